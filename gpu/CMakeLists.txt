@@ -1,0 +1,5 @@
+add_library(xrayd_base STATIC base/error.c base/memory.c model.c)
+target_link_libraries(xrayd_base PUBLIC m Threads::Threads)
+
+add_library(xrayd_gpu INTERFACE)
+target_link_libraries(xrayd_gpu INTERFACE xrayd_base)

@@ -1,0 +1,109 @@
+/* What to trace: which rays, through what, and what to add up. Lengths are mm and angles degrees. */
+#pragma once
+
+#include <stdint.h>
+
+#include "gpu/base/affine.h"
+#include "gpu/base/memory.h"
+
+enum projection {
+    PROJECTION_PARALLEL,  /* along w, through origin + a u + b v; range from that plane */
+    PROJECTION_CONE,      /* from source through origin + a u + b v; range from source */
+    PROJECTION_ETA_PHI,   /* outwards from origin; a is eta, b is phi */
+    PROJECTION_THETA_PHI, /* a is theta */
+    PROJECTION_COS_PHI,   /* a is cos(theta) */
+};
+
+struct camera {
+    enum projection projection;
+    struct vec3 origin, u, v, w, source; /* u, v and w are orthonormal */
+    double window[4];                    /* amin, amax, bmin, bmax: the outer edges */
+    double near, far;                    /* may be infinite */
+    uint32_t width, height;              /* row 0 is at bmax */
+};
+
+enum { TAG_NONE = 0, TAG_HIDDEN = 0xffff };
+
+/* A volume of a scene, in its own frame, and what counts in it. */
+struct subject {
+    const struct resident *resident;
+    uint32_t volume;
+    const double *weights; /* for each material: what a mm of it adds. Finite and not negative */
+    /* NULL, or for each volume, variants included: TAG_NONE; TAG_HIDDEN, so that it and all in it count 0;
+     * or its part in a tally. */
+    const uint16_t *tags;
+    double within_r, within_z; /* only this cylinder about the z axis counts; INFINITY for no limit */
+};
+
+/* Called between launches, on the thread that made the request, with the share done. False cancels. */
+struct progress {
+    bool (*proceed)(void *context, double done); /* may be NULL */
+    void *context;
+};
+
+struct timing {
+    double queue_ms; /* waiting for a slot */
+    double trace_ms; /* from the first kernel to the end of the last */
+};
+
+enum measure {
+    MEASURE_SUM,          /* of weight times length */
+    MEASURE_TRANSMISSION, /* exp(-sum) */
+    MEASURE_STEPS,        /* stretches in one placed volume, as probe_ray() lists them, of weight above 0 */
+    MEASURE_POINT,        /* the weight at the start of the range (`near`); 0 outside the volume */
+};
+
+enum tone_scale { TONE_AUTOMATIC, TONE_LINEAR, TONE_LOG };
+
+/* How values become the levels of a picture: `low` and less is 0, and `high` and more is the top. */
+struct tone {
+    unsigned bits; /* 8 or 16; 0 leaves the values as float32 */
+    enum tone_scale scale;
+    bool has_limits; /* else they are found from the image: symmetric and linear for a difference */
+    double low, high;
+};
+
+enum { IMAGE_MAX_SAMPLES = 16 };
+
+struct image_job {
+    struct camera camera;
+    struct subject subject;
+    const struct subject *minus; /* NULL, or what to subtract, on the same rays */
+    enum measure measure;
+    unsigned samples; /* a pixel is the mean of samples x samples rays; at least 1 */
+    struct tone tone;
+    struct progress progress;
+};
+
+/* The place where a ray of an image ran furthest through two siblings at once or out of a mother. */
+struct overlap_hint {
+    bool found;
+    uint32_t column, row;
+    uint32_t volumes[2];
+    struct vec3 point; /* in the subject's frame */
+};
+
+struct image_result {
+    struct tone tone; /* with the scale and limits that were used */
+    struct overlap_hint overlap;
+    struct timing timing;
+};
+
+enum { TALLY_MAX_CELLS = 1 << 21 }; /* bins times parts */
+
+enum tally_split {
+    TALLY_BY_MATERIAL,      /* a part for each material */
+    TALLY_BY_INNERMOST_TAG, /* the tag of the nearest tagged volume around; part 0 where there is none */
+    TALLY_BY_OUTERMOST_TAG, /* of the furthest */
+};
+
+/* The window is cut into equal bins along one axis. Each bin is traced as an image of the camera's width
+ * and height, and gives the mean over those rays for each part. */
+struct tally_job {
+    struct camera camera;
+    struct subject subject;
+    bool bins_along_b; /* bin 0 is at the low edge either way */
+    uint32_t bins, parts;
+    enum tally_split split;
+    struct progress progress;
+};

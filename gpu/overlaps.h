@@ -1,0 +1,38 @@
+/* Finds siblings that overlap and daughters that stick out of their mothers. Lengths are mm. */
+#pragma once
+
+#include "gpu/job.h"
+#include "gpu/scene.h"
+
+enum overlap_kind { OVERLAP_SIBLINGS, OVERLAP_PROTRUSION };
+
+/* The deepest case found for one pair of principal volumes. */
+struct overlap {
+    enum overlap_kind kind;
+    uint32_t volumes[2];    /* two siblings, or the daughter and its mother */
+    uint32_t placements[2]; /* of the siblings; the daughter's twice for a protrusion */
+    uint32_t mother;
+    struct vec3 point; /* in the subject's frame, at one placement of the mother */
+    double depth;
+    size_t count; /* placement records of this pair that overlap */
+};
+
+struct overlap_search {
+    /* Only what lies in its volume and cylinder is reported. A pair is left out if either is hidden, or if
+     * both have a material of weight 0. Its resident is unused. */
+    struct subject subject;
+    unsigned samples; /* rays for each placement and for each pair of siblings; 0 for the default */
+    double tolerance; /* what is no deeper counts as touching; 0 for the default */
+    unsigned threads; /* 0 for all cores */
+    struct progress progress;
+};
+
+struct overlap_report {
+    ARRAY(struct overlap) overlaps; /* deepest first; the caller frees the items, on failure too */
+    unsigned samples;               /* as used */
+    double tolerance;
+    size_t placements, pairs, rays; /* examined and traced */
+};
+
+bool overlaps_find(const struct scene *scene, const struct overlap_search *search,
+                   struct overlap_report *report, struct error *err);

@@ -1,0 +1,50 @@
+/* Single rays on the calling thread, by the tracer's own code in double precision. Lengths are mm. */
+#pragma once
+
+#include "gpu/job.h"
+#include "gpu/scene.h"
+
+#define PROBE_FAR 1e30
+
+/* Of the line p + t d after some t: it is outside until `enter`, inside until `leave`, and outside again at
+ * least until `resume`. enter == leave says only that nothing comes before `resume`. */
+struct chord {
+    double enter, leave, resume;
+};
+
+/* The first stretch of a volume's solid after `from`, in the volume's frame; `d` is a unit vector. Call again
+ * from `resume`, which always advances, until it reaches PROBE_FAR. Stretches may abut. */
+struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3 p, struct vec3 d,
+                         double from);
+
+/* Calls `visit` with each earlier sibling that the builder could not prove apart from this placement, as
+ * indices of the model's placements. Most of them only touch it or come near. False from `visit` stops. */
+void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(void *context, uint32_t rival),
+                  void *context);
+
+enum { PROBE_MAX_VISITS = 1 << 20 };
+
+/* One pass of a ray through a placed volume. */
+struct visit {
+    uint32_t placement; /* unused in visit 0, which stands for the top volume */
+    uint32_t mother;    /* the visit that holds this one */
+};
+
+/* A stretch in one volume's own material. */
+struct segment {
+    double from, to;
+    uint32_t volume;
+    uint32_t visit; /* follow `mother` up to visit 0 for the path */
+    bool hidden;    /* by the subject's tags; its daughters are not listed */
+};
+
+struct track {
+    ARRAY(struct segment) segments; /* in order along the ray */
+    ARRAY(struct visit) visits;
+};
+
+/* Lists what origin + t direction crosses for near <= t <= far, within the subject's cylinder. `direction` is
+ * a unit vector. The subject's resident and weights are unused. Free the track on failure too. */
+bool probe_ray(const struct scene *scene, const struct subject *subject, struct vec3 origin,
+               struct vec3 direction, double near, double far, struct track *track, struct error *err);
+void track_free(struct track *track);

@@ -1,0 +1,26 @@
+/* A model made ready for tracing: immutable flat arrays on the host. Safe from any thread once built. */
+#pragma once
+
+#include "gpu/base/error.h"
+#include "gpu/model.h"
+
+enum {
+    SCENE_MAX_DEPTH = 64,           /* volumes inside one another, the world included */
+    SCENE_MAX_PRIMITIVES = 1 << 22, /* in all solids, with Booleans and sections written out */
+};
+
+struct scene;
+
+/* Takes the model, also on failure, and may add warnings to it. */
+struct scene *scene_build(struct model *model, struct error *err);
+void scene_free(struct scene *scene);
+
+const struct model *scene_model(const struct scene *scene);
+size_t scene_host_bytes(const struct scene *scene);
+/* What engine_load() will take on a GPU. */
+size_t scene_device_bytes(const struct scene *scene);
+
+/* The fully expanded tree under a volume, itself included. */
+double scene_placements(const struct scene *scene, uint32_t volume);
+/* The box about a volume's solid, after `map` (NULL: in its own frame). Empty for an empty solid. */
+struct bounds scene_bounds(const struct scene *scene, uint32_t volume, const struct affine *map);
