@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Sourced from the repository's root: puts a Python environment with tests/requirements.txt first on PATH.
+# It also sees the distribution's Python packages, and is kept in $XRAYD_VENV between runs.
+
+venv=${XRAYD_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/xrayd/venv}
+if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
+  /usr/bin/python3 -m venv --system-site-packages "$venv"
+  "$venv/bin/pip" install --quiet --requirement tests/requirements.txt
+  cp tests/requirements.txt "$venv/requirements.txt"
+fi
+export PATH=$venv/bin:$PATH
