@@ -10,9 +10,16 @@ struct parameter {
     const char *key, *value;
 };
 
+/* What the answers look up in a scene: its names, and where its detector is. Build one with each scene, which
+ * must outlive it. Immutable, and so safe from any thread. */
+struct catalog *catalog_build(const struct scene *scene, struct error *err);
+/* Accepts NULL. */
+void catalog_free(struct catalog *catalog);
+
 struct geometry {
     const char *id;
     const struct scene *scene;
+    const struct catalog *catalog;
     const struct resident *resident; /* may be NULL unless the topic needs the engine */
 };
 

@@ -1,0 +1,15 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+pkg_check_modules(API_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpng libisal libxrl)
+
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} viewer/*)
+list(APPEND assets openapi.yaml)
+add_custom_command(
+  OUTPUT assets.inc
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${assets}" -DOUTPUT=assets.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS embed.cmake ${assets}
+  VERBATIM)
+
+add_library(xrayd_api STATIC assets.c assets.inc)
+target_include_directories(xrayd_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(xrayd_api PUBLIC xrayd_gpu PkgConfig::JANSSON PRIVATE PkgConfig::API_LIBRARIES)

@@ -1,0 +1,949 @@
+openapi: 3.0.3
+info:
+  title: xrayd
+  version: "1"
+  description: |
+    X-rays of GDML detector geometries. Upload a geometry once, then ask for pictures and numbers.
+
+    Lengths are mm and angles are degrees. A list of numbers is separated by commas. A parameter that is
+    unknown, repeated or without effect on the request is a 400. Every GET also answers HEAD.
+
+    A volume or material is named exactly, or without its `0x` suffix if that is unique.
+servers:
+  - url: /
+security:
+  - {}
+  - token: []
+tags:
+  - {name: geometries, description: What the service holds}
+  - {name: questions, description: Pictures of a geometry and numbers about its material}
+  - {name: service, description: "Health, metrics and the viewer"}
+
+paths:
+  /v1/geometries:
+    post:
+      tags: [geometries]
+      operationId: upload
+      summary: Upload a geometry
+      description: >
+        The body is GDML, gzipped GDML, or a zip, tar or tar.gz of files that include each other. It is
+        recognised by its bytes, whatever the Content-Type.
+      parameters:
+        - name: name
+          in: query
+          description: Works wherever the id does, and moves to the newest upload that gives it. Not 32 hex digits.
+          schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"}
+        - name: entry
+          in: query
+          description: The archive's main file. Needed only when several files are included by no other.
+          schema: {type: string, minLength: 1}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+          multipart/form-data:
+            schema:
+              type: object
+              required: [file]
+              properties:
+                file: {type: string, format: binary}
+      responses:
+        "200":
+          description: This content was known already.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
+        "201":
+          description: Stored on disk, and ready.
+          headers:
+            Location: {schema: {type: string}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+    get:
+      tags: [geometries]
+      operationId: list
+      summary: List the geometries
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [geometries]
+                properties:
+                  geometries: {type: array, items: {$ref: "#/components/schemas/Geometry"}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      tags: [geometries]
+      operationId: describe
+      summary: Describe a geometry
+      responses:
+        "200":
+          description: Its size, bounds and warnings.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+    delete:
+      tags: [geometries]
+      operationId: delete
+      summary: Delete a geometry and all its names
+      responses:
+        "204": {description: Deleted. Requests under way still finish.}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/render:
+    get:
+      tags: [questions]
+      operationId: render
+      summary: An X-ray
+      description: |
+        Each pixel adds up a quantity along the ray through its centre. Rays run along w, and the image's axes
+        are u = up × w (rightwards) and v = w × u (upwards). Row 0 is the top in every format.
+
+        In a PNG, level L of top level T (255 or 65535) stands for low + (high − low) L/T on a linear scale,
+        and for low (high/low)^(L/T) on a log scale. Its text chunks repeat the X-Xray headers.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: view
+          in: query
+          description: >
+            `x` (or `1`) has y rightwards and z upwards; `y` (`2`) has z and x; `z` (`3`) has x and y.
+            `etaphi` and `thetaphi` look outwards from `origin`, with η or θ rightwards and φ upwards.
+          schema: {type: string, enum: [x, "y", z, "1", "2", "3", etaphi, thetaphi], default: z}
+        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/up"
+        - $ref: "#/components/parameters/origin"
+        - name: source
+          in: query
+          description: >
+            Makes a cone beam: each ray starts at this point and runs through its pixel in the image plane,
+            which must not hold the point.
+          explode: false
+          schema: {$ref: "#/components/schemas/Vector"}
+        - $ref: "#/components/parameters/width"
+        - $ref: "#/components/parameters/height"
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/range"
+        - name: quantity
+          in: query
+          description: >
+            `density`: Σ ρ·length in g/cm². `x0`, `lambda`: Σ length/X0, Σ length/λ. `length`: mm in the
+            materials that count. `steps`: volumes crossed, as `/ray` lists them. `transmission`: the share of
+            photons of `energy` that pass without interacting.
+          schema: {type: string, enum: [density, x0, lambda, length, steps, transmission], default: density}
+        - $ref: "#/components/parameters/energy"
+        - name: samples
+          in: query
+          description: A pixel is the mean of n × n rays.
+          schema: {type: integer, minimum: 1, maximum: 16, default: 1}
+        - $ref: "#/components/parameters/minus"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - name: format
+          in: query
+          description: "`f32` is bare little-endian float32; `npy` is the same as a NumPy file of shape (height, width)."
+          schema: {type: string, enum: [png, f32, npy], default: png}
+        - name: scale
+          in: query
+          description: PNG only. Chosen from the image if left out. A difference is always linear.
+          schema: {type: string, enum: [linear, log]}
+        - name: limits
+          in: query
+          description: PNG only. The values at the two ends of the colour map. Found from the image if left out.
+          explode: false
+          schema: {$ref: "#/components/schemas/Interval"}
+        - name: colormap
+          in: query
+          description: PNG only. `gray`, or with `minus`, `diverging`, which is white at zero.
+          schema: {type: string, enum: [gray, grey, viridis, magma, inferno, plasma, cividis, diverging]}
+        - name: bits
+          in: query
+          description: PNG only. 16 bits are always gray.
+          schema: {type: integer, enum: [8, 16], default: 8}
+      responses:
+        "200":
+          description: The image.
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
+            Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            X-Xray-Width: {$ref: "#/components/headers/X-Xray-Width"}
+            X-Xray-Height: {$ref: "#/components/headers/X-Xray-Height"}
+            X-Xray-Window: {$ref: "#/components/headers/X-Xray-Window"}
+            X-Xray-Axes: {$ref: "#/components/headers/X-Xray-Axes"}
+            X-Xray-Basis: {$ref: "#/components/headers/X-Xray-Basis"}
+            X-Xray-Unit: {$ref: "#/components/headers/X-Xray-Unit"}
+            X-Xray-Backend: {$ref: "#/components/headers/X-Xray-Backend"}
+            X-Xray-Scale:
+              description: PNG only.
+              schema: {type: string, enum: [linear, log]}
+            X-Xray-Limits:
+              description: PNG only. `low,high`.
+              schema: {type: string}
+            X-Xray-Colormap:
+              description: PNG only. Its name.
+              schema: {type: string}
+            X-Xray-Colors:
+              description: PNG only. Evenly spaced `#rrggbb` colours from low to high, for drawing a colour bar.
+              schema: {type: string, example: "#000000,#101010,#202020"}
+            X-Xray-Overlap:
+              description: >
+                Present if a ray ran through overlapping volumes, so that the picture depends on which of them
+                counts. It gives the worst place as a query string, with the names percent-encoded.
+              schema: {type: string, example: "column=12&row=40&point=1.5,-20,300&first=Pipe&second=Flange"}
+          content:
+            image/png: {schema: {type: string, format: binary}}
+            application/octet-stream: {schema: {type: string, format: binary}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/slice:
+    get:
+      tags: [questions]
+      operationId: slice
+      summary: The image plane itself, by material
+      description: The plane goes through `origin`. Its axes and window are those of `/render`.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: view
+          in: query
+          description: The plane's normal.
+          schema: {type: string, enum: [x, "y", z, "1", "2", "3"], default: z}
+        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/up"
+        - $ref: "#/components/parameters/origin"
+        - $ref: "#/components/parameters/width"
+        - $ref: "#/components/parameters/height"
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - name: format
+          in: query
+          description: >
+            `png`: each material in its `color` of `/materials`, white where nothing counts, and the legend as
+            JSON in the text chunk `Legend`. `svg`: that picture with axes and a legend. `json`: the legend
+            alone. `npy` (int32), `i32` and `f32` (bare, little-endian): each pixel's material by its `index`,
+            or −1 where nothing counts.
+          schema: {type: string, enum: [png, svg, json, npy, i32, f32], default: png}
+      responses:
+        "200":
+          description: The slice.
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
+            Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            X-Xray-Width: {$ref: "#/components/headers/X-Xray-Width"}
+            X-Xray-Height: {$ref: "#/components/headers/X-Xray-Height"}
+            X-Xray-Window: {$ref: "#/components/headers/X-Xray-Window"}
+            X-Xray-Axes: {$ref: "#/components/headers/X-Xray-Axes"}
+            X-Xray-Basis: {$ref: "#/components/headers/X-Xray-Basis"}
+            X-Xray-Unit: {$ref: "#/components/headers/X-Xray-Unit"}
+            X-Xray-Backend: {$ref: "#/components/headers/X-Xray-Backend"}
+          content:
+            image/png: {schema: {type: string, format: binary}}
+            image/svg+xml: {schema: {type: string}}
+            application/json: {schema: {$ref: "#/components/schemas/Legend"}}
+            application/octet-stream: {schema: {type: string, format: binary}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/ray:
+    get:
+      tags: [questions]
+      operationId: ray
+      summary: What one ray crosses
+      description: >
+        Give `direction`, or `phi` with `eta` or `theta`. To follow a pixel of a parallel view, start at its
+        point in the image plane and give `range=-inf,inf`.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/origin"
+        - name: direction
+          in: query
+          description: Of any length but 0.
+          explode: false
+          schema: {$ref: "#/components/schemas/Vector"}
+          example: [1, 0, 0]
+        - {name: eta, in: query, schema: {type: number, minimum: -40, maximum: 40}}
+        - {name: theta, in: query, schema: {type: number, minimum: 0, maximum: 180}}
+        - {name: phi, in: query, schema: {type: number, minimum: -720, maximum: 720, default: 0}}
+        - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/energy"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - $ref: "#/components/parameters/table_format"
+      responses:
+        "200":
+          description: The stretches in order, those in the world too.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Ray"}}
+            text/csv: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/budget:
+    get:
+      tags: [questions]
+      operationId: budget
+      summary: The material budget against an angle
+      description: Rays go outwards from `origin`. A value is the mean over its bin and over the other angle.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: axis
+          in: query
+          schema: {type: string, enum: [eta, theta, costheta, phi], default: eta}
+        - name: bins
+          in: query
+          schema: {type: integer, minimum: 1, maximum: 10000, default: 50}
+        - name: span
+          in: query
+          description: The outer edges of the bins. By default −3,3 in η, and all of θ, cos θ or φ.
+          explode: false
+          schema: {$ref: "#/components/schemas/Interval"}
+        - name: over
+          in: query
+          description: What to average over. φ, by default −180,180; or for `axis=phi`, η, by default −3,3.
+          explode: false
+          schema: {$ref: "#/components/schemas/Interval"}
+        - name: quantity
+          in: query
+          schema: {type: string, enum: [x0, lambda, density, length], default: x0}
+        - name: by
+          in: query
+          description: >
+            `volume` splits among the daughters of the rendered volume, or as `mother` or `parts` says; either
+            of those implies it. What lies in none of them goes under the rendered volume's name.
+          schema: {type: string, enum: [material, volume, none], default: material}
+        - name: mother
+          in: query
+          description: Split among the daughters of this volume, still tracing all of the rendered one.
+          schema: {type: string, minLength: 1}
+        - name: parts
+          in: query
+          description: >
+            Split among these volumes, by comma-separated names or `*` patterns. Each takes all that is in it,
+            but for other parts. A pattern makes one part.
+          schema: {type: string, minLength: 1}
+        - name: top
+          in: query
+          description: Keep this many of the largest parts, and add up the rest as `(other)`. All by default; 11 in SVG.
+          schema: {type: integer, minimum: 1, maximum: 65535}
+        - name: rays
+          in: query
+          description: >
+            About how many to trace in all. By default a million on a GPU and 100,000 on the CPU, and no fewer
+            than 100 a bin.
+          schema: {type: integer, minimum: 1, maximum: 1000000000}
+        - $ref: "#/components/parameters/origin"
+        - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/minus"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - name: format
+          in: query
+          description: "`svg` is a stacked plot with axes and a legend. `text` is an aligned table."
+          schema: {type: string, enum: [json, csv, text, svg], default: json}
+        - name: title
+          in: query
+          description: SVG only. The plot's heading; the rendered volume's name by default.
+          schema: {type: string, minLength: 1}
+      responses:
+        "200":
+          description: The budget.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Budget"}}
+            text/csv: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+            image/svg+xml: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/overlaps:
+    get:
+      tags: [questions]
+      operationId: overlaps
+      summary: Siblings that overlap, and daughters that stick out
+      description: >
+        One entry for each pair of logical volumes, deepest first. The search samples, so it can miss a small
+        overlap. A pair is left out if either is hidden, or if the materials of both are filtered out.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: limit
+          in: query
+          schema: {type: integer, minimum: 0, maximum: 1000000, default: 1000}
+        - name: samples
+          in: query
+          description: Rays for each placement and for each pair of siblings. The reply gives the default.
+          schema: {type: integer, minimum: 1, maximum: 1000000}
+        - name: tolerance
+          in: query
+          description: What is no deeper than this, in mm, only touches. The reply gives the default.
+          schema: {type: number, minimum: 1.0e-9, maximum: 1000000}
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - $ref: "#/components/parameters/table_format"
+      responses:
+        "200":
+          description: What was found, and how densely it was looked for.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Overlaps"}}
+            text/csv: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/volumes:
+    get:
+      tags: [questions]
+      operationId: volumes
+      summary: The volume tree
+      description: >
+        The rendered volume and each logical volume in it, once, level by level. To open one node of the tree,
+        ask for `volume=NAME&depth=1`. The filters leave out volumes by their material, by `hide`, and where
+        no copy's bounds reach into `within`.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: search
+          in: query
+          description: A part of the name, in either case; or a `*` pattern for all of it.
+          schema: {type: string}
+        - name: depth
+          in: query
+          description: How many levels below the rendered volume to list. All by default.
+          schema: {type: integer, minimum: 0, maximum: 1000}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 1000000000, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 10000, default: 1000}}
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - $ref: "#/components/parameters/table_format"
+      responses:
+        "200":
+          description: One page of volumes.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Volumes"}}
+            text/csv: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/materials:
+    get:
+      tags: [questions]
+      operationId: materials
+      summary: The materials
+      description: >
+        All of the geometry's; or with `volume`, `hide` or `within`, those of the volumes that `/volumes` lists.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/within"
+        - $ref: "#/components/parameters/table_format"
+      responses:
+        "200":
+          description: The materials, by index.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Materials"}}
+            text/csv: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /healthz:
+    get:
+      tags: [service]
+      operationId: health
+      summary: Whether the process is alive
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content: {application/json: {schema: {type: object}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+
+  /readyz:
+    get:
+      tags: [service]
+      operationId: readiness
+      summary: Whether it can render
+      security: []
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [backend]
+                properties:
+                  backend: {type: string, enum: [cuda, cpu]}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /metrics:
+    get:
+      tags: [service]
+      operationId: metrics
+      summary: Prometheus metrics
+      security: []
+      responses:
+        "200":
+          description: In the text exposition format.
+          content: {text/plain: {schema: {type: string}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+
+  /openapi.yaml:
+    get:
+      tags: [service]
+      operationId: specification
+      summary: This document
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.0.
+          content: {application/yaml: {}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+
+  /:
+    get:
+      tags: [service]
+      operationId: viewer
+      summary: The viewer
+      description: Its query holds `geometry` and the parameters of the questions.
+      security: []
+      responses:
+        "200":
+          description: The page.
+          content: {text/html: {schema: {type: string}}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+
+  /viewer/{file}:
+    get:
+      tags: [service]
+      operationId: viewerFile
+      summary: A script, style sheet or icon of the viewer
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string, minLength: 1}, example: index.html}
+      responses:
+        "200":
+          description: The file.
+          content: {"*/*": {}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed under /v1 if the daemon has a token file.
+
+  parameters:
+    id:
+      name: id
+      in: path
+      required: true
+      description: A geometry's id or one of its names.
+      schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"}
+      example: example
+    direction:
+      name: direction
+      in: query
+      description: w, in place of `view`.
+      explode: false
+      schema: {$ref: "#/components/schemas/Vector"}
+    up:
+      name: up
+      in: query
+      description: Not parallel to the direction. With `direction`, it is 0,1,0 by default, or 1,0,0 along y.
+      explode: false
+      schema: {$ref: "#/components/schemas/Vector"}
+    origin:
+      name: origin
+      in: query
+      description: The zero of the image plane, or where outward rays start. 0,0,0 by default.
+      explode: false
+      schema: {$ref: "#/components/schemas/Vector"}
+    width:
+      name: width
+      in: query
+      description: >
+        Pixels. One side left out follows from square pixels, or for a map of angles from a ratio of 2 to 1.
+        With neither, the longer side is 1024.
+      schema: {type: integer, minimum: 1, maximum: 65536}
+    height:
+      name: height
+      in: query
+      description: Pixels; see `width`.
+      schema: {type: integer, minimum: 1, maximum: 65536}
+    window:
+      name: window
+      in: query
+      description: >
+        `umin,umax,vmin,vmax`: the image's outer edges, like matplotlib's `extent`. By default it frames the
+        detector; it is −5,5,−180,180 for `etaphi` and 0,180,−180,180 for `thetaphi`.
+      explode: false
+      schema: {type: array, minItems: 4, maxItems: 4, items: {type: number}}
+    range:
+      name: range
+      in: query
+      description: >
+        `near,far` along the ray; `-inf` and `inf` leave an end open. Parallel rays measure it from the image
+        plane and take all by default. Other rays measure it from their start, and take `0,inf`.
+      explode: false
+      schema: {$ref: "#/components/schemas/Interval"}
+    energy:
+      name: energy
+      in: query
+      description: Of the photons, in keV, for their transmission.
+      schema: {type: number, minimum: 0.1, maximum: 800}
+    minus:
+      name: minus
+      in: query
+      description: >
+        The id or name of a geometry to subtract, on the same rays. A filter need match in only one of the two.
+        Names that differ only in their `0x` suffix are taken as the same.
+      schema: {type: string, minLength: 1}
+    volume:
+      name: volume
+      in: query
+      description: Take this logical volume alone, in its own frame. The world by default.
+      schema: {type: string, minLength: 1}
+    exclude:
+      name: exclude
+      in: query
+      description: Materials that count 0, by comma-separated names or `*` patterns. Each must match something.
+      schema: {type: string, minLength: 1}
+    only:
+      name: only
+      in: query
+      description: The only materials that count, less those of `exclude`.
+      schema: {type: string, minLength: 1}
+    hide:
+      name: hide
+      in: query
+      description: Volumes that count 0 where they stand, with all that is in them, by names or `*` patterns.
+      schema: {type: string, minLength: 1}
+    within:
+      name: within
+      in: query
+      description: "`r,z`: count only inside the cylinder of that radius and half-length about the z axis. Either may be `inf`."
+      explode: false
+      schema: {type: array, minItems: 2, maxItems: 2, items: {type: number, minimum: 0, exclusiveMinimum: true}}
+    table_format:
+      name: format
+      in: query
+      description: >
+        `text` is an aligned table. In `csv`, a name that a spreadsheet would take for a formula gets an
+        apostrophe before it.
+      schema: {type: string, enum: [json, csv, text], default: json}
+
+  headers:
+    ETag:
+      description: Send it back as If-None-Match for a 304.
+      required: true
+      schema: {type: string}
+    Server-Timing:
+      description: The `queue`, `trace` and `encode` durations in ms.
+      required: true
+      schema: {type: string}
+    X-Xray-Width: {required: true, schema: {type: integer}}
+    X-Xray-Height: {required: true, schema: {type: integer}}
+    X-Xray-Window:
+      description: "`umin,umax,vmin,vmax`, as used."
+      required: true
+      schema: {type: string}
+    X-Xray-Axes:
+      description: The names of the rightward and the upward axis.
+      required: true
+      schema: {type: string, enum: ["x,y", "y,z", "z,x", "u,v", "eta,phi", "theta,phi"]}
+    X-Xray-Basis:
+      description: The unit vectors u, v and w, as nine numbers. Not in a map of angles.
+      schema: {type: string}
+    X-Xray-Unit:
+      required: true
+      schema: {type: string, enum: [g/cm2, X0, lambda, mm, volumes, fraction, material]}
+    X-Xray-Backend: {required: true, schema: {type: string, enum: [cuda, cpu]}}
+
+  responses:
+    Unchanged:
+      description: The answer has the ETag given in If-None-Match.
+    Refused:
+      description: >
+        400: a bad or unknown parameter. 401: no valid token. 403: not allowed. 404: no such geometry or route.
+        413: past a size limit. 422: the geometry is invalid or cannot answer this. 429: busy.
+      headers:
+        Retry-After: {description: Seconds to wait when busy., schema: {type: integer}}
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Unable:
+      description: "503: busy, stopping, or past the deadline. 507: the disk or its quota is full."
+      headers:
+        Retry-After: {description: Seconds to wait when busy., schema: {type: integer}}
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  schemas:
+    Vector: {type: array, minItems: 3, maxItems: 3, items: {type: number}}
+    Interval: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+    Numbers: {type: array, items: {type: number}}
+    Color: {type: string, pattern: "^#[0-9a-f]{6}$"}
+    Bounds:
+      type: object
+      description: An axis-aligned box. That of an empty solid is a point.
+      required: [min, max]
+      properties:
+        min: {$ref: "#/components/schemas/Vector"}
+        max: {$ref: "#/components/schemas/Vector"}
+
+    Problem:
+      type: object
+      description: RFC 9457.
+      required: [title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: The cause.}
+        file: {type: string, description: The uploaded file at fault.}
+        line: {type: integer}
+
+    Geometry:
+      type: object
+      required: [id, names, volumes, placements, bounds, warnings]
+      properties:
+        id: {type: string, pattern: "^[0-9a-f]{32}$", description: A hash of the unpacked files and the entry.}
+        names: {type: array, items: {type: string}}
+        world: {type: string, description: The world volume's name.}
+        volumes: {type: integer, description: Logical volumes.}
+        materials: {type: integer}
+        placements: {type: number, description: "The fully expanded tree, the world included."}
+        bounds: {$ref: "#/components/schemas/Bounds"}
+        device_bytes: {type: integer, description: What it takes on a GPU.}
+        warnings:
+          type: array
+          items:
+            type: object
+            required: [kind, message, count, file, line]
+            properties:
+              kind: {type: string}
+              message: {type: string}
+              count: {type: integer}
+              file: {type: string, nullable: true}
+              line: {type: integer, nullable: true}
+
+    Legend:
+      type: object
+      required: [width, height, window, legend]
+      properties:
+        width: {type: integer}
+        height: {type: integer}
+        window: {$ref: "#/components/schemas/Numbers"}
+        legend:
+          type: array
+          description: The materials in the picture, the most pixels first.
+          items:
+            type: object
+            required: [index, name, color, density, pixels]
+            properties:
+              index: {type: integer}
+              name: {type: string}
+              color: {$ref: "#/components/schemas/Color"}
+              density: {type: number, description: g/cm³}
+              pixels: {type: integer}
+
+    Ray:
+      type: object
+      required: [origin, direction, total, segments]
+      properties:
+        origin: {$ref: "#/components/schemas/Vector"}
+        direction: {$ref: "#/components/schemas/Vector"}
+        total:
+          type: object
+          description: What the ray's pixel holds for each quantity.
+          required: [density, x0, lambda, length, steps]
+          properties:
+            density: {type: number}
+            x0: {type: number, nullable: true}
+            lambda: {type: number, nullable: true}
+            length: {type: number}
+            steps: {type: integer}
+            transmission: {type: number, nullable: true, description: With `energy`.}
+        segments:
+          type: array
+          items:
+            type: object
+            description: >
+              `density`, `x0`, `lambda` and `transmission` are running totals. The last three are null from the
+              first material on that has a density but no composition.
+            required: [from, to, thickness, volume, material, counted, density, x0, lambda, path]
+            properties:
+              from: {type: number}
+              to: {type: number}
+              thickness: {type: number}
+              volume: {type: string}
+              material: {type: string}
+              counted: {type: boolean, description: False if a filter leaves it out.}
+              density: {type: number, description: g/cm²}
+              x0: {type: number, nullable: true}
+              lambda: {type: number, nullable: true}
+              transmission: {type: number, nullable: true}
+              path:
+                type: array
+                description: The rendered volume, then each placement down to this volume.
+                items: {$ref: "#/components/schemas/Placement"}
+
+    Placement:
+      type: string
+      description: >
+        The physvol's name, or else its volume's; then `#` and the copy number, unless that is 0; then, if a
+        sibling is called the same, its position among the mother's daughters in brackets, from 0.
+
+    Budget:
+      type: object
+      required: [axis, quantity, unit, by, over, rays, edges, total, parts]
+      properties:
+        axis: {type: string}
+        quantity: {type: string}
+        unit: {type: string}
+        by: {type: string}
+        over: {$ref: "#/components/schemas/Interval"}
+        rays: {type: integer, description: How many were traced.}
+        edges: {$ref: "#/components/schemas/Numbers"}
+        total: {$ref: "#/components/schemas/Numbers"}
+        parts:
+          type: object
+          description: The largest first. They add up to the total. Those that no ray met are left out, unless `parts` names them.
+          additionalProperties: {$ref: "#/components/schemas/Numbers"}
+
+    Overlaps:
+      type: object
+      required: [total, sampling, overlaps]
+      properties:
+        total: {type: integer, description: "Pairs found, whatever the limit."}
+        sampling:
+          type: object
+          required: [samples, tolerance, placements, pairs, rays]
+          properties:
+            samples: {type: integer}
+            tolerance: {type: number}
+            placements: {type: integer, description: Placements examined.}
+            pairs: {type: integer, description: Pairs of siblings examined.}
+            rays: {type: integer}
+        overlaps:
+          type: array
+          items:
+            type: object
+            required: [kind, depth, volumes, point, mother, placements, count]
+            properties:
+              kind: {type: string, enum: [overlap, protrusion]}
+              depth: {type: number}
+              volumes:
+                type: array
+                description: Two siblings, or a daughter and the mother that it sticks out of.
+                minItems: 2
+                maxItems: 2
+                items: {type: string}
+              point:
+                description: In the rendered volume's frame. A slice with this `origin` shows the place.
+                allOf: [{$ref: "#/components/schemas/Vector"}]
+              mother: {type: string}
+              placements:
+                type: array
+                description: Of the two siblings, or of the daughter.
+                items: {$ref: "#/components/schemas/Placement"}
+              count: {type: integer, description: How many placements of this pair are at fault.}
+
+    Volumes:
+      type: object
+      required: [total, offset, frame, volumes]
+      properties:
+        total: {type: integer, description: On all pages.}
+        offset: {type: integer}
+        frame:
+          description: The part of the rendered volume that a picture shows by default.
+          allOf: [{$ref: "#/components/schemas/Bounds"}]
+        volumes:
+          type: array
+          items:
+            type: object
+            required: [name, material, solid, depth, copies, daughters, placements, bounds, placed_bounds, path]
+            properties:
+              name: {type: string}
+              material: {type: string}
+              solid: {type: string, description: "Its kind, such as `tube`."}
+              depth: {type: integer, description: Its fewest levels below the rendered volume.}
+              copies: {type: number, description: "How often it occurs in the rendered volume, down to `depth`."}
+              daughters: {type: integer, description: Placements directly in it.}
+              placements: {type: number, description: "Its fully expanded tree, itself included."}
+              bounds:
+                description: In its own frame.
+                allOf: [{$ref: "#/components/schemas/Bounds"}]
+              placed_bounds:
+                description: Of the copy that `path` leads to, in the rendered volume's frame.
+                allOf: [{$ref: "#/components/schemas/Bounds"}]
+              path:
+                type: array
+                description: The volumes from the rendered one down to this one, by a shortest way.
+                items: {type: string}
+
+    Materials:
+      type: object
+      required: [materials]
+      properties:
+        materials:
+          type: array
+          items:
+            type: object
+            required: [index, name, density, x0, lambda, color, composition]
+            properties:
+              index: {type: integer, description: As in a slice.}
+              name: {type: string}
+              density: {type: number, description: g/cm³}
+              x0: {type: number, nullable: true, description: "The radiation length in mm; null without density or composition."}
+              lambda: {type: number, nullable: true, description: The nuclear interaction length in mm.}
+              color: {$ref: "#/components/schemas/Color"}
+              composition:
+                type: array
+                items:
+                  type: object
+                  required: [element, z, a, fraction]
+                  properties:
+                    element: {type: string, nullable: true, description: The symbol of the nearest whole Z.}
+                    z: {type: number}
+                    a: {type: number, description: g/mol}
+                    fraction: {type: number, description: By mass.}
