@@ -35,3 +35,7 @@ foreach(part gpu config api server/upload server/gdml server tests)
     add_subdirectory(${part})
   endif()
 endforeach()
+
+if(TARGET xrayd)
+  include(deploy/install.cmake)
+endif()

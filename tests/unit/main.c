@@ -1,6 +1,13 @@
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/unit/suite.h"
+
+void report_skipped(const char *reason)
+{
+    printf("skipped: %s\n", reason);
+    fflush(stdout);
+}
 
 int main(void)
 {

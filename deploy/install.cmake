@@ -1,0 +1,24 @@
+# `cmake --install`, and the .deb that `cpack` makes of it. The viewer is built into the program.
+include(GNUInstallDirs)
+
+install(TARGETS xrayd)
+install(DIRECTORY api/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd
+        USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(FILES api/openapi.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd)
+install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd FILES_MATCHING PATTERN *.json)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(FILES deploy/xrayd.service DESTINATION lib/systemd/system)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The xrayd project" CACHE STRING "The maintainer that the .deb names")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "A daemon that keeps detector geometries on a GPU, or on the CPU, and answers
+with images, material budgets, single rays, slices and overlaps.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+include(CPack)
