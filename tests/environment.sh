@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Sourced from the repository's root: puts a Python environment with tests/requirements.txt first on PATH.
-# It also sees the distribution's Python packages, and is kept in $XRAYD_VENV between runs.
+# It also sees the distribution's Python packages, and is kept in $VENV_DIR between runs.
 
-venv=${XRAYD_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/xrayd/venv}
+venv=${VENV_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/xrayd/venv}
 if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
   /usr/bin/python3 -m venv --system-site-packages "$venv"
   "$venv/bin/pip" install --quiet --requirement tests/requirements.txt
