@@ -1,0 +1,143 @@
+// The settings. A field's name is its parameter; fields that share a name are the parts of a list of numbers.
+
+import { depthSpan, startBounds } from './bounds.js';
+import { isAngular, lookAlong, moveTo, plane } from './camera.js';
+import { button, find, findAll, findAs, make } from './dom.js';
+import { fixed, rounded, shortName } from './format.js';
+import { onPicture, picture } from './painter.js';
+import { FILTERS, budgetQuantity, currentTab, pictureTopic } from './query.js';
+import { change, get, glide, settle, subscribe } from './state.js';
+import { dot } from './vector.js';
+
+/** @typedef {HTMLInputElement | HTMLSelectElement} Field */
+
+/** @type {Record<string, string>} */
+const VIEW_NAMES = { '': 'z', 1: 'x', 2: 'y', 3: 'z' };
+const slider = findAs('depth', HTMLInputElement);
+
+/** @type {(root: ParentNode, name?: string) => Field[]} */
+const fieldsIn = (root, name) =>
+  [...root.querySelectorAll('input'), ...root.querySelectorAll('select')].filter(
+    (field) => field.name && (!name || field.name === name),
+  );
+
+/** The fields that make up one parameter with this one. */
+const partsOf = (/** @type {Field} */ field) => fieldsIn(field.closest('.parts') || field.parentElement || field, field.name);
+
+/**
+ * A part that is left blank takes its placeholder, which shows its default.
+ * @param {Field} field
+ */
+function valueOf(field) {
+  const parts = partsOf(field);
+  if (parts.every((part) => part.value.trim() === '')) return '';
+  return parts.map((part) => part.value.trim() || part.getAttribute('placeholder')).join();
+}
+
+/** @param {Event} event */
+function apply({ target }) {
+  if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement) || !target.name) return;
+  if (target.name === 'view') change({ direction: '', up: '', ...lookAlong(target.value) });
+  else change({ [target.name]: valueOf(target) });
+}
+
+/**
+ * Shows a value, even one from a link that the list of choices lacks.
+ * @param {HTMLSelectElement} list
+ * @param {string} value
+ */
+function choose(list, value) {
+  const isDefault = value === list.dataset.default;
+  if (!isDefault && ![...list.options].some((option) => option.value === value)) list.add(new Option(value, value));
+  list.value = isDefault ? '' : value;
+}
+
+/** @param {Field} field */
+function show(field) {
+  const value = field.id === 'budget-quantity' ? budgetQuantity() : get(field.name);
+  if (field instanceof HTMLSelectElement) {
+    choose(field, value);
+  } else if (field.type === 'radio') {
+    field.checked = !get('direction') && field.value === (VIEW_NAMES[value] || value);
+  } else {
+    const parts = partsOf(field);
+    field.value = parts.length > 1 ? value.split(',')[parts.indexOf(field)] || '' : value;
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {(string | number)[]} defaults
+ */
+function showDefaults(name, defaults) {
+  fieldsIn(find('settings'), name).forEach((field, i) => field.setAttribute('placeholder', String(defaults[i])));
+}
+
+function showSlider() {
+  const { origin, w } = plane();
+  const [near, far] = depthSpan(w);
+  const step = 10 ** Math.floor(Math.log10((far - near || 1) / 1000));
+  slider.min = String(Math.floor(near / step) * step);
+  slider.max = String(far);
+  slider.step = String(step);
+  slider.value = String(dot(origin, w));
+  find('depth-value').textContent = `${fixed(dot(origin, w), step)} mm`;
+}
+
+/** The filters in force, above the picture, so that none is forgotten in a closed section. */
+function showChips() {
+  const ranged = currentTab() !== 'budget' && pictureTopic() === 'render';
+  const keys = [...FILTERS, ...(ranged ? ['range', 'source'] : [])].filter(get);
+  const chips = keys.map((key) =>
+    button(
+      { class: 'chip', title: `Remove ${key}=${get(key)}` },
+      () => change({ [key]: '' }),
+      make('b', {}, key),
+      make('span', {}, get(key).split(',').map(shortName).join(', ')),
+    ),
+  );
+  find('chips').replaceChildren(...chips);
+}
+
+/** An element with `data-when` shows only while one of its words holds. */
+function showWhatApplies() {
+  const tab = currentTab();
+  const render = tab === 'render' || tab === 'compare';
+  const holding = {
+    [tab]: true,
+    picture: tab !== 'budget',
+    xray: render,
+    cut: !render && tab !== 'budget',
+    plane: tab !== 'budget' && !isAngular(),
+    photons: render && get('quantity') === 'transmission',
+    subdetectors: tab === 'budget' && get('by') === 'volume',
+    unpaired: tab === 'compare' && !get('minus'),
+    picked: tab !== 'budget' && get('pick') !== '',
+  };
+  for (const element of findAll('[data-when]')) {
+    element.hidden = !(element.dataset.when || '').split(' ').some((word) => holding[word]);
+  }
+}
+
+export function showSettings() {
+  showWhatApplies();
+  fieldsIn(find('settings')).forEach(show);
+  showDefaults('range', [isAngular() || get('source') ? 0 : '-inf', 'inf']);
+  showDefaults('direction', plane().w.map((component) => rounded(component, 1e-4)));
+  showDefaults('up', plane().up.map((component) => rounded(component, 1e-4)));
+  showDefaults('span', { theta: [0, 180], costheta: [-1, 1], phi: [-180, 180] }[get('axis')] || [-3, 3]);
+  showSlider();
+  showChips();
+}
+
+export function startControls() {
+  find('settings').addEventListener('change', apply);
+  slider.addEventListener('input', () => glide(moveTo(slider.valueAsNumber)));
+  slider.addEventListener('change', () => settle());
+  subscribe(showSettings);
+  startBounds(showSlider);
+  onPicture(() => {
+    const { tone } = picture.frames[picture.frames.length - 1] || { tone: null };
+    if (tone) showDefaults('limits', tone.limits.map((limit) => Number(limit.toPrecision(3))));
+  });
+}

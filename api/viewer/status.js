@@ -1,0 +1,99 @@
+// The line under the picture: the value under the cursor, an overlap that the picture depends on, and the timing.
+
+import { ask, askJson, sleep } from './api.js';
+import { around } from './camera.js';
+import { button, find } from './dom.js';
+import { duration, fixed, shortName, significant } from './format.js';
+import { positionOf } from './gestures.js';
+import { canvas, extentOnShow, pixelSize, pointAt, steeredByKeys } from './map.js';
+import { visitOverlap } from './overlaps.js';
+import { onPicture, picture } from './painter.js';
+import { valueQuery } from './query.js';
+
+/** @typedef {import('./frame.js').Frame} Frame */
+
+const PROBE_PAUSE_MS = 40;
+
+/** @type {number[] | null} The cursor's position on the canvas. */
+let cursor = null;
+/** @type {(() => Promise<string>) | null} Finds the value that the line should show. */
+let wantedProbe = null;
+let probing = false;
+
+/**
+ * A PNG holds only levels, so the exact value comes from a picture of one pixel.
+ * @param {number[]} extent
+ * @param {Frame['tone']} tone
+ */
+async function valueIn(extent, tone) {
+  const query = { ...valueQuery(), window: extent.join(), width: '1', height: '1' };
+  if (tone) {
+    const bytes = await (await ask('render', { ...query, format: 'f32' })).arrayBuffer();
+    return `${significant(new DataView(bytes).getFloat32(0, true))} ${tone.unit}`;
+  }
+  const [material] = (await askJson('slice', { ...query, format: 'json' })).legend;
+  return material ? `${shortName(material.name)}, ${significant(material.density)} g/cm³` : 'nothing';
+}
+
+async function probe() {
+  probing = true;
+  for (let done = null; wantedProbe && wantedProbe !== done; await sleep(PROBE_PAUSE_MS)) {
+    done = wantedProbe;
+    const value = await wantedProbe().catch(() => '');
+    if (!wantedProbe) break;
+    find('value').textContent = value;
+    find('value').classList.toggle('stale', wantedProbe !== done);
+  }
+  probing = false;
+}
+
+function showCursor() {
+  const extent = extentOnShow();
+  const point = picture.current && (cursor || steeredByKeys()) ? pointAt(cursor) : null;
+  if (!extent || !point) {
+    wantedProbe = null;
+    find('position').textContent = find('value').textContent = '';
+    return;
+  }
+  const { axes, tone } = picture.frames[picture.frames.length - 1];
+  const pixel = pixelSize(extent);
+  find('position').textContent = axes
+    .map(({ name, unit, offset }, i) => `${name} ${fixed(point[i] + offset, pixel[i])} ${unit}`.replace(/ (°?)$/, '$1'))
+    .join(', ');
+  find('value').classList.add('stale');
+  wantedProbe = () => valueIn(around(point, pixel), tone);
+  if (!probing) probe();
+}
+
+/** @param {URLSearchParams} overlap */
+function overlapHint(overlap) {
+  const names = ['first', 'second'].map((key) => shortName(overlap.get(key) || '')).join(' and ');
+  const title = `This picture depends on which of ${names} counts where they overlap. Go there.`;
+  return button({ class: 'hint', title }, () => visitOverlap(overlap.get('point') || '', 2), `Overlap: ${names}`);
+}
+
+function showFrame() {
+  const frame = picture.frames[picture.frames.length - 1];
+  find('overlap-hint').replaceChildren(...(frame && frame.overlap && picture.sharp ? [overlapHint(frame.overlap)] : []));
+  find('timing').textContent = frame
+    ? `${frame.bitmap.width} × ${frame.bitmap.height} traced in ${duration(frame.traceMs)}` +
+      ` on the ${frame.backend === 'cuda' ? 'GPU' : 'CPU'}`
+    : '';
+  find('timing').title = frame ? `${duration(frame.totalMs)} from request to picture` : '';
+}
+
+export function startStatus() {
+  /** @param {number[] | null} position */
+  const aim = (position) => {
+    cursor = position;
+    showCursor();
+  };
+  canvas.addEventListener('pointermove', (event) => aim(event.buttons ? null : positionOf(event)));
+  canvas.addEventListener('pointerup', (event) => aim(positionOf(event)));
+  canvas.addEventListener('pointerleave', (event) => event.pointerType !== 'touch' && aim(null));
+  for (const name of ['keyup', 'blur']) canvas.addEventListener(name, () => aim(null));
+  onPicture(() => {
+    showFrame();
+    showCursor();
+  });
+}

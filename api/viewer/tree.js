@@ -1,0 +1,82 @@
+// The volume tree and its search. Each level is fetched when it is opened, a page at a time.
+
+import { askJson, fill } from './api.js';
+import { afterPause, button, find, findAs, make, note } from './dom.js';
+import { counted, shortName } from './format.js';
+import { filterButton, isolateButton } from './names.js';
+import { watch } from './state.js';
+
+/**
+ * @typedef {import('./state.js').Query} Query
+ * @typedef {{name: string, material: string, solid: string, copies: number, daughters: number,
+ *            placements: number, path: string[]}} Volume
+ */
+
+const PAGE = 100;
+const search = findAs('volume-search', HTMLInputElement);
+let loading = new AbortController();
+
+/**
+ * @param {Volume} volume
+ * @param {HTMLElement} branch Where its daughters go.
+ */
+function opener(volume, branch) {
+  if (volume.daughters === 0) return make('span', { class: 'opener' });
+  const attributes = { class: 'opener', 'aria-expanded': 'false', 'aria-label': `Daughters of ${volume.name}` };
+  const element = button(attributes, () => {
+    branch.hidden = !branch.hidden;
+    element.setAttribute('aria-expanded', String(!branch.hidden));
+    // The first of a level's entries is the mother itself.
+    if (!branch.hidden) fill(branch, () => page({ volume: volume.name, depth: '1' }, 1));
+  });
+  return element;
+}
+
+/** @param {Volume} volume */
+function item(volume) {
+  const branch = make('ul', { hidden: '' });
+  const about = `${volume.solid} of ${shortName(volume.material)}, ${counted(volume.placements, 'placement')}`;
+  const row = make(
+    'div',
+    { class: 'row' },
+    opener(volume, branch),
+    isolateButton(volume.name, `Show ${volume.name} alone\n${about}\n${volume.path.map(shortName).join(' / ')}`),
+    make('span', { class: 'figure' }, volume.copies > 1 ? `×${volume.copies.toLocaleString('en')}` : ''),
+    filterButton('hide', volume.name),
+  );
+  return make('li', {}, row, branch);
+}
+
+/**
+ * @param {Query} query
+ * @param {number} offset
+ * @returns {Promise<HTMLElement[]>}
+ */
+async function page(query, offset) {
+  /** @type {{total: number, volumes: Volume[]}} */
+  const reply = await askJson('volumes', { ...query, offset: String(offset), limit: String(PAGE) }, loading.signal);
+  if (reply.total === 0) return [make('li', {}, note('No volume has such a name.'))];
+  const left = reply.total - offset - PAGE;
+  const rest = make('li', {});
+  const more = () => fill(rest, async () => [make('ul', { class: 'more' }, ...(await page(query, offset + PAGE)))]);
+  rest.append(button({ class: 'link' }, more, `${left.toLocaleString('en')} more…`));
+  return [...reply.volumes.map(item), ...(left > 0 ? [rest] : [])];
+}
+
+function showTree() {
+  loading.abort();
+  loading = new AbortController();
+  const text = search.value.trim();
+  fill(find('tree'), () => (text ? page({ search: text }, 0) : page({ depth: '1' }, 1)));
+}
+
+export function startTree() {
+  search.addEventListener('input', afterPause(150, showTree));
+  watch(
+    () => true,
+    () => {
+      search.value = '';
+      showTree();
+    },
+  );
+}
