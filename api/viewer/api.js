@@ -10,7 +10,7 @@ import { askForToken, authorization, token } from './token.js';
  * @typedef {{min: number[], max: number[]}} Bounds
  * @typedef {{kind: string, message: string, count: number, file: string | null, line: number | null}} Warning
  * @typedef {{id: string, names: string[], world: string, volumes: number, placements: number,
- *            entry?: string, created?: string, warnings: Warning[]}} Geometry
+ *            entry?: string, created: string, warnings: Warning[]}} Geometry
  */
 
 export const GEOMETRIES = '/v1/geometries';

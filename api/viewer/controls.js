@@ -21,8 +21,11 @@ const fieldsIn = (root, name) =>
     (field) => field.name && (!name || field.name === name),
   );
 
-/** The fields that make up one parameter with this one. */
-const partsOf = (/** @type {Field} */ field) => fieldsIn(field.closest('.parts') || field.parentElement || field, field.name);
+/**
+ * The fields that make up one parameter with this one.
+ * @param {Field} field
+ */
+const partsOf = (field) => fieldsIn(field.closest('.parts') || field.parentElement || field, field.name);
 
 /**
  * A part that is left blank takes its placeholder, which shows its default.

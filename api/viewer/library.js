@@ -41,8 +41,8 @@ function item(geometry) {
     dialog.close();
     open(handle(geometry));
   };
-  const created = geometry.created ? [new Date(geometry.created).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })] : [];
-  const about = [size(geometry), ...created].join(' · ');
+  const created = new Date(geometry.created).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
+  const about = `${size(geometry)} · ${created}`;
   const entry = { class: 'entry', 'aria-current': String(isOnShow(geometry)) };
   return make(
     'li',

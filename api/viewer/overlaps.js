@@ -29,7 +29,8 @@ export function visitOverlap(point, depth) {
 /** @param {Overlap} overlap */
 function item({ kind, depth, volumes, point, mother, count }) {
   const [first, second] = volumes.map((name) => make('b', {}, shortName(name)));
-  const title = `At ${point.map((value) => significant(value, 6)).join(', ')} mm in ${mother}, ${counted(count, 'time')}`;
+  const place = point.map((value) => significant(value, 6)).join(', ');
+  const title = `At ${place} mm in ${mother}, ${counted(count, 'time')}`;
   const entry = button(
     { class: 'entry', title, 'data-point': point.join() },
     () => visitOverlap(point.join(), depth),
@@ -42,8 +43,9 @@ function item({ kind, depth, volumes, point, mother, count }) {
 /** @param {Report} report */
 function listing({ total, overlaps, sampling }) {
   const shown = overlaps.length < total ? `; the deepest ${overlaps.length} are listed` : '';
+  const found = total > 0 ? counted(total, 'overlap') : 'No overlap';
   const summary =
-    `${total > 0 ? counted(total, 'overlap') : 'No overlap'} deeper than ${significant(sampling.tolerance)} mm${shown}. ` +
+    `${found} deeper than ${significant(sampling.tolerance)} mm${shown}. ` +
     `Sampled with ${counted(sampling.samples, 'ray')} for each of ${counted(sampling.placements, 'placement')} ` +
     `and ${counted(sampling.pairs, 'pair')}.`;
   return [note(summary), make('ul', { class: 'scroll' }, ...overlaps.map(item))];

@@ -74,7 +74,8 @@ function overlapHint(overlap) {
 
 function showFrame() {
   const frame = picture.frames[picture.frames.length - 1];
-  find('overlap-hint').replaceChildren(...(frame && frame.overlap && picture.sharp ? [overlapHint(frame.overlap)] : []));
+  const overlap = picture.sharp && frame.overlap;
+  find('overlap-hint').replaceChildren(...(overlap ? [overlapHint(overlap)] : []));
   find('timing').textContent = frame
     ? `${frame.bitmap.width} × ${frame.bitmap.height} traced in ${duration(frame.traceMs)}` +
       ` on the ${frame.backend === 'cuda' ? 'GPU' : 'CPU'}`
