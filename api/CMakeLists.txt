@@ -10,6 +10,13 @@ add_custom_command(
   DEPENDS embed.cmake ${assets}
   VERBATIM)
 
-add_library(xrayd_api STATIC assets.c assets.inc)
+add_library(
+  xrayd_api STATIC
+  answer.c assets.c assets.inc
+  catalog/catalog.c catalog/elements.c catalog/frame.c catalog/names.c catalog/tree.c
+  encode/colors.c encode/json.c encode/png.c encode/output.c encode/svg.c encode/table.c encode/text.c
+  query/filter.c query/quantity.c query/query.c query/view.c query/window.c
+  topics/budget.c topics/budget_parts.c topics/budget_plot.c topics/describe.c topics/inquiry.c
+  topics/materials.c topics/overlaps.c topics/ray.c topics/render.c topics/slice.c topics/volumes.c)
 target_include_directories(xrayd_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(xrayd_api PUBLIC xrayd_gpu PkgConfig::JANSSON PRIVATE PkgConfig::API_LIBRARIES)

@@ -1,0 +1,127 @@
+#include "api/encode/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LARGEST_EXACT_COUNT 9e15
+
+enum { DIGITS = 15 }; /* all that a double keeps of a decimal, so that 0.1 stays 0.1 */
+
+json_t *json_take_text(struct text *text)
+{
+    text_add(text, "");
+    json_t *string = text->failed ? NULL : json_text(text->bytes.items);
+    free(text->bytes.items);
+    return string;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string || !text)
+        return string;
+    struct text valid = {0};
+    while (*text) {
+        uint32_t code;
+        size_t length = utf8_decode(text, &code);
+        text_append(&valid, length ? text : REPLACEMENT_CHARACTER,
+                    length ? length : strlen(REPLACEMENT_CHARACTER));
+        text += length ? length : 1;
+    }
+    string = valid.failed ? NULL : json_string(valid.bytes.items);
+    free(valid.bytes.items);
+    return string;
+}
+
+json_t *json_finite(double number)
+{
+    return isfinite(number) ? json_real(number + 0.0) : json_null();
+}
+
+json_t *json_count(double count)
+{
+    return count <= LARGEST_EXACT_COUNT ? json_integer((json_int_t)count) : json_finite(count);
+}
+
+json_t *json_numbers(const double *numbers, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < count; i++)
+        array = json_push(array, json_finite(numbers[i]));
+    return array;
+}
+
+json_t *json_vector(struct vec3 vector)
+{
+    return json_numbers((const double[]){vector.x, vector.y, vector.z}, 3);
+}
+
+json_t *json_bounds(struct bounds box)
+{
+    if (box.min.x > box.max.x)
+        box = (struct bounds){{0, 0, 0}, {0, 0, 0}};
+    return json_pack("{s:o, s:o}", "min", json_vector(box.min), "max", json_vector(box.max));
+}
+
+json_t *json_color(uint32_t rgb)
+{
+    return json_sprintf("#%06x", rgb);
+}
+
+static const char *plain_name(const struct model *model, const struct placement *placement)
+{
+    return placement->name ? placement->name : model->volumes.items[placement->volume].name;
+}
+
+static bool has_namesake(const struct model *model, const struct volume *mother, const struct placement *own)
+{
+    const struct placement *siblings = &model->placements.items[mother->first_daughter];
+    for (const struct placement *other = siblings; other < siblings + mother->daughter_count; other++)
+        if (other->copy == own->copy && other != own &&
+            !strcmp(plain_name(model, other), plain_name(model, own)))
+            return true;
+    return false;
+}
+
+json_t *json_placement(const struct model *model, uint32_t mother, uint32_t placement)
+{
+    const struct placement *own = &model->placements.items[placement];
+    const struct volume *volume = &model->volumes.items[mother];
+    struct text label = {0};
+    text_add(&label, plain_name(model, own));
+    if (own->copy)
+        text_format(&label, "#%d", own->copy);
+    if (has_namesake(model, volume, own))
+        text_format(&label, "[%u]", placement - volume->first_daughter);
+    return json_take_text(&label);
+}
+
+json_t *json_push(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *json_put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static int write_piece(const char *bytes, size_t size, void *context)
+{
+    struct text *text = context;
+    text_append(text, bytes, size);
+    return text->failed ? -1 : 0;
+}
+
+void text_add_json(struct text *text, const json_t *document, size_t flags)
+{
+    if (json_dump_callback(document, write_piece, text, flags | JSON_COMPACT | JSON_REAL_PRECISION(DIGITS)) !=
+        0)
+        text->failed = true;
+}

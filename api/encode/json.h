@@ -1,0 +1,25 @@
+/* JSON values of the model's types. As in jansson, NULL is out of memory, and passes through json_pack(). */
+#pragma once
+
+#include "api/answer.h"
+#include "api/encode/text.h"
+
+/* Frees the text. */
+json_t *json_take_text(struct text *text);
+/* null for what is not finite. */
+json_t *json_finite(double number);
+/* An integer, unless it is too large for one. */
+json_t *json_count(double count);
+json_t *json_numbers(const double *numbers, size_t count);
+json_t *json_vector(struct vec3 vector);
+json_t *json_bounds(struct bounds box);
+json_t *json_color(uint32_t rgb);
+/* A name that tells a placement from the other daughters of its mother, which is a volume. */
+json_t *json_placement(const struct model *model, uint32_t mother, uint32_t placement);
+
+/* Takes both, and returns the array with the item at its end, or NULL if either is NULL. */
+json_t *json_push(json_t *array, json_t *item);
+/* The same for a member of an object. */
+json_t *json_put(json_t *object, const char *key, json_t *value);
+/* A NULL document fails the text. `flags` are added to those of json_dump_callback(). */
+void text_add_json(struct text *text, const json_t *document, size_t flags);

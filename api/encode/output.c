@@ -1,0 +1,103 @@
+#include "api/encode/output.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/encode/json.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "pixels are sent as they lie in memory");
+
+enum { NPY_PREAMBLE_BYTES = 10, NPY_HEADER_BYTES = 128 };
+
+static bool add_header(struct answer *answer, const char *name, char *value, struct error *err)
+{
+    if (value && ARRAY_PUSH(answer->headers, (struct header){name, value}))
+        return true;
+    free(value);
+    return error_no_memory(err);
+}
+
+/* The string, or NULL if some of it is missing. */
+static char *take(struct text *text)
+{
+    text_add(text, "");
+    char *string = text->bytes.items;
+    if (text->failed) {
+        free(string);
+        string = NULL;
+    }
+    *text = (struct text){0};
+    return string;
+}
+
+bool output_header(struct answer *answer, const char *name, struct error *err, const char *format, ...)
+{
+    char *value;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&value, format, arguments);
+    va_end(arguments);
+    return add_header(answer, name, length < 0 ? NULL : value, err);
+}
+
+bool output_numbers(struct answer *answer, const char *name, const double *numbers, size_t count,
+                    struct error *err)
+{
+    struct text value = {0};
+    text_add_numbers(&value, numbers, count);
+    return output_header_text(answer, name, &value, err);
+}
+
+bool output_header_text(struct answer *answer, const char *name, struct text *value, struct error *err)
+{
+    return add_header(answer, name, take(value), err);
+}
+
+bool output_text(struct answer *answer, const char *content_type, struct text *body, struct error *err)
+{
+    answer->content_type = content_type;
+    answer->size = body->bytes.count;
+    answer->body = take(body);
+    return answer->body || error_no_memory(err);
+}
+
+bool output_json(struct answer *answer, json_t *document, struct error *err)
+{
+    struct text body = {0};
+    text_add_json(&body, document, 0);
+    text_add(&body, "\n");
+    json_decref(document);
+    return output_text(answer, "application/json", &body, err);
+}
+
+/* Version 1.0: a magic string, the version, the length of a Python dict, and that dict, padded to a line. */
+static void write_npy_header(char *header, const char *type, uint32_t width, uint32_t height)
+{
+    static const unsigned char preamble[NPY_PREAMBLE_BYTES] = {
+        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, NPY_HEADER_BYTES - NPY_PREAMBLE_BYTES, 0};
+    memcpy(header, preamble, sizeof preamble);
+    char *dict = header + sizeof preamble;
+    size_t room = NPY_HEADER_BYTES - sizeof preamble;
+    int length = snprintf(dict, room, "{'descr': '%s', 'fortran_order': False, 'shape': (%u, %u), }", type,
+                          height, width);
+    memset(dict + length, ' ', room - (size_t)length);
+    dict[room - 1] = '\n';
+}
+
+void *output_array(struct answer *answer, const char *npy_type, uint32_t width, uint32_t height,
+                   struct error *err)
+{
+    size_t header = npy_type ? NPY_HEADER_BYTES : 0;
+    answer->content_type = "application/octet-stream";
+    answer->size = header + (size_t)width * height * sizeof(float);
+    answer->body = malloc(answer->size);
+    if (!answer->body) {
+        error_no_memory(err);
+        return NULL;
+    }
+    if (npy_type)
+        write_npy_header(answer->body, npy_type, width, height);
+    return (char *)answer->body + header;
+}

@@ -1,0 +1,103 @@
+#include "api/encode/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool make_room(struct text *text, size_t size)
+{
+    text->failed = text->failed || !ARRAY_RESERVE(text->bytes, size + 1);
+    return !text->failed;
+}
+
+void text_append(struct text *text, const void *bytes, size_t size)
+{
+    if (!make_room(text, size))
+        return;
+    if (size)
+        memcpy(text->bytes.items + text->bytes.count, bytes, size);
+    text->bytes.count += size;
+    text->bytes.items[text->bytes.count] = '\0';
+}
+
+void text_add(struct text *text, const char *string)
+{
+    text_append(text, string, strlen(string));
+}
+
+void text_format(struct text *text, const char *format, ...)
+{
+    for (size_t size = 256; make_room(text, size);) {
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(text->bytes.items + text->bytes.count, size + 1, format, arguments);
+        va_end(arguments);
+        text->failed = length < 0;
+        if ((size_t)length <= size) {
+            text->bytes.count += (size_t)length;
+            return;
+        }
+        size = (size_t)length;
+    }
+}
+
+void text_add_numbers(struct text *text, const double *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char digits[32];
+        double number = numbers[i] + 0.0; /* no "-0" */
+        snprintf(digits, sizeof digits, "%.15g", number);
+        if (strtod(digits, NULL) != number)
+            snprintf(digits, sizeof digits, "%.17g", number);
+        text_add(text, i ? "," : "");
+        text_add(text, digits);
+    }
+}
+
+void text_add_printable(struct text *text, const char *string, size_t size)
+{
+    for (const char *end = string + size; string < end;) {
+        uint32_t code = 0;
+        size_t length = utf8_decode(string, &code);
+        bool control = code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff;
+        if (length && !control)
+            text_append(text, string, length);
+        else
+            text_add(text, REPLACEMENT_CHARACTER);
+        string += length ? length : 1;
+    }
+}
+
+void text_add_escaped(struct text *text, const char *string, size_t max_size)
+{
+    for (; *string && max_size > 0; string++, max_size--)
+        if (isalnum((unsigned char)*string) || strchr("-._~", *string))
+            text_append(text, string, 1);
+        else
+            text_format(text, "%%%02X", (unsigned char)*string);
+}
+
+size_t utf8_decode(const char *string, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* that needs each length */
+    const unsigned char *bytes = (const unsigned char *)string;
+    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    *code = length == 1 ? bytes[0] : bytes[0] & (0xffU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    bool surrogate = *code >= 0xd800 && *code < 0xe000;
+    return *code >= least[length] && *code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+size_t utf8_count(const char *string, size_t size)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += ((unsigned char)string[i] & 0xc0) != 0x80;
+    return count;
+}

@@ -1,0 +1,29 @@
+/* A growing string of bytes that remembers running out of memory, so that writers check only at the end. */
+#pragma once
+
+#include <stdint.h>
+
+#include "gpu/base/memory.h"
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* Starts zeroed. Its owner frees `bytes.items`, which end in a NUL that `bytes.count` leaves out. */
+struct text {
+    ARRAY(char) bytes;
+    bool failed;
+};
+
+void text_append(struct text *text, const void *bytes, size_t size);
+void text_add(struct text *text, const char *string);
+void text_format(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Separated by commas, each with the digits that it takes to read it back exactly. */
+void text_add_numbers(struct text *text, const double *numbers, size_t count);
+/* Keeps what is printable UTF-8. Other bytes and control characters become U+FFFD. */
+void text_add_printable(struct text *text, const char *string, size_t size);
+/* As a value in a URL's query, cut after `max_size` bytes. */
+void text_add_escaped(struct text *text, const char *string, size_t max_size);
+
+/* The length of the UTF-8 sequence at the start of a string; 0 if it is not valid. */
+size_t utf8_decode(const char *string, uint32_t *code);
+/* How many characters there are in `size` bytes. */
+size_t utf8_count(const char *string, size_t size);

@@ -1,0 +1,248 @@
+#include "api/query/filter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/catalog/catalog.h"
+
+enum { LIST_MAX_ITEMS = 1000 };
+
+const struct rule filter_rules[] = {
+    {RULE(volume, VALUE_TEXT)},
+    {RULE(exclude, VALUE_TEXT)},
+    {RULE(only, VALUE_TEXT)},
+    {RULE(hide, VALUE_TEXT)},
+    {RULE(within, VALUE_NUMBERS), .form = "r,z", .max = INFINITY, .fallback = "inf,inf"},
+    {0},
+};
+
+enum named { NAMED_MATERIALS, NAMED_VOLUMES };
+
+/* NULL for a side that is not there. */
+static const struct names *names_of(const struct filter *filter, size_t side, enum named named)
+{
+    if (side >= filter->count)
+        return NULL;
+    const struct catalog *catalog = filter->sides[side].geometry->catalog;
+    return named == NAMED_VOLUMES ? &catalog->volumes : &catalog->materials;
+}
+
+static bool is_exact_name(const struct filter *filter, enum named named, const char *text, size_t length)
+{
+    for (size_t side = 0; side < filter->count; side++)
+        if (names_exact(names_of(filter, side, named), text, length) != NAME_ABSENT)
+            return true;
+    return false;
+}
+
+/* A list's first item ends at a comma, unless that is part of a name. */
+static size_t item_length(const struct filter *filter, enum named named, const char *text)
+{
+    size_t commas = 0, length = strcspn(text, ",");
+    for (size_t side = 0; side < filter->count; side++)
+        commas += names_of(filter, side, named)->most_commas;
+    for (size_t end = length; commas > 0 && text[end]; commas--) {
+        end += 1 + strcspn(text + end + 1, ",");
+        if (is_exact_name(filter, named, text, end))
+            length = end;
+    }
+    return length;
+}
+
+static bool split_list(struct filter *filter, enum named named, const struct value *value,
+                       struct name_list *list, struct error *err)
+{
+    char *text = arena_string(&filter->arena, value->text);
+    *list = (struct name_list){arena_take(&filter->arena, LIST_MAX_ITEMS, sizeof *list->items), 0};
+    if (!text || !list->items)
+        return error_no_memory(err);
+    for (bool more = true; more;) {
+        size_t length = item_length(filter, named, text);
+        if (length == 0)
+            return error_set(err, ERROR_PARAMETER, "%s has an empty name in its list", value->key);
+        if (list->count == LIST_MAX_ITEMS)
+            return error_set(err, ERROR_PARAMETER, "%s has more than %d names; use * patterns", value->key,
+                             LIST_MAX_ITEMS);
+        more = text[length] == ',';
+        text[length] = '\0';
+        list->items[list->count++] = text;
+        text += length + 1;
+    }
+    return true;
+}
+
+/* One side may lack it, and then has NAME_ABSENT. */
+static bool find_name(const struct filter *filter, enum named named, const char *key, const char *text,
+                      uint32_t found[2], struct error *err)
+{
+    const struct names *names[2] = {names_of(filter, 0, named), names_of(filter, 1, named)};
+    found[1] = NAME_ABSENT;
+    if (!names_find(names[0], key, text, &found[0], err) ||
+        (names[1] && !names_find(names[1], key, text, &found[1], err)))
+        return false;
+    if (found[0] == NAME_ABSENT && found[1] == NAME_ABSENT)
+        return names_refuse(names[0], names[1], key, text, err);
+    for (size_t side = 0; names[1] && side < 2; side++)
+        if (found[side] == NAME_ABSENT)
+            found[side] = names_twin(names[1 - side], text, names[side]);
+    return true;
+}
+
+/* Sets the marks of what a name or pattern matches, where they are still 0. */
+static bool mark_item(const struct filter *filter, enum named named, const char *key, const char *text,
+                      uint16_t *const marks[2], uint16_t mark, struct error *err)
+{
+    if (!strchr(text, '*') || is_exact_name(filter, named, text, strlen(text))) {
+        uint32_t found[2];
+        if (!find_name(filter, named, key, text, found, err))
+            return false;
+        for (size_t side = 0; side < filter->count; side++)
+            if (found[side] != NAME_ABSENT && !marks[side][found[side]])
+                marks[side][found[side]] = mark;
+        return true;
+    }
+    bool matched = false;
+    for (size_t side = 0; side < filter->count; side++) {
+        const struct names *names = names_of(filter, side, named);
+        for (size_t i = 0; i < names->entries.count; i++) {
+            const struct name *name = &names->entries.items[i];
+            if (!name_matches(name->text, text))
+                continue;
+            matched = true;
+            if (!marks[side][name->index])
+                marks[side][name->index] = mark;
+        }
+    }
+    return matched || names_refuse(names_of(filter, 0, named), names_of(filter, 1, named), key, text, err);
+}
+
+/* Zeroes the weights of the listed materials, or of the others. */
+static bool drop_materials(struct filter *filter, const struct value *value, bool listed, struct error *err)
+{
+    if (!value->given)
+        return true;
+    uint16_t *marks[2] = {NULL, NULL};
+    for (size_t side = 0; side < filter->count; side++) {
+        marks[side] =
+            arena_take(&filter->arena, filter->sides[side].model->materials.count, sizeof(uint16_t));
+        if (!marks[side])
+            return error_no_memory(err);
+    }
+    struct name_list list;
+    if (!split_list(filter, NAMED_MATERIALS, value, &list, err))
+        return false;
+    for (size_t i = 0; i < list.count; i++)
+        if (!mark_item(filter, NAMED_MATERIALS, value->key, list.items[i], marks, 1, err))
+            return false;
+    for (size_t side = 0; side < filter->count; side++)
+        for (size_t i = 0; i < filter->sides[side].model->materials.count; i++)
+            if (marks[side][i] == listed)
+                filter->sides[side].weights[i] = 0;
+    return true;
+}
+
+bool filter_make_tags(struct filter *filter, struct error *err)
+{
+    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++) {
+        if (!side->tags)
+            side->tags = arena_take(&filter->arena, side->model->volumes.count, sizeof *side->tags);
+        if (!side->tags)
+            return error_no_memory(err);
+        side->subject.tags = side->tags;
+    }
+    return true;
+}
+
+void filter_tag_variants(struct filter *filter)
+{
+    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++)
+        for (size_t i = 0; i < side->model->volumes.count; i++)
+            side->tags[i] = side->tags[side->model->volumes.items[i].principal];
+}
+
+bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16_t tag, uint16_t step,
+                        struct name_list *list, struct error *err)
+{
+    if (!filter_make_tags(filter, err) || !split_list(filter, NAMED_VOLUMES, value, list, err))
+        return false;
+    uint16_t *const tags[2] = {filter->sides[0].tags, filter->sides[1].tags};
+    for (size_t i = 0; i < list->count; i++)
+        if (!mark_item(filter, NAMED_VOLUMES, value->key, list->items[i], tags, tag + i * step, err))
+            return false;
+    filter_tag_variants(filter);
+    return true;
+}
+
+bool filter_find_volume(const struct filter *filter, const struct value *value, uint32_t volumes[2],
+                        struct error *err)
+{
+    if (!find_name(filter, NAMED_VOLUMES, value->key, value->text, volumes, err))
+        return false;
+    for (size_t side = 0; side < filter->count; side++)
+        if (volumes[side] == NAME_ABSENT)
+            return error_set(err, ERROR_PARAMETER, "%s: \"%.200s\" must be in both geometries, but is %s",
+                             value->key, value->text,
+                             side ? "not in that of minus" : "only in that of minus");
+    return true;
+}
+
+static bool add_side(struct filter *filter, const struct geometry *geometry, const struct value *within,
+                     struct error *err)
+{
+    const struct model *model = scene_model(geometry->scene);
+    double *weights = malloc((model->materials.count + 1) * sizeof *weights);
+    if (!weights)
+        return error_no_memory(err);
+    for (size_t i = 0; i < model->materials.count; i++)
+        weights[i] = 1;
+    struct subject subject = {.resident = geometry->resident, .volume = model->world, .weights = weights};
+    subject.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
+    subject.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;
+    filter->sides[filter->count++] = (struct side){geometry, model, subject, weights, NULL};
+    return true;
+}
+
+bool filter_read(const struct question *question, const struct query *query, struct filter *filter,
+                 struct error *err)
+{
+    if (query->within.numbers[0] == 0 || query->within.numbers[1] == 0)
+        return error_set(err, ERROR_PARAMETER, "within is empty: its radius and half-length must be above 0");
+    if (query->minus.given && !question->minus)
+        return error_set(err, ERROR_NOT_FOUND, "minus: there is no geometry \"%.200s\"", query->minus.text);
+    if (!add_side(filter, &question->geometry, &query->within, err) ||
+        (query->minus.given && !add_side(filter, question->minus, &query->within, err)))
+        return false;
+    if (query->volume.given) {
+        uint32_t volumes[2];
+        if (!filter_find_volume(filter, &query->volume, volumes, err))
+            return false;
+        for (size_t side = 0; side < filter->count; side++)
+            filter->sides[side].subject.volume = volumes[side];
+    }
+    struct name_list hidden;
+    return drop_materials(filter, &query->only, false, err) &&
+           drop_materials(filter, &query->exclude, true, err) &&
+           (!query->hide.given || filter_tag_volumes(filter, &query->hide, TAG_HIDDEN, 0, &hidden, err));
+}
+
+void filter_free(struct filter *filter)
+{
+    for (size_t side = 0; side < filter->count; side++)
+        free(filter->sides[side].weights);
+    arena_free(&filter->arena);
+}
+
+bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err)
+{
+    const struct side *side = &filter->sides[0];
+    *frame = side->geometry->catalog->world_frame;
+    if (side->subject.volume != side->model->world &&
+        !frame_find(side->geometry->scene, side->subject.volume, frame, err))
+        return false;
+    double r = side->subject.within_r, z = side->subject.within_z;
+    struct bounds cut = {{greater(frame->min.x, -r), greater(frame->min.y, -r), greater(frame->min.z, -z)},
+                         {lesser(frame->max.x, r), lesser(frame->max.y, r), lesser(frame->max.z, z)}};
+    if (cut.min.x < cut.max.x && cut.min.y < cut.max.y && cut.min.z < cut.max.z)
+        *frame = cut;
+    return true;
+}

@@ -1,0 +1,149 @@
+/* A budget as a stacked histogram. In a difference, gains stack upwards and losses downwards. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/catalog/names.h"
+#include "api/encode/colors.h"
+#include "api/encode/output.h"
+#include "api/encode/svg.h"
+#include "api/topics/budget.h"
+
+#define HEADROOM 1.06
+#define LEAST_PLOTTED 1e-30
+
+enum { PLOT_WIDTH = 640, PLOT_HEIGHT = 420, COLOR_REST = 0xb8b8b8, COLOR_TOTAL = 0x000000 };
+
+struct plot {
+    const struct budget *budget;
+    struct figure figure;
+    struct text svg;
+    double *below, *above; /* for each bin: the edges of the band that is being drawn */
+};
+
+static uint32_t color_of_part(const struct budget *budget, size_t part)
+{
+    return strcmp(budget->parts.items[part].name, BUDGET_REST) == 0 ? COLOR_REST : color_of_series(part);
+}
+
+/* The share of a value that goes on the stack of this sign. */
+static double on_stack(double value, double sign)
+{
+    return sign * greater(sign * value, 0);
+}
+
+static struct axis value_axis(const struct budget *budget)
+{
+    struct axis axis = {.label = quantities[budget->quantity].label};
+    for (uint32_t bin = 0; bin < budget->bins; bin++) {
+        double gains = 0, losses = 0;
+        for (size_t i = 0; i < budget->parts.count; i++) {
+            gains += on_stack(budget->parts.items[i].values[bin], 1);
+            losses += on_stack(budget->parts.items[i].values[bin], -1);
+        }
+        axis.high = greater(axis.high, HEADROOM * gains);
+        axis.low = lesser(axis.low, HEADROOM * losses);
+    }
+    if (axis.high - axis.low < LEAST_PLOTTED)
+        return (struct axis){axis.label, budget->inquiry->query.minus.given ? -1 : 0, 1, false};
+    double step = svg_tick_step(&axis, PLOT_HEIGHT) / 2;
+    axis.low = step * floor(axis.low / step);
+    axis.high = step * ceil(axis.high / step);
+    return axis;
+}
+
+/* Continues a path along the tops of the bins. */
+static void add_steps(struct plot *plot, const double *heights, bool backwards)
+{
+    const struct budget *budget = plot->budget;
+    for (uint32_t i = 0; i < budget->bins; i++) {
+        uint32_t bin = backwards ? budget->bins - 1 - i : i;
+        text_format(&plot->svg, "V%.2fH%.2f", svg_y(&plot->figure, heights[bin]),
+                    svg_x(&plot->figure, budget->edges[backwards ? bin : bin + 1]));
+    }
+}
+
+static void add_stack(struct plot *plot, double sign)
+{
+    const struct budget *budget = plot->budget;
+    memset(plot->above, 0, budget->bins * sizeof *plot->above);
+    for (size_t i = 0; i < budget->parts.count; i++) {
+        bool shows = false;
+        for (uint32_t bin = 0; bin < budget->bins; bin++) {
+            plot->below[bin] = plot->above[bin];
+            plot->above[bin] += on_stack(budget->parts.items[i].values[bin], sign);
+            shows = shows || plot->above[bin] != plot->below[bin];
+        }
+        if (!shows)
+            continue;
+        text_format(&plot->svg, "<path fill=\"#%06x\" d=\"M0 %.2f", color_of_part(budget, i),
+                    svg_y(&plot->figure, plot->below[0]));
+        add_steps(plot, plot->above, false);
+        add_steps(plot, plot->below, true);
+        text_add(&plot->svg, "Z\"/>\n");
+    }
+}
+
+static void add_total(struct plot *plot)
+{
+    text_format(&plot->svg, "<path d=\"M0 %.2fH%d\" stroke=\"#888\"/>\n", svg_y(&plot->figure, 0),
+                PLOT_WIDTH);
+    text_format(&plot->svg, "<path fill=\"none\" stroke=\"#%06x\" d=\"M0 %.2f", COLOR_TOTAL,
+                svg_y(&plot->figure, plot->budget->total[0]));
+    add_steps(plot, plot->budget->total, false);
+    text_add(&plot->svg, "\"/>\n");
+}
+
+/* Says what the plot is a mean of, and what it leaves out. */
+static void write_subtitle(const struct budget *budget, struct text *subtitle)
+{
+    const struct query *query = &budget->inquiry->query;
+    text_format(subtitle, budget->axis->is_phi ? "Mean over %g < η < %g" : "Mean over %g° < φ < %g°",
+                budget->over[0], budget->over[1]);
+    const struct value *notable[] = {&query->minus,   &query->origin, &query->range, &query->within,
+                                     &query->exclude, &query->only,   &query->hide};
+    for (size_t i = 0; i < COUNT(notable); i++)
+        if (notable[i]->given)
+            text_format(subtitle, "; %s %s", notable[i]->key, notable[i]->text);
+}
+
+bool budget_plot(const struct budget *budget, struct error *err)
+{
+    struct inquiry *inquiry = budget->inquiry;
+    struct arena *arena = &inquiry->filter.arena;
+    size_t count = budget->parts.count;
+    struct legend_entry *legend = arena_take(arena, count, sizeof *legend);
+    double *edges = arena_take(arena, budget->bins, 2 * sizeof *edges);
+    struct text subtitle = {0};
+    write_subtitle(budget, &subtitle);
+    if (!legend || !edges || subtitle.failed) {
+        free(subtitle.bytes.items);
+        return error_no_memory(err);
+    }
+    for (size_t i = 0; i < count; i++) /* in the order of the stack */
+        legend[count - 1 - i] = (struct legend_entry){budget->parts.items[i].name, color_of_part(budget, i)};
+    const struct side *side = &inquiry->filter.sides[0];
+    const char *name = side->model->volumes.items[side->subject.volume].name;
+    char title[160];
+    snprintf(title, sizeof title, "%s of %.*s",
+             inquiry->query.minus.given ? "Change in the budget" : "Material budget", (int)name_stem(name),
+             name);
+    struct plot plot = {.budget = budget, .below = edges, .above = edges + budget->bins};
+    plot.figure = (struct figure){
+        .title = inquiry->query.title.given ? inquiry->query.title.text : title,
+        .subtitle = subtitle.bytes.items,
+        .width = PLOT_WIDTH,
+        .height = PLOT_HEIGHT,
+        .x = {budget->axis->label, budget->span[0], budget->span[1], budget->axis->in_degrees},
+        .y = value_axis(budget),
+        .legend = legend,
+        .legend_count = count,
+    };
+    svg_begin(&plot.svg, &plot.figure);
+    add_stack(&plot, 1);
+    add_stack(&plot, -1);
+    add_total(&plot);
+    svg_end(&plot.svg, &plot.figure);
+    free(subtitle.bytes.items);
+    return output_text(inquiry->answer, SVG_CONTENT_TYPE, &plot.svg, err);
+}
