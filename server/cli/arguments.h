@@ -1,0 +1,22 @@
+/* The words of `xrayd COMMAND FILE [QUERY...] [OPTION...]`. */
+#pragma once
+
+#include "api/answer.h"
+#include "config/config.h"
+
+/* Its text is in argv or in the arena. */
+struct arguments {
+    const struct topic *topic;
+    const char *file, *entry;
+    const char *minus;  /* the file that the parameter names, or NULL */
+    const char *output; /* NULL for standard output */
+    bool quiet, wants_help;
+    ARRAY(struct parameter) parameters; /* with the format that the output implies, if none was given */
+    struct config config;               /* as the daemon would have it */
+    struct arena arena;
+};
+
+/* Free the result on failure too. */
+bool arguments_read(struct arguments *arguments, char **argv, struct error *err);
+void arguments_free(struct arguments *arguments);
+void arguments_print_help(FILE *out);
