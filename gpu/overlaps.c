@@ -1,0 +1,242 @@
+/* Shares out the pairs among threads. Each pair has its own seed, so the result is the same for any number.
+ */
+#include "gpu/overlaps.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "gpu/overlaps/hunt.h"
+#include "gpu/overlaps/report.h"
+#include "gpu/probe.h"
+
+enum { DEFAULT_SAMPLES = 64, MAX_THREADS = 256, MAX_OVERLAPS = 1 << 21, WORK_BETWEEN_POLLS = 1 << 14 };
+
+#define DEFAULT_TOLERANCE 1e-3 /* mm */
+#define ROUNDING 2.5e-7        /* of a length: a few times a float's */
+
+struct task {
+    uint32_t mother, placement;
+    bool with_siblings; /* variants share their daughters, which are compared only once */
+};
+
+struct survey {
+    const struct scene *scene;
+    const struct model *model;
+    const struct overlap_search *search;
+    ARRAY(struct task) mothers; /* each with its first placement */
+    size_t total;               /* tasks */
+    atomic_size_t started;
+    atomic_bool failed;
+
+    pthread_mutex_t lock; /* for all that follows */
+    size_t next_mother;
+    uint32_t next_daughter;
+    struct overlap_report *report;
+    struct error *err;
+};
+
+struct worker {
+    struct survey *survey;
+    pthread_t thread;
+    bool polls; /* it is the thread that made the request */
+    struct task task;
+    struct pair pair;
+    size_t placements, pairs, next_poll;
+};
+
+/* Lists each mother under a volume once. Bit 0 of `seen` is by volume, and bit 1 by first daughter. */
+static bool list_mothers(struct survey *survey, uint32_t index, uint8_t *seen)
+{
+    const struct volume *volume = &survey->model->volumes.items[index];
+    if (seen[index] & 1 || volume->daughter_count == 0 || is_hidden(&survey->search->subject, index))
+        return true;
+    bool first_of_its_kind = !(seen[volume->first_daughter] & 2);
+    seen[index] |= 1;
+    seen[volume->first_daughter] |= 2;
+    survey->total += volume->daughter_count;
+    bool ok = ARRAY_PUSH(survey->mothers, (struct task){index, volume->first_daughter, first_of_its_kind});
+    for (uint32_t i = 0; ok && first_of_its_kind && i < volume->daughter_count; i++)
+        ok = list_mothers(survey, survey->model->placements.items[volume->first_daughter + i].volume, seen);
+    return ok;
+}
+
+static bool take_task(struct survey *survey, struct task *task)
+{
+    pthread_mutex_lock(&survey->lock);
+    bool any = !survey->failed && survey->next_mother < survey->mothers.count;
+    if (any) {
+        survey->started++;
+        *task = survey->mothers.items[survey->next_mother];
+        task->placement += survey->next_daughter++;
+        if (survey->next_daughter == survey->model->volumes.items[task->mother].daughter_count) {
+            survey->next_mother++;
+            survey->next_daughter = 0;
+        }
+    }
+    pthread_mutex_unlock(&survey->lock);
+    return any;
+}
+
+static void fail(struct survey *survey, const struct error *err)
+{
+    pthread_mutex_lock(&survey->lock);
+    if (!atomic_exchange(&survey->failed, true))
+        *survey->err = *err;
+    pthread_mutex_unlock(&survey->lock);
+}
+
+static bool record(struct survey *survey, struct overlap overlap, struct error *err)
+{
+    pthread_mutex_lock(&survey->lock);
+    bool room = survey->report->overlaps.count < MAX_OVERLAPS;
+    bool kept = room && ARRAY_PUSH(survey->report->overlaps, overlap);
+    pthread_mutex_unlock(&survey->lock);
+    if (!room)
+        return error_set(err, ERROR_GEOMETRY,
+                         "more than %d pairs of placements overlap; ask about one volume", MAX_OVERLAPS);
+    return kept || error_no_memory(err);
+}
+
+static bool matters(const struct survey *survey, uint32_t a, uint32_t b)
+{
+    const struct subject *subject = &survey->search->subject;
+    const struct volume *volumes = survey->model->volumes.items;
+    return !is_hidden(subject, a) && !is_hidden(subject, b) &&
+           (!subject->weights || subject->weights[volumes[a].material] > 0 ||
+            subject->weights[volumes[b].material] > 0);
+}
+
+/* The second is the mother, at the identity, for a protrusion. False if either solid is empty. */
+static bool set_pair(struct pair *pair, const struct placement *first, const struct placement *second,
+                     double tolerance)
+{
+    struct affine from_mother = affine_inverse(&second->to_mother);
+    pair->to_second = affine_compose(&from_mother, &first->to_mother);
+    pair->from_second = affine_inverse(&pair->to_second);
+    pair->volumes[0] = first->volume;
+    pair->volumes[1] = second->volume;
+    for (int side = 0; side < 2; side++) {
+        pair->bounds[side] = scene_bounds(pair->scene, pair->volumes[side], NULL);
+        if (pair->bounds[side].min.x > pair->bounds[side].max.x)
+            return false;
+    }
+    double reach = vec3_length(bounds_centre(pair->bounds[0])) + vec3_length(bounds_half(pair->bounds[0]));
+    pair->rounding = ROUNDING * (reach + vec3_length(pair->to_second.shift));
+    pair->tolerance = greater(tolerance, 2 * pair->rounding);
+    return true;
+}
+
+/* Compares the task's placement with a rival, or with its mother if it is its own rival. */
+static bool compare_with(struct worker *worker, uint32_t rival, struct error *err)
+{
+    struct survey *survey = worker->survey;
+    const struct model *model = survey->model;
+    struct task task = worker->task;
+    struct pair *pair = &worker->pair;
+    pair->protrusion = rival == task.placement;
+    const struct placement *first = &model->placements.items[rival];
+    struct placement second = model->placements.items[task.placement];
+    if (pair->protrusion)
+        second = (struct placement){.volume = task.mother, .to_mother = AFFINE_IDENTITY};
+    if (!matters(survey, first->volume, second.volume))
+        return true;
+    *(pair->protrusion ? &worker->placements : &worker->pairs) += 1;
+
+    struct penetration deepest;
+    bool found =
+        set_pair(pair, first, &second, survey->report->tolerance) &&
+        hunt_overlap(pair, survey->report->samples, (uint64_t)task.placement << 32 | rival, &deepest);
+    if (pair->out_of_memory)
+        return error_no_memory(err);
+    if (!found)
+        return true;
+    struct overlap overlap = {
+        .kind = pair->protrusion ? OVERLAP_PROTRUSION : OVERLAP_SIBLINGS,
+        .volumes = {model->volumes.items[first->volume].principal,
+                    model->volumes.items[second.volume].principal},
+        .placements = {rival, task.placement},
+        .mother = task.mother,
+        .point = affine_point(&first->to_mother, deepest.point),
+        .depth = deepest.depth,
+    };
+    return record(survey, overlap, err);
+}
+
+static bool poll_progress(struct worker *worker, struct error *err)
+{
+    const struct survey *survey = worker->survey;
+    size_t work = worker->pair.rays + worker->pairs + worker->placements;
+    if (!worker->polls || work < worker->next_poll)
+        return true;
+    worker->next_poll = work + WORK_BETWEEN_POLLS;
+    return report_progress(survey->search, (double)(survey->started - 1) / survey->total, err);
+}
+
+static bool examine(void *context, uint32_t rival)
+{
+    struct worker *worker = context;
+    struct error err;
+    if (!poll_progress(worker, &err) || !compare_with(worker, rival, &err))
+        fail(worker->survey, &err);
+    return !worker->survey->failed;
+}
+
+static void *work(void *context)
+{
+    struct worker *worker = context;
+    while (take_task(worker->survey, &worker->task))
+        if (examine(worker, worker->task.placement) && worker->task.with_siblings)
+            probe_rivals(worker->survey->scene, worker->task.placement, examine, worker);
+    return NULL;
+}
+
+/* The calling thread is worker 0, so threads that cannot be started only make it slower. */
+static bool run_workers(struct survey *survey)
+{
+    size_t wanted = survey->search->threads ? survey->search->threads : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    wanted = (size_t)greater(1, lesser(lesser(wanted, MAX_THREADS), survey->total));
+    struct worker *workers = calloc(wanted, sizeof *workers);
+    if (!workers)
+        return error_no_memory(survey->err);
+    size_t count = 0;
+    for (; count < wanted; count++) {
+        workers[count] = (struct worker){.survey = survey, .polls = count == 0, .pair.scene = survey->scene};
+        if (count > 0 && pthread_create(&workers[count].thread, NULL, work, &workers[count]) != 0)
+            break;
+    }
+    work(&workers[0]);
+    for (size_t i = 1; i < count; i++)
+        pthread_join(workers[i].thread, NULL);
+    for (size_t i = 0; i < count; i++) {
+        survey->report->placements += workers[i].placements;
+        survey->report->pairs += workers[i].pairs;
+        survey->report->rays += workers[i].pair.rays;
+        pair_free(&workers[i].pair);
+    }
+    free(workers);
+    return !survey->failed;
+}
+
+bool overlaps_find(const struct scene *scene, const struct overlap_search *search,
+                   struct overlap_report *report, struct error *err)
+{
+    *report = (struct overlap_report){
+        .samples = search->samples ? search->samples : DEFAULT_SAMPLES,
+        .tolerance = search->tolerance > 0 ? search->tolerance : DEFAULT_TOLERANCE,
+    };
+    const struct model *model = scene_model(scene);
+    struct survey survey = {.scene = scene,
+                            .model = model,
+                            .search = search,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .report = report,
+                            .err = err};
+    uint8_t *seen = calloc(model->volumes.count + model->placements.count, 1);
+    bool ok = (seen && list_mothers(&survey, search->subject.volume, seen)) || error_no_memory(err);
+    free(seen);
+    ok = ok && run_workers(&survey) && report_finish(scene, search, report, err);
+    free(survey.mothers.items);
+    return ok;
+}

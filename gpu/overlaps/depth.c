@@ -1,0 +1,115 @@
+#include "gpu/overlaps/depth.h"
+
+enum { MAX_TILTS = 40, MAX_CLIMBS = 12 };
+
+#define FINEST_TILT 0.004 /* radians; a flat face's depth is then right to 1e-5 */
+#define WORTHWHILE 1.001  /* the least gain in depth that moves the point */
+
+/* The stretches around p, of the line through it along d. False if p is not in both solids. */
+static bool stretches_around(struct pair *pair, struct vec3 p, struct vec3 d, struct stretch around[2])
+{
+    if (!pair_trace(pair, p, d))
+        return false;
+    for (int side = 0; side < 2; side++) {
+        const struct stretch *items = pair->stretches[side].items;
+        size_t i = 0;
+        while (i + 1 < pair->stretches[side].count && items[i].to < 0)
+            i++;
+        around[side] = items[i];
+        if (around[side].from > 0 || around[side].to < 0)
+            return false;
+    }
+    return true;
+}
+
+/* Takes the direction d if the solids part sooner along it. */
+static bool try_direction(struct pair *pair, struct vec3 d, struct penetration *at)
+{
+    struct stretch in[2];
+    double slide = 0;
+    d = vec3_unit(d);
+    if (vec3_dot(d, d) == 0)
+        return false;
+    if (stretches_around(pair, at->point, d, in)) {
+        slide = lesser(in[0].to - in[1].from, in[1].to - in[0].from);
+        /* A daughter that bridges a gap in its mother is out by no more than the gap. */
+        if (pair->protrusion)
+            slide = lesser(slide, in[1].to - in[1].from);
+    }
+    if (slide >= at->depth)
+        return false;
+    at->depth = slide;
+    at->direction = d;
+    return true;
+}
+
+/* Tilts the direction by ever smaller steps, unless the depth falls to `floor` first. */
+static void refine_direction(struct pair *pair, struct penetration *at, double floor)
+{
+    double step = 0.5;
+    for (int i = 0; i < MAX_TILTS && step > FINEST_TILT && at->depth > floor; i++) {
+        struct vec3 d = at->direction;
+        struct vec3 u = vec3_unit(vec3_cross(d, AFFINE_IDENTITY.row[fabs(d.x) > 0.7])), v = vec3_cross(d, u);
+        bool gained = false;
+        for (int k = 0; k < 4 && !gained; k++)
+            gained = try_direction(pair, point_along(d, k % 2 ? u : v, k < 2 ? step : -step), at);
+        if (!gained)
+            step /= 3;
+    }
+}
+
+/* More than any depth at p. It stands where no line that was tried leads back into the mother. */
+static double depth_limit(const struct pair *pair, struct vec3 p, struct vec3 second_centre)
+{
+    return vec3_length(vec3_sub(p, second_centre)) + 2 * vec3_length(bounds_half(pair->bounds[0])) +
+           2 * vec3_length(bounds_half(pair->bounds[1]));
+}
+
+bool depth_try(struct pair *pair, struct vec3 p, struct penetration *deepest)
+{
+    struct vec3 centre = affine_point(&pair->from_second, bounds_centre(pair->bounds[1]));
+    struct vec3 q = affine_point(&pair->to_second, p);
+    /* The last winner, then the normals that common solids have. */
+    const struct vec3 likely[] = {
+        deepest->direction,  pair_axis(pair, 0),
+        pair_axis(pair, 1),  pair_axis(pair, 2),
+        pair_axis(pair, 3),  pair_axis(pair, 4),
+        pair_axis(pair, 5),  {p.x, p.y, 0},
+        {-p.y, p.x, 0},      affine_direction(&pair->from_second, (struct vec3){q.x, q.y, 0}),
+        vec3_sub(centre, p),
+    };
+    double floor = deepest->depth * WORTHWHILE;
+    struct penetration at = {p, {0, 0, 1}, depth_limit(pair, p, centre)};
+    for (size_t i = 0; i < COUNT(likely) && at.depth > floor; i++)
+        try_direction(pair, likely[i], &at);
+    refine_direction(pair, &at, floor);
+    if (at.depth <= floor)
+        return false;
+    *deepest = at;
+    return true;
+}
+
+/* Tries the middle and the ends of what both solids hold of a line through the deepest point. */
+static bool climb_along(struct pair *pair, struct vec3 d, struct penetration *deepest)
+{
+    static const double shares[] = {0.5, 0.001, 0.999};
+    struct vec3 p = deepest->point;
+    struct stretch in[2];
+    if (!stretches_around(pair, p, d, in))
+        return false;
+    double from = greater(in[0].from, in[1].from), to = lesser(in[0].to, in[1].to);
+    bool moved = false;
+    for (size_t i = 0; i < COUNT(shares); i++)
+        moved |= depth_try(pair, point_along(p, d, from + (to - from) * shares[i]), deepest);
+    return moved;
+}
+
+void depth_climb(struct pair *pair, struct penetration *deepest)
+{
+    bool moved = true;
+    for (int i = 0; i < MAX_CLIMBS && moved; i++) {
+        moved = climb_along(pair, deepest->direction, deepest);
+        for (int axis = 0; axis < 6; axis++)
+            moved |= climb_along(pair, pair_axis(pair, axis), deepest);
+    }
+}

@@ -1,0 +1,18 @@
+/* How deep two solids are in each other.
+ *
+ * On a line through a point that is in both, one solid's stretch must slide some way to clear the other's.
+ * The depth at the point is the least such slide over all directions, so a chord that grazes a face counts
+ * for nothing; the depth of the overlap is the greatest over its points. */
+#pragma once
+
+#include "gpu/overlaps/pair.h"
+
+struct penetration {
+    struct vec3 point, direction;
+    double depth;
+};
+
+/* Replaces `deepest` if the solids are deeper in each other at p. */
+bool depth_try(struct pair *pair, struct vec3 p, struct penetration *deepest);
+/* Moves to deeper points nearby for as long as there are any. */
+void depth_climb(struct pair *pair, struct penetration *deepest);

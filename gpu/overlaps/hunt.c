@@ -1,0 +1,165 @@
+#include "gpu/overlaps/hunt.h"
+
+#include "gpu/overlaps/edges.h"
+
+struct hunt {
+    struct pair *pair;
+    struct random random;
+    struct penetration deepest;
+    bool found;
+    /* Where the solids can meet, as seen in each one's frame. */
+    struct bounds regions[2];
+    /* The line on which they came closest, with `point` in the gap. */
+    struct vec3 point, direction;
+    double gap;
+};
+
+static double thickness(struct bounds box)
+{
+    struct vec3 size = vec3_sub(box.max, box.min);
+    return lesser(size.x, lesser(size.y, size.z));
+}
+
+static struct bounds common_part(struct bounds a, struct bounds b)
+{
+    return (struct bounds){{greater(a.min.x, b.min.x), greater(a.min.y, b.min.y), greater(a.min.z, b.min.z)},
+                           {lesser(a.max.x, b.max.x), lesser(a.max.y, b.max.y), lesser(a.max.z, b.max.z)}};
+}
+
+/* The slab of `inner` that is furthest out of `outer`. Its thickness is negative if there is none. */
+static struct bounds furthest_out(struct bounds inner, struct bounds outer)
+{
+    struct bounds slab = inner;
+    double *near_faces[] = {&slab.max.x, &slab.max.y, &slab.max.z, &slab.min.x, &slab.min.y, &slab.min.z};
+    double most = -INFINITY, wall = 0;
+    int face = 0;
+    for (int i = 0; i < 6; i++) {
+        double at = vec3_axis(i < 3 ? outer.min : outer.max, i % 3);
+        double out = i < 3 ? at - vec3_axis(inner.min, i) : vec3_axis(inner.max, i - 3) - at;
+        if (out > most) {
+            most = out;
+            wall = at;
+            face = i;
+        }
+    }
+    *near_faces[face] = face < 3 ? lesser(wall, *near_faces[face]) : greater(wall, *near_faces[face]);
+    return slab;
+}
+
+/* False if the bounds alone show that the solids at most touch. */
+static bool find_regions(struct hunt *hunt)
+{
+    const struct pair *pair = hunt->pair;
+    const struct model *model = scene_model(pair->scene);
+    struct bounds first_seen = scene_bounds(pair->scene, pair->volumes[0], &pair->to_second);
+    if (pair->protrusion) {
+        struct bounds out = furthest_out(first_seen, pair->bounds[1]);
+        bool sticks_out = thickness(out) > pair->rounding;
+        hunt->regions[0] = pair->bounds[0];
+        hunt->regions[1] = sticks_out ? out : BOUNDS_EMPTY;
+        return sticks_out ||
+               model->shapes.items[model->volumes.items[pair->volumes[1]].shape].kind != SHAPE_BOX;
+    }
+    hunt->regions[1] = common_part(first_seen, pair->bounds[1]);
+    if (thickness(hunt->regions[1]) <= pair->rounding)
+        return false;
+    hunt->regions[0] =
+        common_part(pair->bounds[0], scene_bounds(pair->scene, pair->volumes[1], &pair->from_second));
+    return thickness(hunt->regions[0]) > pair->rounding;
+}
+
+/* Notes the line's longest shared stretch, or else its narrowest gap. True if that is the narrowest yet. */
+static bool shoot(struct hunt *hunt, struct vec3 p, struct vec3 d)
+{
+    struct pair *pair = hunt->pair;
+    if (!pair_trace(pair, p, d))
+        return false;
+    double shared = -INFINITY, middle = 0;
+    for (size_t i = 0, k = 0; i < pair->stretches[0].count && k < pair->stretches[1].count;) {
+        struct stretch a = pair->stretches[0].items[i], b = pair->stretches[1].items[k];
+        double from = greater(a.from, b.from), to = lesser(a.to, b.to);
+        if (to - from > shared) {
+            shared = to - from;
+            middle = (from + to) / 2;
+        }
+        *(a.to < b.to ? &i : &k) += 1;
+    }
+    p = point_along(p, d, middle);
+    if (shared > pair->rounding)
+        hunt->found |= depth_try(pair, p, &hunt->deepest);
+    if (-shared >= hunt->gap)
+        return false;
+    hunt->gap = -shared;
+    hunt->point = p;
+    hunt->direction = d;
+    return true;
+}
+
+/* The line is given in the frame of the solid `side`. */
+static void shoot_from(struct hunt *hunt, unsigned side, struct vec3 p, struct vec3 d)
+{
+    const struct affine *back = &hunt->pair->from_second;
+    shoot(hunt, side ? affine_point(back, p) : p, side ? affine_direction(back, d) : d);
+}
+
+static void shoot_through_region(struct hunt *hunt, unsigned number)
+{
+    unsigned side = thickness(hunt->regions[1]) > 0 ? number % 2 : 0, kind = number / 2 % 6;
+    struct vec3 p = random_point(&hunt->random, hunt->regions[side]);
+    struct vec3 d = kind < 3 ? AFFINE_IDENTITY.row[kind] : random_direction(&hunt->random);
+    /* Along the region's longer sides, a line meets more of it. */
+    if (kind == 3) {
+        struct vec3 half = bounds_half(hunt->regions[side]);
+        d = vec3_unit((struct vec3){d.x * half.x, d.y * half.y, d.z * half.z});
+    }
+    shoot_from(hunt, side, p, d);
+}
+
+/* A mother's edges are no use: they point outwards. */
+static void shoot_along_edge(struct hunt *hunt, unsigned number)
+{
+    const struct pair *pair = hunt->pair;
+    const struct model *model = scene_model(pair->scene);
+    unsigned sides = pair->protrusion ? 1 : 2, side = number % sides;
+    struct vec3 ends[2];
+    if (edge_line(model, model->volumes.items[pair->volumes[side]].shape, number / sides, &hunt->random,
+                  ends))
+        shoot_from(hunt, side, ends[0], vec3_unit(vec3_sub(ends[1], ends[0])));
+    else
+        shoot_through_region(hunt, number);
+}
+
+/* Curved surfaces may meet in a patch too small to hit by chance, but the gap narrows towards it. */
+static void follow_gap(struct hunt *hunt, unsigned tries)
+{
+    double step = vec3_length(bounds_half(hunt->regions[0])) / 4;
+    struct vec3 move = {0};
+    bool gained = false;
+    for (unsigned i = 0, misses = 0; i < tries && !hunt->found && hunt->gap > hunt->pair->tolerance; i++) {
+        /* Keep on while it gains, then try the opposite way, and then another. */
+        if (!gained)
+            move = misses % 2 ? vec3_scale(move, -1)
+                              : vec3_unit(vec3_cross(hunt->direction, random_direction(&hunt->random)));
+        gained = shoot(hunt, point_along(hunt->point, move, step), hunt->direction);
+        misses = gained ? 0 : misses + 1;
+        step *= gained ? 1.2 : 0.8;
+    }
+}
+
+bool hunt_overlap(struct pair *pair, unsigned samples, uint64_t seed, struct penetration *deepest)
+{
+    struct hunt hunt = {.pair = pair, .random = {seed}, .deepest.depth = pair->tolerance, .gap = INFINITY};
+    if (!find_regions(&hunt))
+        return false;
+    unsigned along_edges = 3 * samples / 8;
+    for (unsigned i = along_edges; i < samples; i++)
+        shoot_through_region(&hunt, i);
+    for (unsigned i = 0; i < along_edges; i++)
+        shoot_along_edge(&hunt, i);
+    if (isfinite(hunt.gap))
+        follow_gap(&hunt, samples / 2);
+    if (hunt.found)
+        depth_climb(pair, &hunt.deepest);
+    *deepest = hunt.deepest;
+    return hunt.found;
+}

@@ -1,0 +1,39 @@
+/* Two solids that should not share space, and what a line finds in them. Lengths are mm. */
+#pragma once
+
+#include "gpu/scene.h"
+
+struct stretch {
+    double from, to;
+};
+
+/* Points and directions are in the frame of the first solid. For a protrusion the first is the daughter, and
+ * all that is outside the mother takes the place of the second. The buffers start zeroed and are reused. */
+struct pair {
+    const struct scene *scene;
+    uint32_t volumes[2];
+    bool protrusion;
+    struct affine to_second, from_second;
+    struct bounds bounds[2]; /* each in its own frame */
+    double rounding;         /* of the scene's lengths here: thinner stretches and gaps are not real */
+    double tolerance;        /* never below the rounding */
+
+    ARRAY(struct stretch) stretches[2]; /* of the last line traced, in order */
+    size_t rays;
+    bool out_of_memory;
+};
+
+/* Fills the stretches of p + t d, for a unit vector d. False if the line misses either solid. */
+bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d);
+void pair_free(struct pair *pair);
+
+/* The axes of the first solid for 0 to 2, and of the second for 3 to 5. */
+static inline struct vec3 pair_axis(const struct pair *pair, int index)
+{
+    return index < 3 ? AFFINE_IDENTITY.row[index] : pair->to_second.row[index - 3];
+}
+
+static inline struct vec3 point_along(struct vec3 p, struct vec3 d, double t)
+{
+    return vec3_add(p, vec3_scale(d, t));
+}

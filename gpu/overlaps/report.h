@@ -1,0 +1,18 @@
+/* From what was found in each mother to what the user is told. */
+#pragma once
+
+#include "gpu/overlaps.h"
+
+/* The report holds one overlap for each pair of placements, with its point in the mother's frame. This moves
+ * the points into the subject's frame, drops those outside its cylinder, keeps the deepest of each pair of
+ * volumes, and sorts them. */
+bool report_finish(const struct scene *scene, const struct overlap_search *search,
+                   struct overlap_report *report, struct error *err);
+
+static inline bool is_hidden(const struct subject *subject, uint32_t volume)
+{
+    return subject->tags && subject->tags[volume] == TAG_HIDDEN;
+}
+
+/* Asks whether to go on. False, with the error set, if not. */
+bool report_progress(const struct overlap_search *search, double done, struct error *err);
