@@ -1,0 +1,250 @@
+/* Where float32 runs out: rays in shared faces, and thin things far away. */
+#include "tests/unit/gpu/verify.h"
+
+/* Each pair meets in a face that holds the line x = 20, y = 0, for |z| < 30. */
+static void pair_of_boxes(struct model *model, struct operand pair[2])
+{
+    pair[0] = (struct operand){add_box(model, 15, 10.1, 30), moved(20, -10.1, 0)};
+    pair[1] = (struct operand){add_box(model, 12, 3.3, 30), moved(20, 3.3, 0)};
+}
+
+static void pair_of_mirrored_boxes(struct model *model, struct operand pair[2])
+{
+    pair[0] = (struct operand){add_box(model, 15, 10, 30), moved(20, 10, 0)};
+    pair[1] = (struct operand){pair[0].shape, then(pair[0].to_parent, stretched(1, -1, 1))};
+}
+
+static void pair_of_turned_boxes(struct model *model, struct operand pair[2])
+{
+    pair[0] = (struct operand){add_box(model, 15, 10, 30), moved(20, 10, 0)};
+    pair[1] = (struct operand){pair[0].shape, then(turned((struct vec3){1, 0, 0}, PI), moved(20, -10, 0))};
+}
+
+static void pair_of_wedges(struct model *model, struct operand pair[2])
+{
+    pair[0] = (struct operand){add_tube(model, 5, 40, 30, (struct wedge){0, PI / 6}), AFFINE_IDENTITY};
+    pair[1] = (struct operand){pair[0].shape, turned((struct vec3){0, 0, 1}, -PI / 6)};
+}
+
+static void pair_of_tubes(struct model *model, struct operand pair[2])
+{
+    pair[0] = (struct operand){add_tube(model, 10, 20, 30, FULL_TURN), AFFINE_IDENTITY};
+    pair[1] = (struct operand){add_tube(model, 20, 35, 30, FULL_TURN), turned((struct vec3){0, 0, 1}, 1)};
+}
+
+static void pair_of_prism_and_mesh(struct model *model, struct operand pair[2])
+{
+    struct shape prism = {SHAPE_ARB8,
+                          .arb8 = {30, {{5, 0}, {9, 9}, {30, 7}, {35, 0}, {5, 0}, {9, 9}, {30, 7}, {35, 0}}}};
+    struct bounds box = {{0, -10, -30}, {40, 0, 30}};
+    pair[0] = (struct operand){add_shape(model, prism), AFFINE_IDENTITY};
+    pair[1] = (struct operand){add_mesh_of_boxes(model, &box, 1), AFFINE_IDENTITY};
+}
+
+static const struct {
+    const char *name;
+    void (*make)(struct model *model, struct operand pair[2]);
+} pairs[] = {
+    {"boxes", pair_of_boxes},
+    {"mirrored boxes", pair_of_mirrored_boxes},
+    {"turned boxes", pair_of_turned_boxes},
+    {"wedges", pair_of_wedges},
+    {"tubes", pair_of_tubes},
+    {"a prism and a mesh", pair_of_prism_and_mesh},
+};
+
+enum { POSES = 12 };
+
+/* In place, then moved, then turned about z, and then anyhow. */
+static struct affine pose_number(int number)
+{
+    struct random random = {number};
+    struct affine shift = moved(1000.1 * number, -333.3 * number, 70.7 * number);
+    if (number < 3)
+        return shift;
+    if (number < 7)
+        return then(turned((struct vec3){0, 0, 1}, number * PI / 12), shift);
+    return random_pose(&random, 3000);
+}
+
+static void verify_one_side(const struct rig *rig, const char *tracer, double got)
+{
+    ck_assert_msg(fabs(got / 120 - 1) < 1e-4 || fabs(got / 180 - 1) < 1e-4,
+                  "%s, %s: got %.7g, not 120 or 180", rig->name, tracer, got);
+}
+
+START_TEST(ray_in_a_shared_face_gets_one_side)
+{
+    struct affine pose = pose_number(_i % POSES);
+    struct model *model = model_new();
+    struct operand pair[2];
+    struct placement sides[2];
+    pairs[_i / POSES].make(model, pair);
+    for (int i = 0; i < 2; i++)
+        sides[i] = placed(add_leaf(model, pair[i].shape, 2 + i), then(pair[i].to_parent, pose));
+    add_volume(model, add_box(model, 8000, 8000, 8000), VACUUM, sides, 2);
+    struct rig rig = rig_open(model, 8000, "%s in pose %d", pairs[_i / POSES].name, _i % POSES);
+    for (int way = -1; way <= 1; way += 2) {
+        struct ray ray = line_through(affine_point(&pose, (struct vec3){20, 0, 0}),
+                                      affine_direction(&pose, (struct vec3){0, 0, way}));
+        verify_one_side(&rig, "probe", probed_sum(&rig, ray));
+        for (int backend = 0; backend < backend_count(); backend++)
+            verify_one_side(&rig, backend == ON_CPU ? "CPU" : "GPU", rendered_sum(&rig, backend, ray));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* Two mothers share a face, and a daughter of each is flush with it. */
+START_TEST(ray_in_a_flush_face_gets_one_side)
+{
+    struct affine pose = pose_number(_i);
+    struct model *model = model_new();
+    struct placement sides[2];
+    for (int i = 0; i < 2; i++) {
+        double way = i ? 1 : -1;
+        struct placement lining =
+            placed(add_leaf(model, add_box(model, 9, 0.7, 30), 2 + i), moved(0, -9.4 * way, 0));
+        uint32_t mother = add_volume(model, add_box(model, 15, 10.1, 30), 7, &lining, 1);
+        sides[i] = placed(mother, then(moved(0, 10.1 * way, 0), pose));
+    }
+    add_volume(model, add_box(model, 8000, 8000, 8000), VACUUM, sides, 2);
+    struct rig rig = rig_open(model, 8000, "flush daughters in pose %d", _i);
+    struct ray ray = line_through(pose.shift, affine_direction(&pose, (struct vec3){0, 0, 1}));
+    verify_one_side(&rig, "probe", probed_sum(&rig, ray));
+    for (int backend = 0; backend < backend_count(); backend++)
+        verify_one_side(&rig, backend == ON_CPU ? "CPU" : "GPU", rendered_sum(&rig, backend, ray));
+    rig_close(&rig);
+}
+END_TEST
+
+static const struct {
+    double thickness, distance, half_side;
+} foils[] = {{0.3, 1e4, 50},   {0.01, 1e4, 50},  {1e-4, 1e3, 5},
+             {0.05, 1e5, 100}, {0.1, 5e3, 3000}, {1, 1e7, 100}};
+
+enum { FOIL_STYLES = 4 };
+
+static uint32_t add_foil(struct model *model, int style, double half_side, double thickness)
+{
+    double s = half_side, h = thickness / 2;
+    if (style == 0)
+        return add_box(model, s, s, h);
+    if (style == 1)
+        return add_tube(model, 0, s, h, FULL_TURN);
+    if (style == 2)
+        return add_mesh_of_boxes(model, &(struct bounds){{-s, -s, -h}, {s, s, h}}, 1);
+    return add_shape(
+        model,
+        (struct shape){
+            SHAPE_ARB8,
+            .arb8 = {h, {{-s, -s}, {-s, s}, {s, 2 * s}, {s, -s}, {-s, -s}, {-s, s}, {s, 2 * s}, {s, -s}}}});
+}
+
+/* The foil is tilted, off centre in a module, and the module far out in a hall. */
+START_TEST(thin_foil_far_away_keeps_its_thickness)
+{
+    double thickness = foils[_i / FOIL_STYLES].thickness, distance = foils[_i / FOIL_STYLES].distance;
+    double s = foils[_i / FOIL_STYLES].half_side;
+    struct random random = {_i};
+    struct model *model = model_new();
+    uint32_t shape = add_foil(model, _i % FOIL_STYLES, s, thickness);
+    struct placement foil = placed(add_leaf(model, shape, 1), random_pose(&random, s));
+    struct placement module = placed(add_volume(model, add_box(model, 4 * s, 4 * s, 4 * s), VACUUM, &foil, 1),
+                                     random_pose(&random, 0));
+    module.to_mother.shift = vec3_scale(random_direction(&random), distance);
+    double hall = 2 * distance + 8 * s;
+    add_volume(model, add_box(model, hall, hall, hall), VACUUM, &module, 1);
+    struct rig rig = rig_open(model, hall, "%g mm at %g mm, style %d", thickness, distance, _i % FOIL_STYLES);
+
+    struct affine pose = then(foil.to_mother, module.to_mother);
+    for (int i = 0; i < 20; i++) {
+        struct vec3 point = random_point(&random, (struct bounds){{-s / 2, -s / 2, 0}, {s / 2, s / 2, 0}});
+        struct vec3 along = random_point(&random, (struct bounds){{-1, -1, 1}, {1, 1, 1}});
+        struct ray ray = line_through(affine_point(&pose, point), affine_direction(&pose, along));
+        ray.origin = ray_point(ray, -distance);
+        verify_sum(&rig, ray, thickness * vec3_length(along));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* Lengths that a float holds exactly are left out, so that the wall is a difference of rounded radii. */
+static const struct {
+    double radius, thickness;
+} shells[] = {{21.7, 0.03}, {1100.3, 0.3}, {4000.7, 0.1}, {9000.1, 1.1}};
+
+enum shell_style { TUBE, SPHERE, CONE, POLYHEDRA, HOLLOWED_BOX, TUBE_IN_TUBE, SHELL_STYLES };
+
+static uint32_t add_shell(struct model *model, enum shell_style style, double inner, double outer)
+{
+    if (style == TUBE)
+        return add_leaf(model, add_tube(model, inner, outer, outer, FULL_TURN), 1);
+    if (style == SPHERE)
+        return add_leaf(model, add_sphere(model, inner, outer), 1);
+    if (style == HOLLOWED_BOX) {
+        struct operand boxes[] = {{add_box(model, outer, outer, outer), AFFINE_IDENTITY},
+                                  {add_box(model, inner, inner, inner), AFFINE_IDENTITY}};
+        return add_leaf(model, add_boolean(model, SHAPE_SUBTRACTION, boxes, 2), 1);
+    }
+    if (style == TUBE_IN_TUBE) {
+        struct placement bore =
+            placed(add_leaf(model, add_tube(model, 0, inner, outer, FULL_TURN), VACUUM), AFFINE_IDENTITY);
+        return add_volume(model, add_tube(model, 0, outer, outer, FULL_TURN), 1, &bore, 1);
+    }
+    double flare = style == CONE ? inner / 3 : 0;
+    struct zplane planes[] = {{-outer, inner - flare, outer - flare}, {outer, inner + flare, outer + flare}};
+    struct shape shape = {SHAPE_POLYCONE, .polycone = {{-PI / 8, 2 * PI},
+                                                       style == CONE ? 0 : 8,
+                                                       model_keep(model, planes, 2, sizeof *planes),
+                                                       2}};
+    return add_leaf(model, add_shape(model, shape), 1);
+}
+
+START_TEST(thin_shell_keeps_its_thickness)
+{
+    double radius = shells[_i / SHELL_STYLES].radius, thickness = shells[_i / SHELL_STYLES].thickness;
+    enum shell_style style = _i % SHELL_STYLES;
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement shell =
+        placed(add_shell(model, style, radius, radius + thickness), random_pose(&random, 1e4));
+    add_volume(model, add_box(model, 4e4, 4e4, 4e4), VACUUM, &shell, 1);
+    struct rig rig = rig_open(model, 4e4, "a wall of %g mm at r = %g mm, style %d", thickness, radius, style);
+    bool flat = style == POLYHEDRA || style == HOLLOWED_BOX;
+    for (int i = 0; i < 20; i++) {
+        /* Through the centre, in the plane z = 0. */
+        double phi = random_between(&random, -0.3, 0.3);
+        struct vec3 along = affine_direction(&shell.to_mother, (struct vec3){cos(phi), sin(phi), 0});
+        verify_sum(&rig, line_through(shell.to_mother.shift, along), 2 * thickness / (flat ? cos(phi) : 1));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* The hall's weight is tiny, so what the dense block leaves of it must not drown in rounding. */
+START_TEST(light_material_shows_beside_a_dense_one)
+{
+    static const double weights[MATERIALS] = {0, 1e-25, 0, 0, 0, 0, 0, 20};
+    struct model *model = model_new();
+    struct placement gap = placed(add_leaf(model, add_box(model, 500.3, 100, 100), 1), AFFINE_IDENTITY);
+    struct placement block =
+        placed(add_volume(model, add_box(model, 500.3, 200, 200), 7, &gap, 1), moved(777.7, 0, 0));
+    add_volume(model, add_box(model, 5000, 5000, 5000), 1, &block, 1);
+    struct rig rig = rig_open(model, 5000, "a channel through a block");
+    rig.subject.weights = weights;
+    verify_sum(&rig, line_through((struct vec3){0, 1, 2}, (struct vec3){1, 0, 0}), 1e4 * 1e-25);
+    rig_close(&rig);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("precision");
+    tcase_add_loop_test(tests, ray_in_a_shared_face_gets_one_side, 0, COUNT(pairs) * POSES);
+    tcase_add_loop_test(tests, ray_in_a_flush_face_gets_one_side, 0, POSES);
+    tcase_add_loop_test(tests, thin_foil_far_away_keeps_its_thickness, 0, COUNT(foils) * FOIL_STYLES);
+    tcase_add_loop_test(tests, thin_shell_keeps_its_thickness, 0, COUNT(shells) * SHELL_STYLES);
+    tcase_add_test(tests, light_material_shows_beside_a_dense_one);
+    return rig_suite("precision", tests);
+}
