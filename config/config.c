@@ -1,0 +1,268 @@
+#include "config/config.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config/settings.h"
+#include "gpu/base/nearest.h"
+
+enum source { SOURCE_NONE, SOURCE_FILE, SOURCE_ENVIRONMENT, SOURCE_FLAGS };
+enum { MAX_NAME = 64 };
+
+/* The sources are read from the strongest to the weakest, and the first to give a setting keeps it. */
+struct loader {
+    struct config *config;
+    enum source given_by[SETTING_MAX_COUNT];
+    const char *file; /* the JSON file, or NULL */
+    struct error *err;
+};
+
+/* DATA_DIR and data_dir are both data-dir. */
+static void to_flag_spelling(const char *text, size_t length, char name[MAX_NAME])
+{
+    snprintf(name, MAX_NAME, "%.*s", (int)length, text);
+    for (char *c = name; *c; c++)
+        *c = *c == '_' ? '-' : (char)tolower((unsigned char)*c);
+}
+
+static const struct setting *find_setting(const char *name, const char *origin, struct error *err)
+{
+    struct nearest nearest = nearest_start(name);
+    for (size_t i = 0; i < setting_count; i++) {
+        if (strcmp(settings[i].name, name) == 0)
+            return &settings[i];
+        nearest_offer(&nearest, settings[i].name);
+    }
+    char hint[256];
+    error_set(err, ERROR_PARAMETER, "unknown setting %s%s", origin,
+              nearest_hint(&nearest, hint, sizeof hint));
+    return NULL;
+}
+
+/* Whether this source decides the setting. */
+static bool claim(struct loader *loader, const struct setting *setting, enum source source)
+{
+    enum source *given_by = &loader->given_by[setting - settings];
+    if (*given_by == SOURCE_NONE)
+        *given_by = source;
+    return *given_by == source;
+}
+
+/* Takes the flag at `*next`, and the word after it if that is its value. */
+static bool read_flag(struct loader *loader, char *const **next)
+{
+    const char *word = *(*next)++, *equals = strchr(word, '=');
+    if (strncmp(word, "--", 2) != 0)
+        return error_set(loader->err, ERROR_PARAMETER, "unknown command or flag \"%s\"", word);
+    char name[MAX_NAME], origin[MAX_NAME + 2];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    snprintf(origin, sizeof origin, "--%s", name);
+
+    const struct setting *setting = NULL;
+    if (strcmp(name, "config") != 0 && !(setting = find_setting(name, origin, loader->err)))
+        return false;
+    const char *value = equals ? equals + 1 : NULL;
+    if (!value && setting && setting->type == SETTING_SWITCH)
+        value = "true";
+    if (!value && (!**next || strncmp(**next, "--", 2) == 0))
+        return error_set(loader->err, ERROR_PARAMETER, "%s needs a value", origin);
+    if (!value)
+        value = *(*next)++;
+    if (!setting) {
+        loader->file = value;
+        return true;
+    }
+    claim(loader, setting, SOURCE_FLAGS);
+    return setting_assign(setting, loader->config, value, origin, loader->err);
+}
+
+/* Kubernetes and Docker describe a service called xrayd, or xrayd-anything, with variables such as these. */
+static bool is_service_link(const char *variable, const char *value)
+{
+    return strstr(variable, "_SERVICE_HOST") || strstr(variable, "_SERVICE_PORT") ||
+           strstr(variable, "_PORT_") || strncmp(value, "tcp://", 6) == 0;
+}
+
+static bool assign_separated(struct loader *loader, const struct setting *setting, const char *text,
+                             const char *origin)
+{
+    char *rest = arena_string(&loader->config->arena, text);
+    if (!rest)
+        return error_no_memory(loader->err);
+    for (char *item; (item = strsep(&rest, ","));)
+        if (*item && !setting_assign(setting, loader->config, item + strspn(item, " "), origin, loader->err))
+            return false;
+    return true;
+}
+
+static bool read_variable(struct loader *loader, const char *entry)
+{
+    static const char prefix[] = "XRAYD_";
+    const char *equals = strchr(entry, '=');
+    if (strncmp(entry, prefix, strlen(prefix)) != 0 || !equals)
+        return true;
+    char name[MAX_NAME], origin[2 * MAX_NAME];
+    snprintf(origin, sizeof origin, "%.*s", (int)(equals - entry), entry);
+    to_flag_spelling(entry + strlen(prefix), (size_t)(equals - entry) - strlen(prefix), name);
+    if (is_service_link(origin, equals + 1))
+        return true;
+    if (strcmp(name, "config") == 0) {
+        loader->file = loader->file ? loader->file : equals + 1;
+        return true;
+    }
+    const struct setting *setting = find_setting(name, origin, loader->err);
+    if (!setting || !claim(loader, setting, SOURCE_ENVIRONMENT))
+        return setting != NULL;
+    if (setting->type == SETTING_LIST)
+        return assign_separated(loader, setting, equals + 1, origin);
+    return setting_assign(setting, loader->config, equals + 1, origin, loader->err);
+}
+
+static bool assign_json(struct loader *loader, const struct setting *setting, const json_t *value,
+                        const char *origin)
+{
+    if (json_is_string(value))
+        return setting_assign(setting, loader->config, json_string_value(value), origin, loader->err);
+    if (setting->type == SETTING_TEXT || setting->type == SETTING_LIST)
+        return error_set(loader->err, ERROR_PARAMETER, "%s must be a string%s", origin,
+                         setting->type == SETTING_LIST ? " or a list of strings" : "");
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+    bool ok = text ? setting_assign(setting, loader->config, text, origin, loader->err)
+                   : error_no_memory(loader->err);
+    free(text);
+    return ok;
+}
+
+static bool read_key(struct loader *loader, const char *key, const json_t *value)
+{
+    char name[MAX_NAME], origin[512];
+    to_flag_spelling(key, strlen(key), name);
+    snprintf(origin, sizeof origin, "\"%s\" in %s", key, loader->file);
+    const struct setting *setting = find_setting(name, origin, loader->err);
+    if (!setting || !claim(loader, setting, SOURCE_FILE))
+        return setting != NULL;
+    if (setting->type != SETTING_LIST || !json_is_array(value))
+        return assign_json(loader, setting, value, origin);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!assign_json(loader, setting, json_array_get(value, i), origin))
+            return false;
+    return true;
+}
+
+static bool read_file(struct loader *loader)
+{
+    FILE *file = fopen(loader->file, "re");
+    if (!file)
+        return error_set(loader->err, ERROR_PARAMETER, "cannot read the settings in %s: %m", loader->file);
+    json_error_t fault;
+    json_t *root = json_loadf(file, JSON_REJECT_DUPLICATES, &fault);
+    fclose(file);
+    if (!root)
+        return error_set(loader->err, ERROR_PARAMETER, "%s, line %d: %s", loader->file, fault.line,
+                         fault.text);
+    bool ok = json_is_object(root) ||
+              error_set(loader->err, ERROR_PARAMETER, "%s must hold a JSON object of settings", loader->file);
+    for (void *at = json_object_iter(root); ok && at; at = json_object_iter_next(root, at))
+        ok = read_key(loader, json_object_iter_key(at), json_object_iter_value(at));
+    json_decref(root);
+    return ok;
+}
+
+/* The value of a variable that holds an absolute path, or NULL. `prefix` ends with its equals sign. */
+static const char *path_variable(char *const *environment, const char *prefix)
+{
+    for (; *environment; environment++)
+        if (strncmp(*environment, prefix, strlen(prefix)) == 0 && (*environment)[strlen(prefix)] == '/')
+            return *environment + strlen(prefix);
+    return NULL;
+}
+
+static bool choose_data_dir(struct config *config, char *const *environment, struct error *err)
+{
+    const char *base = path_variable(environment, "XDG_DATA_HOME="), *rest = "xrayd";
+    if (!base) {
+        base = path_variable(environment, "HOME=");
+        rest = ".local/share/xrayd";
+    }
+    const struct passwd *user = base ? NULL : getpwuid(getuid());
+    if (!base && !user)
+        return error_set(err, ERROR_PARAMETER, "give --data-dir: there is no home directory to default to");
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s", base ? base : user->pw_dir, rest);
+    config->data_dir = arena_string(&config->arena, path);
+    return config->data_dir || error_no_memory(err);
+}
+
+static bool check_combinations(const struct config *config, struct error *err)
+{
+    if (!config->tls_cert != !config->tls_key)
+        return error_set(err, ERROR_PARAMETER, "--tls-cert and --tls-key go together");
+    if (config->read_token_file && !config->token_file)
+        return error_set(err, ERROR_PARAMETER, "--read-token-file needs --token-file too");
+    for (size_t i = 0; i < config->cors_origins.count; i++) {
+        const char *origin = config->cors_origins.items[i], *scheme_end = strstr(origin, "://");
+        if (strcmp(origin, "*") == 0 && !config->token_file)
+            return error_set(err, ERROR_PARAMETER,
+                             "--cors-origin * lets any web page in, so it needs --token-file");
+        if (strcmp(origin, "*") != 0 && (!scheme_end || strpbrk(scheme_end + 3, "/* ")))
+            return error_set(err, ERROR_PARAMETER,
+                             "--cors-origin must be like https://example.org, with no path, not \"%s\"",
+                             origin);
+    }
+    return true;
+}
+
+bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err)
+{
+    *config = (struct config){0};
+    for (char *const *word = arguments; *word; word++) {
+        config->wants_help |= strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0;
+        config->wants_version |= strcmp(*word, "--version") == 0;
+    }
+    if (config->wants_help || config->wants_version)
+        return true;
+
+    struct loader loader = {.config = config, .err = err};
+    while (*arguments)
+        if (!read_flag(&loader, &arguments))
+            return false;
+    for (char *const *entry = environment; *entry; entry++)
+        if (!read_variable(&loader, *entry))
+            return false;
+    if (loader.file && !read_file(&loader))
+        return false;
+    for (size_t i = 0; i < setting_count; i++)
+        if (loader.given_by[i] == SOURCE_NONE && settings[i].initial &&
+            !setting_assign(&settings[i], config, settings[i].initial, settings[i].name, err))
+            return false;
+    return (config->data_dir || choose_data_dir(config, environment, err)) && check_combinations(config, err);
+}
+
+void config_free(struct config *config)
+{
+    for (size_t i = 0; i < setting_count; i++)
+        setting_clear(&settings[i], config);
+    arena_free(&config->arena);
+}
+
+void config_print_help(FILE *out)
+{
+    fputs("Settings. Each is also a variable (XRAYD_DATA_DIR) and a key of the JSON file (\"data-dir\").\n"
+          "A flag beats a variable, which beats the file. Sizes take K, M, G or T, in powers of 1024.\n\n",
+          out);
+    fprintf(out, "  %-28s %s\n", "--config FILE", "a JSON object of settings");
+    for (const struct setting *setting = settings; setting < settings + setting_count; setting++) {
+        char flag[2 * MAX_NAME];
+        int width =
+            snprintf(flag, sizeof flag, "--%s %s", setting->name, setting->argument ? setting->argument : "");
+        fprintf(out, width > 28 ? "  %s\n%31s%s" : "  %-28s%1s%s", flag, "", setting->help);
+        if (setting->initial)
+            fprintf(out, " (default: %s)", setting->initial);
+        fputs(setting->type == SETTING_LIST ? " (repeatable)\n" : "\n", out);
+    }
+    fprintf(out, "  %s\n", "--help, --version");
+}

@@ -1,0 +1,52 @@
+/* The daemon's settings. Each is a flag, an XRAYD_* variable and a key of the --config file, in that order of
+ * precedence. The table in settings.c says what they mean. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "gpu/base/error.h"
+#include "gpu/base/memory.h"
+
+typedef ARRAY(const char *) text_list;
+
+enum log_format { LOG_FORMAT_TEXT, LOG_FORMAT_JSON };
+enum log_level { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEBUG };
+
+/* Sizes are bytes and times seconds. Text that was not given is NULL. */
+struct config {
+    const char *bind;
+    unsigned port;
+    const char *tls_cert, *tls_key;
+
+    const char *token_file, *read_token_file;
+    bool allow_unauthenticated;
+    text_list allowed_hosts, cors_origins;
+
+    const char *data_dir;
+    size_t disk_quota;
+    text_list preload;
+
+    unsigned backend; /* enum backend */
+    unsigned device, threads, slots;
+    size_t device_memory, host_memory, buffer_memory;
+
+    size_t max_upload, max_unpacked;
+    unsigned max_pixels, max_connections;
+    unsigned max_renders, render_queue, max_uploads, upload_queue;
+    double request_timeout, idle_timeout;
+    size_t min_rate;
+    double drain_delay, drain_timeout;
+
+    unsigned log_format; /* enum log_format */
+    unsigned log_level;  /* enum log_level */
+
+    bool wants_help, wants_version; /* if either is set, the settings may not have been read */
+    struct arena arena;             /* holds the text */
+};
+
+/* `arguments` lacks the program's name. It and `environment` end with NULL. Free the result on failure too.
+ */
+bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err);
+void config_free(struct config *config);
+void config_print_help(FILE *out);
