@@ -156,7 +156,9 @@ class Daemon(Client):
         if self.process.returncode is None:
             self.process.send_signal(signal.SIGTERM)
             try:
-                assert self.wait() == 0, f"the daemon exited with {self.process.returncode}:\n{self.log[-6000:]}"
+                assert self.wait() == 0, (
+                    f"the daemon exited with {self.process.returncode}:\n{self.log[-6000:]}"
+                )
             finally:
                 self.kill()
 
@@ -177,7 +179,9 @@ def gdml(solids="", volumes="", daughters="", define="", materials="", world=100
 
 
 def volume(name, solid, material="G4_WATER", daughters=""):
-    return f'<volume name="{name}"><materialref ref="{material}"/><solidref ref="{solid}"/>{daughters}</volume>'
+    return (
+        f'<volume name="{name}"><materialref ref="{material}"/><solidref ref="{solid}"/>{daughters}</volume>'
+    )
 
 
 def physvol(name, x=0, y=0, z=0):

@@ -1,0 +1,43 @@
+pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.71 nettle zlib)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+
+add_library(
+  xrayd_server STATIC
+  clock.c
+  daemon.c
+  library.c
+  log.c
+  metrics.c
+  registry.c
+  service.c
+  http/access.c
+  http/connections.c
+  http/exchange.c
+  http/geometries.c
+  http/http.c
+  http/listener.c
+  http/multipart.c
+  http/pages.c
+  http/questions.c
+  http/reply.c
+  http/request.c
+  http/routes.c
+  limits/allowance.c
+  limits/gate.c
+  limits/heap.c
+  limits/patience.c
+  store/changes.c
+  store/files.c
+  store/record.c
+  store/store.c)
+target_compile_definitions(xrayd_server PUBLIC XRAYD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(xrayd_server PUBLIC xrayd_api xrayd_config xrayd_gdml PkgConfig::SERVER_LIBRARIES)
+
+get_target_property(engine_type xrayd_gpu TYPE)
+if(TARGET xrayd_cli AND TARGET xrayd_gdml AND NOT engine_type STREQUAL INTERFACE_LIBRARY)
+  add_executable(xrayd main.c)
+  target_link_libraries(xrayd PRIVATE xrayd_server xrayd_cli)
+endif()

@@ -1,0 +1,117 @@
+#include "server/daemon.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "server/clock.h"
+#include "server/http/http.h"
+#include "server/library.h"
+#include "server/limits/heap.h"
+#include "server/log.h"
+
+#define TICK_SECONDS 0.1
+#define DRAIN_TICK_SECONDS 0.005
+#define TIDY_SECONDS 1.0
+#define LAST_WORDS_SECONDS 2.0 /* for cancelled requests to send their 503 */
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+/* Every thread inherits the mask, so the signals wait until the main thread asks for them. */
+static void take_over_signals(void)
+{
+    sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is a failed write, like a full disk */
+}
+
+/* Sleeps for less than a second. False if a signal says to stop. */
+static bool tick(struct http *http, double seconds)
+{
+    sigset_t signals = stop_signals();
+    http_drop_slow_clients(http);
+    return sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = (long)(1e9 * seconds)}) < 0;
+}
+
+static void serve(struct service *service, struct http *http)
+{
+    double next_tidy = clock_now() + TIDY_SECONDS;
+    unsigned long requests = 0;
+    unsigned quiet_rounds = 0;
+    while (tick(http, TICK_SECONDS) && engine_alive(service->engine)) {
+        if (clock_now() < next_tidy)
+            continue;
+        unsigned long before = requests;
+        requests = service->metrics.api_requests;
+        quiet_rounds = requests == before && !gate_count(&service->renders).active ? quiet_rounds + 1 : 0;
+        service_tidy(service, quiet_rounds == 1);
+        next_tidy = clock_now() + TIDY_SECONDS;
+    }
+}
+
+/* False if requests are still in flight after that long, or another signal came. */
+static bool wait_for_requests(struct http *http, double seconds)
+{
+    double end = clock_now() + seconds;
+    while (tick(http, DRAIN_TICK_SECONDS)) {
+        if (!http_is_busy(http))
+            return true;
+        if (clock_now() > end)
+            break;
+    }
+    return false;
+}
+
+static void drain(struct service *service, struct http *http)
+{
+    service->draining = true;
+    bool patient = engine_alive(service->engine);
+    if (patient)
+        log_message(LOG_LEVEL_INFO, "shutting down: finishing the requests in flight");
+    else
+        log_message(LOG_LEVEL_ERROR,
+                    "the GPU has failed: exiting, since only a new process can use it again");
+    for (double end = clock_now() + service->config->drain_delay; patient && clock_now() < end;)
+        patient = tick(http, DRAIN_TICK_SECONDS);
+    http_stop_accepting(http);
+    if (patient && wait_for_requests(http, service->config->drain_timeout))
+        return;
+    log_message(LOG_LEVEL_WARNING, "cancelling the requests in flight");
+    service->abandoned = true;
+    wait_for_requests(http, LAST_WORDS_SECONDS);
+}
+
+int daemon_run(const struct config *config)
+{
+    heap_configure();
+    log_configure(config->log_format, config->log_level);
+    take_over_signals();
+    json_object_seed(0); /* before there are threads to race for it */
+
+    struct error err;
+    struct service service;
+    struct http *http = http_open(config, &service, &err);
+    if (!http) {
+        log_message(LOG_LEVEL_ERROR, "%s", err.message);
+        return EXIT_FAILURE;
+    }
+    bool ok =
+        service_open(&service, config, &err) && library_prepare(&service, &err) && http_start(http, &err);
+    if (ok) {
+        serve(&service, http);
+        drain(&service, http);
+        ok = engine_alive(service.engine);
+    } else {
+        log_message(LOG_LEVEL_ERROR, "%s", err.message);
+    }
+    http_close(http);
+    service_close(&service);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,61 @@
+#include "server/http/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/base/nearest.h"
+
+const char *request_header(const struct request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+const struct parameter *request_parameter(const struct request *request, const char *key)
+{
+    for (size_t i = 0; i < request->parameters.count; i++)
+        if (strcmp(request->parameters.items[i].key, key) == 0)
+            return &request->parameters.items[i];
+    return NULL;
+}
+
+static bool check_known(const char *key, const char *const *known, struct error *err)
+{
+    struct nearest nearest = nearest_start(key);
+    for (; *known; known++) {
+        if (strcmp(*known, key) == 0)
+            return true;
+        nearest_offer(&nearest, *known);
+    }
+    char hint[256];
+    return error_set(err, ERROR_PARAMETER, "unknown parameter \"%.100s\"%s", key,
+                     nearest.count ? nearest_hint(&nearest, hint, sizeof hint) : ": this route takes none");
+}
+
+bool request_check_parameters(const struct request *request, const char *const *known, struct error *err)
+{
+    for (size_t i = 0; i < request->parameters.count; i++) {
+        const struct parameter *parameter = &request->parameters.items[i];
+        if (!check_known(parameter->key, known, err))
+            return false;
+        if (request_parameter(request, parameter->key) != parameter)
+            return error_set(err, ERROR_PARAMETER, "%s is given more than once", parameter->key);
+        if (!parameter->value || !*parameter->value)
+            return error_set(err, ERROR_PARAMETER, "%s needs a value", parameter->key);
+    }
+    return true;
+}
+
+bool request_has_etag(const struct request *request, const char *etag)
+{
+    /* Tags are quoted, so this also finds one in a list, or one that a proxy has marked weak. */
+    const char *known = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    return known && strstr(known, etag);
+}
+
+void request_drop_body(struct request *request)
+{
+    free(request->body.items);
+    request->body.items = NULL;
+    request->body.count = request->body.capacity = 0;
+    allowance_set(&request->service->buffers, &request->held, 0);
+}

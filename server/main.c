@@ -1,0 +1,39 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/cli/cli.h"
+#include "server/daemon.h"
+
+enum { EXIT_USAGE = 2 };
+
+static void print_help(void)
+{
+    fputs("xrayd X-rays GDML detector geometries, on the GPU if there is one.\n\n"
+          "Usage: xrayd [SETTING...]                    serve HTTP until SIGTERM\n"
+          "       xrayd COMMAND FILE [QUERY] [-o OUT]   answer one question, without a server\n\n"
+          "Commands: render, slice, ray, budget, overlaps, volumes, materials. See xrayd render --help.\n\n",
+          stdout);
+    config_print_help(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && cli_is_command(argv[1]))
+        return cli_main(argc, argv);
+
+    struct config config;
+    struct error err;
+    int status = EXIT_SUCCESS;
+    if (!config_load(&config, argv + (argc > 0), environ, &err)) {
+        fprintf(stderr, "xrayd: %s\nxrayd --help lists the settings.\n", err.message);
+        status = EXIT_USAGE;
+    } else if (config.wants_help) {
+        print_help();
+    } else if (config.wants_version) {
+        puts("xrayd " XRAYD_VERSION);
+    } else {
+        status = daemon_run(&config);
+    }
+    config_free(&config);
+    return status;
+}

@@ -1,0 +1,78 @@
+#include "server/service.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "server/limits/heap.h"
+#include "server/log.h"
+
+static void identify_build(char *text, size_t size)
+{
+    unsigned char block[1 << 16];
+    uLong crc = 0;
+    int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    for (ssize_t got; program >= 0 && (got = read(program, block, sizeof block)) > 0;)
+        crc = crc32(crc, block, (uInt)got);
+    if (program >= 0)
+        close(program);
+    snprintf(text, size, "%s+%08lx", XRAYD_VERSION, crc);
+}
+
+static size_t device_budget(const struct config *config, const struct engine_info *info)
+{
+    if (config->device_memory)
+        return config->device_memory;
+    return info->free_bytes ? info->free_bytes / 10 * 9 : SIZE_MAX;
+}
+
+bool service_open(struct service *service, const struct config *config, struct error *err)
+{
+    *service = (struct service){.config = config, .buffers.limit = config->buffer_memory};
+    identify_build(service->build, sizeof service->build);
+    gate_init(&service->renders, "render", config->max_renders, config->render_queue);
+    gate_init(&service->uploads, "upload", config->max_uploads, config->upload_queue);
+    gate_init(&service->loads, "load", config->max_uploads, config->max_renders + config->render_queue);
+    metrics_init(&service->metrics);
+
+    struct engine_options options = {(enum backend)config->backend, (int)config->device, config->threads,
+                                     config->slots};
+    if (!(service->engine = engine_open(&options, err)) ||
+        !(service->store = store_open(config->data_dir, config->disk_quota, err)))
+        return false;
+    const struct engine_info *info = engine_info(service->engine);
+    log_message(LOG_LEVEL_INFO, "xrayd %s, back end %s (%s), data in %s", XRAYD_VERSION, info->backend,
+                info->device, config->data_dir);
+    if (info->fallback)
+        log_message(LOG_LEVEL_WARNING, "tracing on the CPU: %s", info->fallback);
+    service->registry = registry_open(service->engine, config->host_memory, device_budget(config, info));
+    return service->registry || error_no_memory(err);
+}
+
+void service_close(struct service *service)
+{
+    registry_close(service->registry);
+    store_close(service->store);
+    engine_close(service->engine);
+    metrics_free(&service->metrics);
+}
+
+const char *service_unready(const struct service *service)
+{
+    if (!engine_alive(service->engine))
+        return "the GPU has failed, and the server is about to exit";
+    return service->draining ? "the server is shutting down" : NULL;
+}
+
+static bool is_deleted(void *store, const char *id)
+{
+    return store_lacks(store, id);
+}
+
+void service_tidy(struct service *service, bool idle)
+{
+    registry_sweep(service->registry, is_deleted, service->store);
+    if (idle)
+        heap_trim();
+}

@@ -1,0 +1,41 @@
+/* What the files of this folder share: where things are in the data directory. */
+#pragma once
+
+#include <pthread.h>
+
+#include "server/store/store.h"
+
+#define GEOMETRIES_DIR "geometries"
+#define NAMES_DIR "names"
+/* Written only under the lock, so whatever the next holder finds here was left by a crash. */
+#define SCRATCH_DIR "tmp"
+#define LOCK_FILE "lock"
+
+#define UPLOAD_FILE "upload"
+#define RECORD_FILE "record.json"
+#define DESCRIPTION_FILE "description.json"
+
+struct store {
+    int dir;
+    size_t quota;
+    pthread_mutex_t writing; /* so that one thread of this daemon at a time asks for the directory's lock */
+};
+
+struct store_path {
+    char text[384];
+};
+
+/* "folder/name", or with a `file`, "folder/name/file". */
+struct store_path store_path(const char *folder, const char *name, const char *file);
+/* Sets `err` from errno, for a failure to do `action`. Returns false. */
+bool store_failed(struct error *err, const char *action);
+bool store_is_name(const char *text);
+/* Fills `id` from a name's file, or empties it if that is damaged. False, with errno, if it cannot be read.
+ */
+bool store_read_name(struct store *store, const char *name, char id[STORE_ID_SIZE]);
+
+/* Writes and syncs a geometry's files in a new `folder`. Sets errno. */
+bool record_write(struct store *store, const char *folder, const struct store_addition *addition);
+/* Sets `sound` to whether the stored copy of this content can be used as it is. */
+bool record_verify(struct store *store, const struct store_addition *addition, bool *sound,
+                   struct error *err);
