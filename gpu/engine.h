@@ -9,9 +9,10 @@ enum backend { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU };
 
 struct engine_options {
     enum backend backend;
-    int device;       /* the CUDA device's index */
-    unsigned threads; /* of the CPU back end; 0 for all cores */
-    unsigned slots;   /* jobs under way at once on a GPU; 0 for the default */
+    int device;           /* the CUDA device's index */
+    unsigned threads;     /* of the CPU back end; 0 for all cores */
+    unsigned vector_bits; /* the widest vectors that the CPU back end may use; 0 for no limit */
+    unsigned slots;       /* jobs under way at once on a GPU; 0 for the default */
 };
 
 struct engine_info {
@@ -30,6 +31,9 @@ void engine_close(struct engine *engine);
 const struct engine_info *engine_info(const struct engine *engine);
 /* False for good once a call has failed with ERROR_DEVICE. */
 bool engine_alive(const struct engine *engine);
+
+/* The cores that this process may run on. */
+unsigned engine_cores(void);
 
 /* Copies a scene to the device. The scene must outlive the result. ERROR_NO_MEMORY is recoverable. */
 struct resident *engine_load(struct engine *engine, const struct scene *scene, struct error *err);

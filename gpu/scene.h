@@ -6,6 +6,7 @@
 
 enum {
     SCENE_MAX_DEPTH = 64,           /* volumes inside one another, the world included */
+    SCENE_MAX_BOOLEAN_DEPTH = 4096, /* changes between unions and cuts, down one solid's operands */
     SCENE_MAX_PRIMITIVES = 1 << 22, /* in all solids, with Booleans and sections written out */
 };
 
@@ -14,6 +15,9 @@ struct scene;
 /* Takes the model, also on failure, and may add warnings to it. */
 struct scene *scene_build(struct model *model, struct error *err);
 void scene_free(struct scene *scene);
+
+/* False for a volume that is nested too deep. The world of a scene never is. */
+bool scene_can_trace(const struct scene *scene, uint32_t volume, struct error *err);
 
 const struct model *scene_model(const struct scene *scene);
 size_t scene_host_bytes(const struct scene *scene);

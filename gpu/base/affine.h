@@ -1,7 +1,10 @@
-/* Vectors and affine maps in double precision, for the host. */
+/* Vectors and affine maps in double precision. */
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
+
+#include "gpu/base/portable.h"
 
 #define PI 3.14159265358979323846
 
@@ -22,54 +25,54 @@ struct bounds {
 #define AFFINE_IDENTITY ((struct affine){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {0, 0, 0}})
 #define BOUNDS_EMPTY ((struct bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
 
-static inline double lesser(double a, double b)
+HOST_DEVICE double lesser(double a, double b)
 {
     return a < b ? a : b;
 }
 
-static inline double greater(double a, double b)
+HOST_DEVICE double greater(double a, double b)
 {
     return a > b ? a : b;
 }
 
-static inline struct vec3 vec3_add(struct vec3 a, struct vec3 b)
+HOST_DEVICE struct vec3 vec3_add(struct vec3 a, struct vec3 b)
 {
     return (struct vec3){a.x + b.x, a.y + b.y, a.z + b.z};
 }
 
-static inline struct vec3 vec3_sub(struct vec3 a, struct vec3 b)
+HOST_DEVICE struct vec3 vec3_sub(struct vec3 a, struct vec3 b)
 {
     return (struct vec3){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
-static inline struct vec3 vec3_scale(struct vec3 a, double factor)
+HOST_DEVICE struct vec3 vec3_scale(struct vec3 a, double factor)
 {
     return (struct vec3){a.x * factor, a.y * factor, a.z * factor};
 }
 
-static inline double vec3_dot(struct vec3 a, struct vec3 b)
+HOST_DEVICE double vec3_dot(struct vec3 a, struct vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-static inline struct vec3 vec3_cross(struct vec3 a, struct vec3 b)
+HOST_DEVICE struct vec3 vec3_cross(struct vec3 a, struct vec3 b)
 {
     return (struct vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-static inline double vec3_length(struct vec3 a)
+HOST_DEVICE double vec3_length(struct vec3 a)
 {
     return sqrt(vec3_dot(a, a));
 }
 
 /* The zero vector stays zero. */
-static inline struct vec3 vec3_unit(struct vec3 a)
+HOST_DEVICE struct vec3 vec3_unit(struct vec3 a)
 {
     double length = vec3_length(a);
     return length > 0 ? vec3_scale(a, 1 / length) : a;
 }
 
-static inline double vec3_axis(struct vec3 a, int axis)
+HOST_DEVICE double vec3_axis(struct vec3 a, int axis)
 {
     return axis == 0 ? a.x : axis == 1 ? a.y : a.z;
 }
@@ -129,4 +132,37 @@ static inline struct vec3 bounds_centre(struct bounds box)
 static inline struct vec3 bounds_half(struct bounds box)
 {
     return vec3_scale(vec3_sub(box.max, box.min), 0.5);
+}
+
+static inline bool bounds_is_empty(struct bounds box)
+{
+    return !(box.min.x <= box.max.x && box.min.y <= box.max.y && box.min.z <= box.max.z);
+}
+
+static inline struct bounds bounds_meet(struct bounds a, struct bounds b)
+{
+    return (struct bounds){{greater(a.min.x, b.min.x), greater(a.min.y, b.min.y), greater(a.min.z, b.min.z)},
+                           {lesser(a.max.x, b.max.x), lesser(a.max.y, b.max.y), lesser(a.max.z, b.max.z)}};
+}
+
+/* Half of its surface. */
+static inline double bounds_area(struct bounds box)
+{
+    struct vec3 size = vec3_sub(box.max, box.min);
+    return size.x * size.y + size.y * size.z + size.z * size.x;
+}
+
+/* The greatest value of direction.q in the box. */
+static inline double bounds_support(struct bounds box, struct vec3 direction)
+{
+    return direction.x * (direction.x > 0 ? box.max.x : box.min.x) +
+           direction.y * (direction.y > 0 ? box.max.y : box.min.y) +
+           direction.z * (direction.z > 0 ? box.max.z : box.min.z);
+}
+
+/* The distance from a point to the furthest corner. */
+static inline double bounds_reach(struct bounds box, struct vec3 from)
+{
+    struct vec3 low = vec3_sub(from, box.min), high = vec3_sub(box.max, from);
+    return vec3_length((struct vec3){greater(low.x, high.x), greater(low.y, high.y), greater(low.z, high.z)});
 }

@@ -1,0 +1,32 @@
+/* The inside of a scene, for the builder and the engine. */
+#pragma once
+
+#include "gpu/builder/solids.h"
+#include "gpu/scene.h"
+
+struct volume_facts {
+    double placements;
+    uint32_t depth;     /* 1 without daughters */
+    struct vec3 middle; /* of its daughters, or else of its solid */
+    double radius;      /* of its solid, about the middle */
+    double content_radius;
+};
+
+struct scene {
+    struct model *model;
+    struct tables tables;
+    struct arena arena;         /* of the parts */
+    struct solid *solids;       /* for each shape */
+    struct volume_facts *facts; /* for each volume */
+};
+
+static inline const struct solid *scene_solid(const struct scene *scene, uint32_t volume)
+{
+    return &scene->solids[scene->model->volumes.items[volume].shape];
+}
+
+/* The record of a volume on its own. */
+static inline uint32_t scene_top_record(const struct scene *scene, uint32_t volume)
+{
+    return (uint32_t)scene->model->placements.count + volume;
+}

@@ -1,0 +1,293 @@
+#include "gpu/builder/gap.h"
+
+enum { MAX_STEPS = 1500 }; /* for one pair; what is unproven by then is left to the tracer */
+
+static const struct vec3 AXES[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+struct search {
+    const struct tables *tables;
+    double enough;
+    int steps_left;
+};
+
+/* A part, and the map to the frame of the other solid. */
+struct side {
+    const struct part *part;
+    const struct affine *to_other;
+};
+
+/* A hull, in the frame of something that it is compared with. */
+struct mapped_hull {
+    const struct hull *hull;
+    struct affine map;
+    bool rigid;
+};
+
+static struct side side_with(struct side side, const struct part *part)
+{
+    return (struct side){part, side.to_other};
+}
+
+static struct vec3 plane_normal(const struct tables *tables, uint32_t quad)
+{
+    struct quad64 plane = tables->quads.items[quad];
+    return (struct vec3){plane.x, plane.y, plane.z};
+}
+
+/* b's hull in the frame of a's own primitive or hull. */
+static struct mapped_hull hull_seen_from(const struct part *a, struct side b)
+{
+    struct mapped_hull seen = {b.part->hull, affine_compose(b.to_other, &b.part->stance->to_solid),
+                               b.part->stance->rigid};
+    if (a->stance->frame != NO_INDEX) {
+        struct affine from_solid = affine_inverse(&a->stance->to_solid);
+        seen.map = affine_compose(&from_solid, &seen.map);
+    }
+    return seen;
+}
+
+static double support(const struct mapped_hull *b, struct vec3 direction)
+{
+    return hull_support_mapped(b->hull, &b->map, direction);
+}
+
+/* How far b reaches out of the endless cone through two radii. */
+static double beyond_cone(const struct mapped_hull *b, const double z[2], const double radii[2])
+{
+    const struct hull *hull = b->hull;
+    double slope = z[1] > z[0] ? (radii[1] - radii[0]) / (z[1] - z[0]) : 0, worst = -INFINITY;
+    for (uint32_t i = 0; i < hull->point_count; i++) {
+        struct vec3 q = affine_point(&b->map, hull->points[i]);
+        worst = greater(worst, sqrt(q.x * q.x + q.y * q.y) - radii[0] - slope * (q.z - z[0]));
+    }
+    if (hull->point_count || !b->rigid)
+        return hull->point_count ? worst : INFINITY;
+    double tilt = hypot(b->map.row[0].z, b->map.row[1].z);
+    for (int end = 0; end < 2; end++) {
+        struct vec3 centre = affine_point(&b->map, (struct vec3){0, 0, hull->z[end]});
+        double reach = hull->outer[end] * (1 + fabs(slope) * tilt) + hull->rounding * (1 + fabs(slope));
+        worst = greater(worst, hypot(centre.x, centre.y) + reach - radii[0] - slope * (centre.z - z[0]));
+    }
+    return worst;
+}
+
+/* Cuts a round hull that is parallel to the z axis down to what lies between two heights. */
+static struct hull clipped_to_heights(const struct mapped_hull *b, const double z[2])
+{
+    struct hull clipped = *b->hull;
+    const struct hull *hull = b->hull;
+    if (hull->point_count || !b->rigid || hull->rounding > 0 ||
+        hypot(b->map.row[2].x, b->map.row[2].y) > 1e-14)
+        return clipped;
+    double one = (z[0] - b->map.shift.z) / b->map.row[2].z, other = (z[1] - b->map.shift.z) / b->map.row[2].z;
+    double limits[2] = {lesser(one, other), greater(one, other)};
+    for (int end = 0; end < 2; end++) {
+        clipped.z[end] = greater(hull->z[0], lesser(hull->z[1], limits[end]));
+        double share = (clipped.z[end] - hull->z[0]) / (hull->z[1] - hull->z[0]);
+        clipped.outer[end] = hull->outer[0] + share * (hull->outer[1] - hull->outer[0]);
+    }
+    return clipped;
+}
+
+static double overlap_along(const struct hull *a, const struct mapped_hull *b, struct vec3 direction)
+{
+    double length = vec3_length(direction);
+    return length > 1e-9 ? (hull_support(a, direction) + support(b, vec3_scale(direction, -1))) / length
+                         : INFINITY;
+}
+
+static struct vec3 hull_middle(const struct mapped_hull *b)
+{
+    struct vec3 middle = {0, 0, (b->hull->z[0] + b->hull->z[1]) / 2};
+    if (b->hull->point_count)
+        middle.z = 0;
+    for (uint32_t i = 0; i < b->hull->point_count; i++)
+        middle = vec3_add(middle, vec3_scale(b->hull->points[i], 1.0 / b->hull->point_count));
+    return affine_point(&b->map, middle);
+}
+
+/* Tries a's bore, and the plane that touches its side where b is. */
+static double overlap_by_round_faces(const struct hull *a, const struct mapped_hull *b)
+{
+    struct vec3 outwards = hull_middle(b);
+    if (a->rounding > 0)
+        return overlap_along(a, b, outwards);
+    outwards.z = -hypot(outwards.x, outwards.y) * (a->outer[1] - a->outer[0]) / (a->z[1] - a->z[0]);
+    struct hull clipped = clipped_to_heights(b, a->z);
+    struct mapped_hull level = {&clipped, b->map, b->rigid};
+    return lesser(beyond_cone(&level, a->z, a->inner), overlap_along(a, b, outwards));
+}
+
+static double overlap_by_faces(const struct search *search, const struct hull *a, const struct mapped_hull *b)
+{
+    double best = INFINITY;
+    for (uint32_t i = 0; i < a->plane_count && best > search->enough; i++)
+        best = lesser(best, overlap_along(a, b, plane_normal(search->tables, a->first_plane + i)));
+    for (int i = 0; i < 6 && best > search->enough; i++)
+        best = lesser(best, overlap_along(a, b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
+    if (a->has_wedge && best > search->enough)
+        best = lesser(best, lesser(overlap_along(a, b, (struct vec3){a->start.y, -a->start.x, 0}),
+                                   overlap_along(a, b, (struct vec3){-a->end.y, a->end.x, 0})));
+    if (!a->point_count && best > search->enough)
+        best = lesser(best, overlap_by_round_faces(a, b));
+    return best;
+}
+
+static double overlap_of_hulls(const struct search *search, struct side a, struct side b)
+{
+    if (!a.part->stance->rigid && !b.part->stance->rigid)
+        return INFINITY;
+    double best = INFINITY;
+    struct side pair[] = {a, b, a};
+    for (int i = 0; i < 2 && best > search->enough; i++) {
+        if (!pair[i].part->stance->rigid)
+            continue;
+        const struct hull *own = pair[i].part->hull;
+        struct mapped_hull other = hull_seen_from(pair[i].part, pair[i + 1]);
+        best = lesser(best, overlap_by_faces(search, own, &other));
+        for (int edges = 0; i == 1 && edges < 9 && best > search->enough; edges++) {
+            struct vec3 across = vec3_cross(AXES[edges / 3], affine_direction(&other.map, AXES[edges % 3]));
+            best = lesser(best,
+                          overlap_along(own, &other,
+                                        vec3_scale(across, vec3_dot(across, other.map.shift) < 0 ? -1 : 1)));
+        }
+    }
+    return best;
+}
+
+static double overlap_of_boxes(struct side a, struct side b)
+{
+    double best = INFINITY;
+    for (int i = 0; i < 3; i++) {
+        struct vec3 row = b.to_other->row[i];
+        double shift = vec3_axis(b.to_other->shift, i);
+        double high = shift + bounds_support(b.part->bounds, row),
+               low = shift - bounds_support(b.part->bounds, vec3_scale(row, -1));
+        best = lesser(
+            best, lesser(vec3_axis(a.part->bounds.max, i) - low, high - vec3_axis(a.part->bounds.min, i)));
+    }
+    return best;
+}
+
+static double beyond_planes(const struct tables *tables, uint32_t first, uint32_t count,
+                            const struct mapped_hull *b, double enough)
+{
+    double worst = -INFINITY;
+    for (uint32_t i = first; i < first + count && worst <= enough; i++)
+        worst = greater(worst, support(b, plane_normal(tables, i)) + tables->quads.items[i].w);
+    return worst <= enough || count == 1 ? worst : INFINITY;
+}
+
+/* How far a hull reaches out of a primitive, if that is convex and of a common kind. */
+static double beyond_primitive(const struct search *search, struct op op, const struct mapped_hull *b)
+{
+    if (op.code > OP_CONE)
+        return INFINITY;
+    const struct quad64 *q = &search->tables->quads.items[op.at];
+    if (op.code == OP_PLANES)
+        return beyond_planes(search->tables, op.at, op.count, b, 1e6 * search->enough);
+    double worst = -INFINITY;
+    if (op.code == OP_BOX) {
+        for (int i = 0; i < 6; i++)
+            worst = greater(worst, support(b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)) -
+                                       vec3_axis((struct vec3){q->x, q->y, q->z}, i / 2));
+        return worst;
+    }
+    worst = greater(support(b, AXES[2]) - q->y, support(b, vec3_scale(AXES[2], -1)) + q->x);
+    if (op.code == OP_SLICE)
+        return greater(worst, beyond_planes(search->tables, op.at + 1, op.count, b, 1e6 * search->enough));
+    if (op.code == OP_TUBE ? q->w > 0 : op.count)
+        return INFINITY;
+    double z[] = {q->x, q->y}, radii[] = {q->z, q->z + (op.code == OP_CONE ? q[1].x * (q->y - q->x) : 0)};
+    return greater(worst, beyond_cone(b, z, radii));
+}
+
+static double overlap_of(struct search *search, struct side a, struct side b);
+
+/* How far b, which has a hull, reaches out of a hole. */
+static double beyond_hole(struct search *search, struct side hole, struct side b)
+{
+    if (--search->steps_left < 0)
+        return INFINITY;
+    if (hole.part->kind == PART_PRIMITIVE) {
+        struct mapped_hull seen = hull_seen_from(hole.part, b);
+        return hole.part->stance->rigid ? beyond_primitive(search, hole.part->op, &seen) : INFINITY;
+    }
+    bool any_will_do = hole.part->kind == PART_UNION;
+    double result = any_will_do ? INFINITY : -INFINITY;
+    for (const struct part *child = hole.part->first; child && result != (any_will_do ? -INFINITY : INFINITY);
+         child = child->next) {
+        double own = (child->negative ? overlap_of : beyond_hole)(search, side_with(hole, child), b);
+        result = any_will_do ? lesser(result, own) : greater(result, own);
+    }
+    return result;
+}
+
+/* By a's operands: b must be clear of all of a union's, but of only one of a meet's, or inside a hole. */
+static double overlap_by_operands(struct search *search, struct side a, struct side b)
+{
+    bool is_union = a.part->kind == PART_UNION;
+    double result = is_union ? -INFINITY : INFINITY;
+    for (const struct part *child = a.part->first; child; child = child->next) {
+        if (is_union ? result == INFINITY : result <= search->enough)
+            break;
+        double own = INFINITY;
+        if (child->negative && b.part->hull)
+            own = beyond_hole(search, side_with(a, child), b);
+        else if (!child->negative)
+            own = overlap_of(search, side_with(a, child), b);
+        result = is_union ? greater(result, own) : lesser(result, own);
+    }
+    return result;
+}
+
+static double overlap_of(struct search *search, struct side a, struct side b)
+{
+    if (--search->steps_left < 0 || !part_is_bounded(a.part) || !part_is_bounded(b.part))
+        return INFINITY;
+    double best = lesser(overlap_of_boxes(a, b), overlap_of_boxes(b, a));
+    if (best <= search->enough)
+        return best;
+    if (a.part->hull && b.part->hull)
+        best = lesser(best, overlap_of_hulls(search, a, b));
+    /* A hole is tried against a hull, so the side without one is taken apart first. */
+    if (best > search->enough && a.part->first && (b.part->hull || !a.part->hull))
+        best = lesser(best, overlap_by_operands(search, a, b));
+    if (best > search->enough && b.part->first &&
+        (a.part->hull || (!b.part->hull && b.part->kind == PART_MEET && a.part->kind == PART_MEET)))
+        best = lesser(best, overlap_by_operands(search, b, a));
+    return best;
+}
+
+double overlap_bound(const struct tables *tables, const struct part *a, const struct part *b,
+                     const struct affine *b_to_a, double enough)
+{
+    struct search search = {tables, enough, MAX_STEPS};
+    struct affine a_to_b = affine_inverse(b_to_a);
+    return overlap_of(&search, (struct side){a, &a_to_b}, (struct side){b, b_to_a});
+}
+
+/* A daughter whose extent is only bounded is known to reach no less far than its near side. */
+static double protrusion_along(const struct part *daughter, bool tight, const struct affine *to_mother,
+                               const struct part *mother, struct vec3 direction)
+{
+    struct vec3 own = affine_transposed(to_mother, direction);
+    double reach = tight ? part_support(daughter, own) : -part_support(daughter, vec3_scale(own, -1));
+    return reach + vec3_dot(to_mother->shift, direction) - part_support(mother, direction);
+}
+
+double protrusion_bound(const struct tables *tables, const struct part *daughter,
+                        const struct affine *to_mother, const struct part *mother)
+{
+    bool tight = part_is_tight(daughter);
+    struct vec3 outwards = affine_point(to_mother, bounds_centre(daughter->bounds));
+    outwards.z = 0;
+    double worst = protrusion_along(daughter, tight, to_mother, mother, vec3_unit(outwards));
+    for (int i = 0; i < 6; i++)
+        worst = greater(worst, protrusion_along(daughter, tight, to_mother, mother,
+                                                vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
+    for (uint32_t i = 0; mother->hull && i < mother->hull->plane_count; i++)
+        worst = greater(worst, protrusion_along(daughter, tight, to_mother, mother,
+                                                plane_normal(tables, mother->hull->first_plane + i)));
+    return worst;
+}

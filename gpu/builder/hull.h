@@ -1,0 +1,24 @@
+/* What the builder knows of where a piece of a solid can be: a simple shape that holds it. */
+#pragma once
+
+#include "gpu/model.h"
+
+/* Either the convex hull of some points or, if there are none, a sector of a hollow cone about the z axis. */
+struct hull {
+    const struct vec3 *points;
+    uint32_t point_count;
+    uint32_t first_plane, plane_count; /* quads: faces that are worth trying as separating planes */
+
+    double z[2], inner[2], outer[2];
+    double rounding; /* added all round, which makes a ball of a point */
+
+    struct point2 start, end; /* the directions of a wedge's sides */
+    bool has_wedge, reflex;
+    bool tight; /* the piece reaches as far as the hull in every direction */
+};
+
+void hull_set_wedge(struct hull *hull, struct wedge phi);
+/* The greatest value of direction.q in the hull. */
+double hull_support(const struct hull *hull, struct vec3 direction);
+/* The same, after a map. */
+double hull_support_mapped(const struct hull *hull, const struct affine *map, struct vec3 direction);

@@ -1,0 +1,127 @@
+#include "gpu/builder/polygon.h"
+
+#include <stdlib.h>
+
+/* Levels closer than this share of the polygon's height are one level. */
+#define SAME_LEVEL 1e-11
+
+double polygon_area(const struct point2 *points, size_t count)
+{
+    double area = 0;
+    for (size_t i = 1; i + 1 < count; i++)
+        area += (points[i].x - points[0].x) * (points[i + 1].y - points[0].y) -
+                (points[i].y - points[0].y) * (points[i + 1].x - points[0].x);
+    return area;
+}
+
+bool polygon_is_convex(const struct point2 *points, size_t count)
+{
+    double area = polygon_area(points, count);
+    for (size_t i = 0; i < count; i++) {
+        struct point2 corner[3] = {points[i], points[(i + 1) % count], points[(i + 2) % count]};
+        /* A repeated point could hide a dent. */
+        bool repeated = hypot(corner[0].x - corner[1].x, corner[0].y - corner[1].y) < 1e-6 * sqrt(fabs(area));
+        if (repeated || polygon_area(corner, 3) * area < 0)
+            return false;
+    }
+    return true;
+}
+
+struct edge {
+    struct point2 low, high;
+    double x;                 /* half way up the current band */
+    const struct edge *right; /* with which it bounded a trapezoid in the band below */
+    size_t trapezoid;
+};
+
+static double edge_x(const struct edge *edge, double y)
+{
+    double share = greater(0, lesser(1, (y - edge->low.y) / (edge->high.y - edge->low.y)));
+    return share == 1 ? edge->high.x : edge->low.x + share * (edge->high.x - edge->low.x);
+}
+
+static int by_low_end(const void *a, const void *b)
+{
+    double first = ((const struct edge *)a)->low.y, second = ((const struct edge *)b)->low.y;
+    return (first > second) - (first < second);
+}
+
+static int by_x(const void *a, const void *b)
+{
+    double first = (*(struct edge *const *)a)->x, second = (*(struct edge *const *)b)->x;
+    return (first > second) - (first < second);
+}
+
+/* Pairs the edges that cross a band from left to right. A pair that goes on from below grows its trapezoid.
+ */
+static bool add_band(struct edge **active, size_t count, double low, double high, struct trapezoids *pieces)
+{
+    bool sorted = true;
+    for (size_t i = 0; i < count; i++) {
+        active[i]->x = edge_x(active[i], (low + high) / 2);
+        sorted = sorted && (i == 0 || active[i - 1]->x <= active[i]->x);
+    }
+    if (!sorted)
+        qsort((void *)active, count, sizeof(struct edge *), by_x);
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        struct edge *left = active[i], *right = active[i + 1];
+        if (left->right != right) {
+            struct trapezoid started = {{low}, {edge_x(left, low)}, {edge_x(right, low)}};
+            left->trapezoid = pieces->list.count;
+            if (!ARRAY_PUSH(pieces->list, started))
+                return false;
+        }
+        left->right = right;
+        right->right = NULL;
+        struct trapezoid *piece = &pieces->list.items[left->trapezoid];
+        piece->y[1] = high;
+        piece->left[1] = edge_x(left, high);
+        piece->right[1] = edge_x(right, high);
+    }
+    return true;
+}
+
+static bool sweep(struct edge *edges, size_t count, struct edge **active, double top,
+                  struct trapezoids *pieces)
+{
+    double low = edges[0].low.y, slack = SAME_LEVEL * (top - low);
+    size_t waiting = 0, active_count = 0;
+    for (;;) {
+        while (waiting < count && edges[waiting].low.y <= low + slack)
+            active[active_count++] = &edges[waiting++];
+        double high = waiting < count ? edges[waiting].low.y : INFINITY;
+        size_t kept = 0;
+        for (size_t i = 0; i < active_count; i++) {
+            if (active[i]->high.y > low + slack) {
+                high = lesser(high, active[i]->high.y);
+                active[kept++] = active[i];
+            }
+        }
+        active_count = kept;
+        if (high == INFINITY)
+            return true;
+        if (!add_band(active, active_count, low, high, pieces))
+            return false;
+        low = high;
+    }
+}
+
+bool polygon_cut(const struct point2 *points, size_t count, struct trapezoids *pieces)
+{
+    struct edge *edges = calloc(count + 1, sizeof *edges);
+    struct edge **active = (struct edge **)calloc(count + 1, sizeof(struct edge *));
+    bool ok = edges && active;
+    double top = -INFINITY;
+    for (size_t i = 0; ok && i < count; i++) {
+        struct point2 a = points[i], b = points[(i + 1) % count];
+        edges[i] = a.y < b.y ? (struct edge){.low = a, .high = b} : (struct edge){.low = b, .high = a};
+        top = greater(top, a.y);
+    }
+    if (ok && count) {
+        qsort(edges, count, sizeof *edges, by_low_end);
+        ok = sweep(edges, count, active, top, pieces);
+    }
+    free(edges);
+    free((void *)active);
+    return ok;
+}

@@ -1,0 +1,14 @@
+/* From a model's shapes to the tracer's programs. */
+#pragma once
+
+#include "gpu/builder/part.h"
+
+struct solid {
+    const struct part *part; /* NULL if it is empty */
+    uint32_t first_op;
+    bool made;
+};
+
+/* Fills solids[shape] for each shape that a volume has. Parts go into the arena. */
+bool solids_build(const struct model *model, struct solid *solids, struct arena *arena, struct tables *tables,
+                  struct error *err);

@@ -1,0 +1,49 @@
+/* The arrays of gpu/trace/data.h while they are being filled. */
+#pragma once
+
+#include "gpu/base/error.h"
+#include "gpu/builder/bvh.h"
+#include "gpu/trace/data.h"
+
+struct tables {
+    ARRAY(struct record) records;
+    ARRAY(struct node) nodes;
+    ARRAY(struct op) ops;
+    ARRAY(struct triangle) triangles;
+    ARRAY(struct quad64) quads;
+    struct quad32 *quads32;
+    bool out_of_memory; /* it stays set, and what is added from then on is dropped */
+};
+
+/* Each returns the index of what it added. */
+uint32_t tables_add_quad(struct tables *tables, double x, double y, double z, double w);
+uint32_t tables_add_op(struct tables *tables, struct op op);
+uint32_t tables_add_node(struct tables *tables, struct node node);
+/* The frame that undoes `to_parent`. */
+uint32_t tables_add_frame(struct tables *tables, const struct affine *to_parent);
+void frame_set(struct quad64 *frame, const struct affine *to_parent);
+struct affine frame_get(const struct quad64 *frame);
+
+/* A node whose box is widened for the rounding of rays that pass within `reach` of the origin. */
+struct node node_around(struct bounds box, double reach, uint32_t skip, uint32_t item);
+
+/* Makes the single-precision copy of the quads. False if memory ran out, now or before. */
+bool tables_finish(struct tables *tables);
+struct scene_view tables_view(const struct tables *tables);
+void tables_free(struct tables *tables);
+
+enum { TABLE_COUNT = 6 };
+
+/* The arrays in the order of a scene_view's members. */
+struct table_bytes {
+    const void *data;
+    size_t size;
+};
+
+void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUNT]);
+
+/* What an array takes of one block that holds them all. */
+static inline size_t table_padded_size(struct table_bytes table)
+{
+    return (table.size / 256 + 1) * 256;
+}

@@ -1,0 +1,218 @@
+#include "gpu/probe.h"
+
+#include <stdlib.h>
+
+#include "gpu/builder/built.h"
+#include "gpu/subject.h"
+
+#define TRACE_DOUBLE 1
+#include "gpu/trace/walk.h"
+
+#define LEAST_OVERLAP 1e-4 /* mm */
+
+/* The same ray in every lane. */
+static struct packet packet_of(const struct sightline *line)
+{
+    struct packet packet;
+    FOR_LANES (i)
+        packet_set(&packet, i, line);
+    return packet;
+}
+
+struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3 p, struct vec3 d,
+                         double from)
+{
+    struct scene_view view = tables_view(&scene->tables);
+    struct packet packet = packet_of(&(struct sightline){p, d, 0, 0});
+    struct span span = solid_span(&view, scene_top_record(scene, volume), packet.ray,
+                                  splat(greater(from, -FAR)), splat(FAR / 2), splat(0), splat(0))
+                           .span;
+    return (struct chord){greater(span.lo[0], from), span.hi[0],
+                          span.next[0] > from ? span.next[0] : PROBE_FAR};
+}
+
+static bool nodes_overlap(const struct node *node, struct bounds box)
+{
+    struct vec3 centre = {node->centre[0], node->centre[1], node->centre[2]},
+                half = {node->half[0], node->half[1], node->half[2]};
+    return !bounds_is_empty(
+        bounds_meet(box, (struct bounds){vec3_sub(centre, half), vec3_add(centre, half)}));
+}
+
+void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(void *context, uint32_t rival),
+                  void *context)
+{
+    const struct record *record = &scene->tables.records.items[placement];
+    if (!(record->traits & TRAIT_RIVALS))
+        return;
+    struct affine map = frame_get(scene->tables.quads.items + (size_t)placement * RECORD_QUADS);
+    struct bounds box = scene_bounds(scene, record->volume, &map);
+    for (uint32_t at = record->first_rival; at < record->end_rival;) {
+        const struct node *node = &scene->tables.nodes.items[at];
+        bool meets = nodes_overlap(node, box);
+        at = meets ? at + 1 : node->skip;
+        if (meets && node->item < placement && !visit(context, node->item))
+            return;
+    }
+}
+
+/* A visit with its stretch of the ray. */
+struct stay {
+    double from, to;
+    uint32_t visit, mother, volume;
+    bool hidden;
+};
+
+struct lister {
+    struct track *track;
+    ARRAY(struct stay) stays;
+    double least_step;
+};
+
+static int by_mother_and_distance(const void *a, const void *b)
+{
+    const struct stay *first = a, *second = b;
+    if (first->mother != second->mother)
+        return first->mother < second->mother ? -1 : 1;
+    return (first->from > second->from) - (first->from < second->from);
+}
+
+static size_t first_stay_in(const struct lister *lister, uint32_t mother)
+{
+    size_t low = 0, high = lister->stays.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (lister->stays.items[middle].mother < mother)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool add_segment(struct lister *lister, const struct stay *stay, double from, double to)
+{
+    struct track *track = lister->track;
+    if (to - from <= lister->least_step)
+        return true;
+    /* Where two volumes touch, the next starts exactly where the last ended. */
+    double last = track->segments.count ? track->segments.items[track->segments.count - 1].to : -INFINITY;
+    from = from - last <= 2 * lister->least_step ? last : from;
+    return ARRAY_PUSH(track->segments, (struct segment){from, to, stay->volume, stay->visit, stay->hidden});
+}
+
+/* Recurses as deep as the volumes nest. */
+static bool list_segments(struct lister *lister, const struct stay *stay)
+{
+    double from = stay->from;
+    for (size_t i = first_stay_in(lister, stay->visit); i < lister->stays.count; i++) {
+        const struct stay *inner = &lister->stays.items[i];
+        if (inner->mother != stay->visit)
+            break;
+        if (!add_segment(lister, stay, from, inner->from) || !list_segments(lister, inner))
+            return false;
+        from = greater(from, inner->to);
+    }
+    return add_segment(lister, stay, from, stay->to);
+}
+
+/* A stay in the top volume has NO_INDEX for its mother. */
+static bool walk_stays(struct lister *lister, const struct pass *pass, struct sightline line,
+                       struct error *err)
+{
+    double near = line.near, far = line.far, start = sightline_prepare(&line, pass, true);
+    struct packet packet = packet_of(&line);
+    struct walk walk = walk_start(pass, &packet, false);
+    walk_stack stack;
+    struct track *track = lister->track;
+    for (struct crossing c; walk_next(&walk, stack, pass, &c);) {
+        if (c.hi[0] - c.lo[0] <= lister->least_step)
+            continue;
+        if (lister->stays.count == PROBE_MAX_VISITS)
+            return error_set(err, ERROR_TOO_LARGE, "the ray crosses more than %d volumes, the limit",
+                             PROBE_MAX_VISITS);
+        double offset = start + walk.now.level.offset[0] + c.shift[0];
+        uint32_t mother = c.item == pass->top ? NO_INDEX : walk.now.level.label;
+        struct stay stay = {greater(near, offset + c.lo[0]),    lesser(far, offset + c.hi[0]),
+                            (uint32_t)track->visits.count,      mother,
+                            pass->scene.records[c.item].volume, c.hidden};
+        if (!ARRAY_PUSH(lister->stays, stay) || !ARRAY_PUSH(track->visits, (struct visit){c.item, mother}))
+            return error_no_memory(err);
+        walk_enter(&walk, stack, &pass->scene, &c, stay.visit);
+    }
+    return true;
+}
+
+/* A ray may enter the top volume more than once. Visit 0 stands for each of those. */
+static void merge_top_visits(struct track *track)
+{
+    struct visit *visits = track->visits.items;
+    for (size_t i = 0; i < track->segments.count; i++)
+        if (visits[track->segments.items[i].visit].mother == NO_INDEX)
+            track->segments.items[i].visit = 0;
+    for (size_t i = track->visits.count; i-- > 0;)
+        if (visits[i].mother == NO_INDEX || visits[visits[i].mother].mother == NO_INDEX)
+            visits[i].mother = 0;
+}
+
+bool probe_ray(const struct scene *scene, const struct subject *subject, struct vec3 origin,
+               struct vec3 direction, double near, double far, struct track *track, struct error *err)
+{
+    *track = (struct track){0};
+    struct pass pass = subject_pass(scene, subject);
+    pass.weights64 = NULL;
+    struct lister lister = {.track = track, .least_step = pass_least_step(&pass)};
+    bool ok = scene_can_trace(scene, subject->volume, err) &&
+              walk_stays(&lister, &pass, (struct sightline){origin, direction, near, far}, err);
+    if (ok && lister.stays.count) {
+        qsort(lister.stays.items, lister.stays.count, sizeof *lister.stays.items, by_mother_and_distance);
+        for (size_t i = first_stay_in(&lister, NO_INDEX); ok && i < lister.stays.count; i++)
+            ok = list_segments(&lister, &lister.stays.items[i]) || error_no_memory(err);
+        merge_top_visits(track);
+    }
+    free(lister.stays.items);
+    return ok;
+}
+
+void track_free(struct track *track)
+{
+    free(track->segments.items);
+    free(track->visits.items);
+    *track = (struct track){0};
+}
+
+struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
+                                  uint32_t row)
+{
+    const struct record *records = pass->scene.records;
+    struct sightline line = sightline_of_sample(pass, column, row, 0);
+    sightline_prepare(&line, pass, true);
+    struct packet packet = packet_of(&line);
+    struct walk walk = walk_start(pass, &packet, true);
+    walk_stack stack;
+    struct overlap_hint hint = {.column = column, .row = row};
+    double longest = LEAST_OVERLAP;
+    for (struct crossing c; walk_next(&walk, stack, pass, &c);
+         walk_enter(&walk, stack, &pass->scene, &c, c.item)) {
+        const struct level *level = &walk.now.level;
+        struct stretch out = crossing_protrusion(&c, level, &packet);
+        const struct {
+            double length, middle;
+            uint32_t other;
+        } cases[] = {
+            {c.shared[0], c.shared_end[0] + c.shift[0] - c.shared[0] / 2, c.rival},
+            {out.lo[0], level->lo[0] - out.lo[0] / 2, level->label},
+            {out.hi[0], level->hi[0] + out.hi[0] / 2, level->label},
+        };
+        for (size_t i = 0; i < COUNT(cases) && c.item != pass->top; i++) {
+            if (cases[i].length <= longest)
+                continue;
+            longest = cases[i].length;
+            hint.found = true;
+            hint.volumes[0] = scene->model->volumes.items[records[c.item].volume].principal;
+            hint.volumes[1] = scene->model->volumes.items[records[cases[i].other].volume].principal;
+            hint.point = vec3_add(line.p, vec3_scale(line.d, level->offset[0] + cases[i].middle));
+        }
+    }
+    return hint;
+}

@@ -1,0 +1,222 @@
+#include "gpu/scene.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/builder/family.h"
+#include "gpu/builder/protrusions.h"
+
+/* Pairs of siblings that the builder may try to prove apart. */
+enum { SPARE_TESTS = 400000, TESTS_PER_PLACEMENT = 8 };
+
+struct builder {
+    struct scene *scene;
+    uint32_t *first_mother; /* for the first placement of a range: a finished volume that has it, plus 1 */
+    size_t tests_left;
+};
+
+/* A volume whose daughters are being finished. */
+struct open_volume {
+    uint32_t volume, done;
+};
+
+static void describe_solid(const struct scene *scene, uint32_t volume, struct record *record)
+{
+    const struct solid *solid = scene_solid(scene, volume);
+    const struct part *part = solid->part;
+    record->first_op = solid->first_op;
+    record->traits = TRAIT_ROUGH;
+    if (!part || part->kind != PART_PRIMITIVE || part->op.code > OP_SLICE || part->op.frame != NO_INDEX ||
+        part->op.count > UINT16_MAX)
+        return;
+    record->code = (uint8_t)part->op.code;
+    record->at = part->op.at;
+    record->count = (uint16_t)part->op.count;
+    bool centred = vec3_length(bounds_centre(part->bounds)) < vec3_length(bounds_half(part->bounds));
+    record->traits = TRAIT_SIMPLE | (part->op.code != OP_TUBE && centred ? 0 : TRAIT_ROUGH);
+}
+
+static void count_daughters(struct scene *scene, uint32_t mother)
+{
+    const struct volume *volume = &scene->model->volumes.items[mother];
+    struct volume_facts *facts = &scene->facts[mother];
+    for (uint32_t i = 0; i < volume->daughter_count; i++) {
+        const struct volume_facts *own =
+            &scene->facts[scene->model->placements.items[volume->first_daughter + i].volume];
+        facts->placements += own->placements;
+        facts->depth = own->depth < facts->depth ? facts->depth : own->depth + 1;
+    }
+}
+
+/* After its daughters' volumes. */
+static void finish_volume(struct builder *builder, uint32_t index)
+{
+    struct scene *scene = builder->scene;
+    const struct volume *volume = &scene->model->volumes.items[index];
+    struct bounds box = scene_bounds(scene, index, NULL);
+    struct volume_facts *facts = &scene->facts[index];
+    struct record *record = &scene->tables.records.items[scene_top_record(scene, index)];
+    *facts = (struct volume_facts){.placements = 1, .depth = 1};
+    if (!bounds_is_empty(box)) {
+        facts->middle = bounds_centre(box);
+        facts->content_radius = vec3_length(bounds_half(box));
+    }
+    record->turn = NO_INDEX;
+    uint32_t twin = volume->daughter_count ? builder->first_mother[volume->first_daughter] : 0;
+    if (twin) {
+        *facts = scene->facts[twin - 1];
+        *record = scene->tables.records.items[scene_top_record(scene, twin - 1)];
+    } else if (volume->daughter_count) {
+        builder->first_mother[volume->first_daughter] = index + 1;
+        count_daughters(scene, index);
+        family_build(scene, index, &builder->tests_left);
+    }
+    facts->radius = bounds_is_empty(box) ? 0 : bounds_reach(box, facts->middle);
+    record->volume = index;
+    record->material = volume->material;
+    describe_solid(scene, index, record);
+    record->traits |= record->first_node < record->end_node ? TRAIT_MOTHER : 0;
+    record_place(scene, scene_top_record(scene, index), index, &AFFINE_IDENTITY);
+}
+
+static bool finish_volumes(struct builder *builder)
+{
+    struct scene *scene = builder->scene;
+    const struct model *model = scene->model;
+    ARRAY(struct open_volume) stack = {0};
+    bool ok = true;
+    for (uint32_t root = 0; ok && root < model->volumes.count; root++) {
+        ok = scene->facts[root].depth || ARRAY_PUSH(stack, (struct open_volume){root, 0});
+        while (ok && stack.count) {
+            struct open_volume *top = &stack.items[stack.count - 1];
+            const struct volume *volume = &model->volumes.items[top->volume];
+            if (top->done == volume->daughter_count || builder->first_mother[volume->first_daughter]) {
+                finish_volume(builder, top->volume);
+                stack.count--;
+                continue;
+            }
+            uint32_t daughter = model->placements.items[volume->first_daughter + top->done++].volume;
+            ok = scene->facts[daughter].depth || ARRAY_PUSH(stack, (struct open_volume){daughter, 0});
+        }
+    }
+    free(stack.items);
+    return ok;
+}
+
+/* Copies into each placement's record what the tracer needs of its volume. */
+static void finish_placements(struct scene *scene)
+{
+    struct record *records = scene->tables.records.items;
+    for (size_t i = 0; i < scene->model->placements.count; i++) {
+        struct record placed = records[i], *record = &records[i];
+        *record = records[scene_top_record(scene, scene->model->placements.items[i].volume)];
+        record->reach = placed.reach;
+        record->first_rival = placed.first_rival;
+        record->end_firm_rival = placed.end_firm_rival;
+        record->end_rival = placed.end_rival;
+        record->traits |= placed.first_rival < placed.end_rival ? TRAIT_RIVALS : 0;
+        record->traits |= placed.first_rival < placed.end_firm_rival ? TRAIT_FIRM_RIVALS : 0;
+    }
+}
+
+static bool allocate(struct scene *scene)
+{
+    const struct model *model = scene->model;
+    struct tables *tables = &scene->tables;
+    size_t records = model->placements.count + model->volumes.count;
+    scene->solids = calloc(model->shapes.count, sizeof *scene->solids);
+    scene->facts = calloc(model->volumes.count, sizeof *scene->facts);
+    tables->records.items = calloc(records, sizeof(struct record));
+    tables->records.count = tables->records.capacity = records;
+    tables->quads.items = calloc(records * RECORD_QUADS, sizeof(struct quad64));
+    tables->quads.count = tables->quads.capacity = records * RECORD_QUADS;
+    return scene->solids && scene->facts && tables->records.items && tables->quads.items;
+}
+
+static bool fill(struct scene *scene, struct error *err)
+{
+    const struct model *model = scene->model;
+    if (!allocate(scene))
+        return error_no_memory(err);
+    if (!solids_build(model, scene->solids, &scene->arena, &scene->tables, err))
+        return false;
+    struct builder builder = {scene, calloc(model->placements.count + 1, sizeof(uint32_t)),
+                              SPARE_TESTS + TESTS_PER_PLACEMENT * model->placements.count};
+    bool ok = builder.first_mother && finish_volumes(&builder);
+    free(builder.first_mother);
+    if (!ok || !tables_finish(&scene->tables) || !protrusions_warn(scene))
+        return error_no_memory(err);
+    finish_placements(scene);
+    return scene_can_trace(scene, model->world, err);
+}
+
+struct scene *scene_build(struct model *model, struct error *err)
+{
+    struct scene *scene = calloc(1, sizeof *scene);
+    if (!scene) {
+        model_free(model);
+        error_no_memory(err);
+        return NULL;
+    }
+    scene->model = model;
+    if (fill(scene, err))
+        return scene;
+    scene_free(scene);
+    return NULL;
+}
+
+void scene_free(struct scene *scene)
+{
+    if (!scene)
+        return;
+    model_free(scene->model);
+    tables_free(&scene->tables);
+    arena_free(&scene->arena);
+    free(scene->solids);
+    free(scene->facts);
+    free(scene);
+}
+
+bool scene_can_trace(const struct scene *scene, uint32_t volume, struct error *err)
+{
+    const struct volume *top = &scene->model->volumes.items[volume];
+    if (scene->facts[volume].depth <= SCENE_MAX_DEPTH)
+        return true;
+    error_set(err, ERROR_GEOMETRY, "volume '%s' holds volumes nested %u deep; the limit on depth is %d",
+              top->name, scene->facts[volume].depth, SCENE_MAX_DEPTH);
+    return error_locate(err, top->source.file, top->source.line);
+}
+
+const struct model *scene_model(const struct scene *scene)
+{
+    return scene->model;
+}
+
+size_t scene_device_bytes(const struct scene *scene)
+{
+    struct table_bytes list[TABLE_COUNT];
+    tables_list(&scene->tables, list);
+    size_t bytes = 0;
+    for (int i = 0; i < TABLE_COUNT; i++)
+        bytes += table_padded_size(list[i]);
+    return bytes;
+}
+
+size_t scene_host_bytes(const struct scene *scene)
+{
+    const struct model *model = scene->model;
+    return scene_device_bytes(scene) + scene->arena.bytes + model->arena.bytes +
+           model->shapes.count * (sizeof(struct shape) + sizeof(struct solid)) +
+           model->volumes.count * (sizeof(struct volume) + sizeof(struct volume_facts)) +
+           model->placements.count * sizeof(struct placement);
+}
+
+double scene_placements(const struct scene *scene, uint32_t volume)
+{
+    return scene->facts[volume].placements;
+}
+
+struct bounds scene_bounds(const struct scene *scene, uint32_t volume, const struct affine *map)
+{
+    return part_bounds(scene_solid(scene, volume)->part, map);
+}

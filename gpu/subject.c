@@ -1,0 +1,44 @@
+#include "gpu/subject.h"
+
+#include "gpu/builder/built.h"
+
+#define NUDGE 1e-12 /* of the size of what the volume holds */
+/* Rays closer together than this share of their coordinates, a few roundings, need double precision. */
+#define FINEST_PITCH 3e-7
+
+struct pass subject_pass(const struct scene *scene, const struct subject *subject)
+{
+    const struct volume_facts *facts = &scene->facts[subject->volume];
+    return (struct pass){
+        .scene = tables_view(&scene->tables),
+        .top = scene_top_record(scene, subject->volume),
+        .weights64 = subject->weights,
+        .tags = subject->tags,
+        .middle = facts->middle,
+        .radius = 1.001 * facts->radius,
+        .within_r = subject->within_r,
+        .within_z = subject->within_z,
+        .nudge = NUDGE * (facts->content_radius + vec3_length(facts->middle)),
+        .samples = 1,
+    };
+}
+
+void pass_set_camera(struct pass *pass, const struct scene *scene, const struct camera *camera,
+                     unsigned samples)
+{
+    pass->camera = *camera;
+    pass->samples = samples;
+    pass->tiles_across = (camera->width + TILE_WIDTH - 1) / TILE_WIDTH;
+    pass->tiles_down = (camera->height + TILE_HEIGHT - 1) / TILE_HEIGHT;
+
+    const struct volume_facts *facts = &scene->facts[scene->tables.records.items[pass->top].volume];
+    double reach = facts->content_radius + vec3_length(facts->middle);
+    double across = (camera->window[1] - camera->window[0]) / camera->width;
+    double down = (camera->window[3] - camera->window[2]) / camera->height;
+    if (camera->projection > PROJECTION_CONE) {
+        across *= camera->projection == PROJECTION_THETA_PHI ? PI / 180 : 1;
+        down *= PI / 180;
+        reach = 10;
+    }
+    pass->precise = lesser(across, down) < FINEST_PITCH * reach * samples;
+}

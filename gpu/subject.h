@@ -1,0 +1,14 @@
+/* From a job's subject to the pass that traces it. */
+#pragma once
+
+#include "gpu/scene.h"
+#include "gpu/trace/pass.h"
+
+/* Reads the scene on the host, and has no camera and no single-precision weights yet. */
+struct pass subject_pass(const struct scene *scene, const struct subject *subject);
+void pass_set_camera(struct pass *pass, const struct scene *scene, const struct camera *camera,
+                     unsigned samples);
+
+/* Traces one ray of an image again, to confirm and name the overlap that a back end met on it. */
+struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
+                                  uint32_t row);

@@ -1,0 +1,149 @@
+/* The lanes of lanes.h as one vector register, the widest that this file is compiled for. */
+#pragma once
+
+#define TRACE static inline __attribute__((always_inline))
+#define TRACE_APART static __attribute__((noinline, unused))
+#define ROLLED
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#define PASTE_NOW(a, b, c) a##b##c
+#define PASTE(a, b, c) PASTE_NOW(a, b, c)
+
+#if defined(__AVX512DQ__)
+#define VECTOR_BYTES 64
+#define INTRINSIC_PREFIX _mm512_
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define INTRINSIC_PREFIX _mm256_
+#else
+#define VECTOR_BYTES 16
+#define INTRINSIC_PREFIX _mm_
+#endif
+
+#if TRACE_DOUBLE
+#define INTRINSIC_SUFFIX _pd
+typedef int64_t mask __attribute__((vector_size(VECTOR_BYTES)));
+#else
+#define INTRINSIC_SUFFIX _ps
+typedef int32_t mask __attribute__((vector_size(VECTOR_BYTES)));
+#endif
+typedef scalar real __attribute__((vector_size(VECTOR_BYTES)));
+
+#define LANES (unsigned)(VECTOR_BYTES / sizeof(scalar))
+#define FOR_LANES(i) for (unsigned i = 0; (i) < LANES; (i)++)
+#define LANE(value, i) (value)[i]
+
+TRACE real splat(scalar x)
+{
+    return x - (real){0};
+}
+
+TRACE real pick(mask which, real yes, real no)
+{
+    return (real)((which & (mask)yes) | (~which & (mask)no));
+}
+
+TRACE mask unless(mask these, mask not_those)
+{
+    return these & ~not_those;
+}
+
+TRACE real vabs(real a)
+{
+    return (real)((mask)a & ~(mask)splat(-(scalar)0));
+}
+
+#ifdef __SSE2__
+#include <immintrin.h>
+
+#define INTRINSIC(name) PASTE(INTRINSIC_PREFIX, name, INTRINSIC_SUFFIX)
+
+TRACE uint32_t lane_bits(mask lanes)
+{
+#if VECTOR_BYTES < 64
+    return (uint32_t)INTRINSIC(movemask)((real)lanes);
+#elif TRACE_DOUBLE
+    return _mm512_movepi64_mask((__m512i)lanes);
+#else
+    return _mm512_movepi32_mask((__m512i)lanes);
+#endif
+}
+
+TRACE real vmin(real a, real b)
+{
+    return INTRINSIC(min)(a, b);
+}
+
+TRACE real vmax(real a, real b)
+{
+    return INTRINSIC(max)(a, b);
+}
+
+TRACE real vsqrt(real a)
+{
+    return INTRINSIC(sqrt)(a);
+}
+#else
+TRACE uint32_t lane_bits(mask lanes)
+{
+    uint32_t bits = 0;
+    FOR_LANES (i)
+        bits |= (uint32_t)(lanes[i] & 1) << i;
+    return bits;
+}
+
+TRACE real vmin(real a, real b)
+{
+    return pick(a < b, a, b);
+}
+
+TRACE real vmax(real a, real b)
+{
+    return pick(a > b, a, b);
+}
+
+TRACE real vsqrt(real a)
+{
+    FOR_LANES (i)
+        a[i] = (scalar)sqrt(a[i]);
+    return a;
+}
+#endif
+
+TRACE bool any(mask lanes)
+{
+    return lane_bits(lanes) != 0;
+}
+
+/* a * b + c, rounded the same way wherever it is written. The build fuses operations only where this does. */
+TRACE real vfma(real a, real b, real c)
+{
+#ifdef __FMA__
+    return INTRINSIC(fmadd)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+TRACE scalar lane_sum(real a)
+{
+    scalar sum = 0;
+    FOR_LANES (i)
+        sum += a[i];
+    return sum;
+}
+
+/* Once for the packet. */
+TRACE void shared_add(uint64_t *total, uint64_t amount)
+{
+    __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
+}
+
+/* For one lane. */
+TRACE void shared_raise(uint64_t *best, uint64_t offer)
+{
+    uint64_t seen = __atomic_load_n(best, __ATOMIC_RELAXED);
+    while (offer > seen &&
+           !__atomic_compare_exchange_n(best, &seen, offer, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}

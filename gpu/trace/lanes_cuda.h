@@ -1,0 +1,88 @@
+/* The lanes of lanes.h as the threads of a warp. */
+#pragma once
+
+#define TRACE static __device__ __forceinline__
+#define TRACE_APART static __device__ __noinline__
+#define ROLLED _Pragma("unroll 1") /* before a loop, to spare the instruction cache */
+#define UNROLLED _Pragma("unroll")
+
+#define LANES 32
+#define WHOLE_WARP 0xffffffffu
+/* Runs its body for each lane that this thread holds: its own. */
+#define FOR_LANES(i) for (unsigned i = threadIdx.x % LANES, once = 1; once; once = 0)
+#define LANE(value, i) (value)
+
+typedef scalar real;
+typedef bool mask;
+
+TRACE real splat(scalar x)
+{
+    return x;
+}
+
+TRACE real pick(mask which, real yes, real no)
+{
+    return which ? yes : no;
+}
+
+TRACE mask unless(mask these, mask not_those)
+{
+    return these & !not_those;
+}
+
+TRACE bool any(mask lanes)
+{
+    return __any_sync(WHOLE_WARP, lanes);
+}
+
+TRACE uint32_t lane_bits(mask lanes)
+{
+    return __ballot_sync(WHOLE_WARP, lanes);
+}
+
+TRACE real vmin(real a, real b)
+{
+    return fmin(a, b);
+}
+
+TRACE real vmax(real a, real b)
+{
+    return fmax(a, b);
+}
+
+TRACE real vabs(real a)
+{
+    return fabs(a);
+}
+
+TRACE real vsqrt(real a)
+{
+    return sqrt(a);
+}
+
+/* a * b + c, rounded the same way wherever it is written. */
+TRACE real vfma(real a, real b, real c)
+{
+    return fma(a, b, c);
+}
+
+TRACE scalar lane_sum(real a)
+{
+    for (int step = LANES / 2; step; step /= 2)
+        a += __shfl_xor_sync(WHOLE_WARP, a, step);
+    return a;
+}
+
+/* Once for the packet. */
+TRACE void shared_add(uint64_t *total, uint64_t amount)
+{
+    if (threadIdx.x % LANES == 0)
+        atomicAdd((unsigned long long *)total, amount);
+}
+
+/* For one lane. */
+TRACE void shared_raise(uint64_t *best, uint64_t offer)
+{
+    if (offer > *(volatile uint64_t *)best)
+        atomicMax((unsigned long long *)best, offer);
+}

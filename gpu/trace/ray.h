@@ -1,0 +1,104 @@
+/* Rays p + t d, their frames, and their way through a hierarchy of boxes. */
+#pragma once
+
+#include "gpu/trace/data.h"
+#include "gpu/trace/lanes.h"
+
+#if TRACE_DOUBLE
+typedef struct quad64 quad;
+#define QUADS(scene) ((scene)->quads64)
+#else
+typedef struct quad32 quad;
+#define QUADS(scene) ((scene)->quads32)
+#endif
+
+struct triple {
+    real x, y, z;
+};
+
+/* d has unit length, except inside a scaled solid: t is the same in every frame of one solid. */
+struct ray {
+    struct triple p, d;
+};
+
+TRACE struct triple triple_of(real x, real y, real z)
+{
+    struct triple result = {x, y, z};
+    return result;
+}
+
+TRACE real dot(struct triple a, struct triple b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+TRACE real dot_quad(quad q, struct triple a)
+{
+    return q.x * a.x + q.y * a.y + q.z * a.z;
+}
+
+TRACE struct triple advance(struct triple p, struct triple d, real t)
+{
+    return triple_of(p.x + t * d.x, p.y + t * d.y, p.z + t * d.z);
+}
+
+TRACE struct triple frame_offset(const quad *frame, struct triple p)
+{
+    return triple_of(p.x - frame[0].w, p.y - frame[1].w, p.z - frame[2].w);
+}
+
+TRACE struct ray frame_turn(const quad *frame, struct triple p, struct triple d)
+{
+    quad a = frame[0], b = frame[1], c = frame[2];
+    struct ray ray = {{dot_quad(a, p), dot_quad(b, p), dot_quad(c, p)},
+                      {dot_quad(a, d), dot_quad(b, d), dot_quad(c, d)}};
+    return ray;
+}
+
+TRACE struct ray frame_ray(const quad *frame, struct ray ray)
+{
+    return frame_turn(frame, frame_offset(frame, ray.p), ray.d);
+}
+
+/* A ray made ready for many boxes: coordinate x is reached at t = x * rate.x + start.x. */
+struct sweep {
+    struct triple rate, start;
+};
+
+TRACE struct sweep sweep_of(struct ray ray)
+{
+    struct triple rate = {reciprocal(ray.d.x), reciprocal(ray.d.y), reciprocal(ray.d.z)};
+    struct sweep sweep = {rate, {-ray.p.x * rate.x, -ray.p.y * rate.y, -ray.p.z * rate.z}};
+    return sweep;
+}
+
+TRACE void sweep_slab(real rate, real start, scalar centre, scalar half, real *lo, real *hi)
+{
+    real middle = centre * rate + start;
+    *lo = vmax(*lo, vfma(splat(-half), vabs(rate), middle));
+    *hi = vmin(*hi, vfma(splat(half), vabs(rate), middle));
+}
+
+/* The builder has widened every box by more than the rounding of this test. */
+TRACE mask sweep_meets(const struct sweep *sweep, struct node box, real lo, real hi)
+{
+    sweep_slab(sweep->rate.x, sweep->start.x, box.centre[0], box.half[0], &lo, &hi);
+    sweep_slab(sweep->rate.y, sweep->start.y, box.centre[1], box.half[1], &lo, &hi);
+    sweep_slab(sweep->rate.z, sweep->start.z, box.centre[2], box.half[2], &lo, &hi);
+    return lo <= hi;
+}
+
+/* The item of the next leaf before `end` that some lane meets between lo and hi, or NO_INDEX. */
+TRACE uint32_t next_leaf(const struct scene_view *scene, uint32_t *at, uint32_t end,
+                         const struct sweep *sweep, real lo, real hi, mask *met)
+{
+    while (*at < end) {
+        struct node node = scene->nodes[*at];
+        *met = sweep_meets(sweep, node, lo, hi);
+        bool inside = any(*met);
+        *at = inside ? *at + 1 : node.skip;
+        if (inside && node.item != NO_INDEX)
+            return node.item;
+    }
+    return NO_INDEX;
+}

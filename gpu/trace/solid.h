@@ -1,0 +1,126 @@
+/* The span of any solid: runs its program of primitives and Boolean operations. */
+#pragma once
+
+#include "gpu/trace/mesh.h"
+#include "gpu/trace/torus.h"
+#include "gpu/trace/twist.h"
+
+struct judged_span {
+    struct span span;
+    mask grazes;
+};
+
+/* Out of line, so that these do not cost the common primitives their registers. */
+TRACE_APART struct judged_span rare_span(const struct scene_view *scene, struct op op, struct ray ray,
+                                         real from, real size, real tolerance)
+{
+    const quad *q = QUADS(scene);
+    struct graze graze = {size, tolerance, no_lanes()};
+    struct judged_span result;
+    if (op.code == OP_TORUS)
+        result.span = torus_span(q[op.at], ray, from);
+    else if (op.code == OP_TWIST)
+        result.span = twist_span(q + op.at, ray, from, &graze);
+    else
+        result.span = mesh_span(scene, op.at, op.count, ray, from, &graze);
+    result.grazes = graze.found;
+    return result;
+}
+
+/* For OP_BOX, OP_TUBE and OP_SLICE. */
+TRACE struct span simple_span(uint32_t code, const quad *q, uint32_t count, struct ray ray, real from,
+                              struct graze *graze)
+{
+    if (code == OP_BOX)
+        return box_span(q[0], ray, from, graze);
+    if (code == OP_TUBE)
+        return tube_span(q[0], ray, from, graze);
+    return slice_span(q, count, ray, from, graze);
+}
+
+TRACE struct span primitive_span(const struct scene_view *scene, struct op op, struct ray ray, real from,
+                                 struct graze *graze)
+{
+    const quad *quads = QUADS(scene);
+    if (op.frame != NO_INDEX)
+        ray = frame_ray(quads + op.frame, ray);
+    if (op.code <= OP_SLICE)
+        return simple_span(op.code, quads + op.at, op.count, ray, from, graze);
+    if (op.code == OP_PLANES)
+        return planes_span(quads + op.at, op.count, stretch_of(splat(-FAR), splat(FAR)), ray, from, graze);
+    if (op.code == OP_CONE)
+        return cone_span(quads + op.at, op.count, ray, from, graze);
+    if (op.code == OP_QUADRIC)
+        return quadric_span(quads + op.at, ray, from, graze);
+    struct judged_span rare = rare_span(scene, op, ray, from, graze->size, graze->tolerance);
+    graze->found |= rare.grazes;
+    return rare.span;
+}
+
+/* A Boolean under way: its answer so far, and the part of the ray that was asked about. */
+struct partial {
+    struct span span;
+    real from, to;
+};
+
+/* The part of the ray over which the next operand can change the answer. None is (FAR, -FAR). */
+TRACE struct stretch operand_range(const struct partial *partial, uint32_t combine)
+{
+    struct stretch range = {partial->from, partial->to};
+    if (combine < COMBINE_MEET)
+        return range;
+    range = stretch_meet(range, stretch_of(partial->span.lo, partial->span.hi));
+    mask some = range.lo < range.hi;
+    return stretch_of(pick(some, range.lo, splat(FAR)), pick(some, range.hi, splat(-FAR)));
+}
+
+TRACE struct span span_combine(struct span so_far, uint32_t combine, struct span operand, real from)
+{
+    if (combine == COMBINE_SET)
+        return operand;
+    if (combine == COMBINE_JOIN)
+        return span_join(so_far, operand);
+    if (combine == COMBINE_SUBTRACT)
+        operand = span_invert(operand, from);
+    return span_pick(from < FAR, span_meet(so_far, operand), so_far);
+}
+
+/* Right until `to`. A lane that has nothing to ask gives FAR for `from`. */
+TRACE struct span program_span(const struct scene_view *scene, uint32_t at, struct ray ray, real from,
+                               real to, struct graze *graze)
+{
+    struct partial pending[SOLID_MAX_PENDING], now = {span_none(), from, to};
+    uint32_t depth = 0;
+    for (struct op op; (op = scene->ops[at++]).code != OP_STOP;) {
+        struct span operand = now.span;
+        if (op.code == OP_END)
+            now = pending[--depth];
+        struct stretch range = operand_range(&now, op.combine);
+        if (op.code < OP_GUARD) {
+            mask asks = range.lo < range.hi, before = graze->found;
+            if (op.combine >= COMBINE_MEET && !any(asks))
+                continue;
+            operand = primitive_span(scene, op, ray, range.lo, graze);
+            graze->found = before | (graze->found & asks);
+        } else if (op.code == OP_GUARD) {
+            struct sweep sweep = sweep_of(ray);
+            if (!any(sweep_meets(&sweep, scene->nodes[op.at], range.lo, vmin(range.hi, now.span.next))))
+                at = op.count;
+            continue;
+        } else if (op.code == OP_BEGIN) {
+            if (any(range.lo < range.hi)) {
+                pending[depth++] = now;
+                now.span = span_none();
+                now.from = range.lo;
+                now.to = range.hi;
+            } else {
+                at = op.count;
+            }
+            continue;
+        } else if (op.code == OP_INVERT) {
+            operand = span_invert(operand, now.from);
+        }
+        now.span = span_combine(now.span, op.combine, operand, range.lo);
+    }
+    return now.span;
+}

@@ -1,0 +1,142 @@
+/* A packet's walk through the tree of volumes. It gives each crossing once, a mother's before its daughters',
+ * and otherwise in no order along the ray. Crossings of siblings never share a stretch. */
+#pragma once
+
+#include "gpu/scene.h"
+#include "gpu/trace/crossing.h"
+#include "gpu/trace/sightline.h"
+
+#if TRACE_DOUBLE
+#define WEIGHTS(pass) ((pass)->weights64)
+#else
+#define WEIGHTS(pass) ((pass)->weights32)
+#endif
+
+struct place {
+    struct level level;
+    uint32_t item; /* a daughter that has more crossings to give, or NO_INDEX */
+    real resume;
+};
+
+/* The stack is apart from the walk, so that the walk can live in registers. */
+typedef struct place walk_stack[SCENE_MAX_DEPTH];
+
+struct walk {
+    struct place now;
+    struct sweep sweep;
+    uint32_t depth;
+    mask grazes;
+    bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
+};
+
+/* The rays of a packet at the top level. A lane with near > far has none. */
+struct packet {
+    struct ray ray;
+    real near, far;
+};
+
+TRACE void packet_set(struct packet *packet, unsigned lane, const struct sightline *line)
+{
+    LANE(packet->ray.p.x, lane) = (scalar)line->p.x;
+    LANE(packet->ray.p.y, lane) = (scalar)line->p.y;
+    LANE(packet->ray.p.z, lane) = (scalar)line->p.z;
+    LANE(packet->ray.d.x, lane) = (scalar)line->d.x;
+    LANE(packet->ray.d.y, lane) = (scalar)line->d.y;
+    LANE(packet->ray.d.z, lane) = (scalar)line->d.z;
+    LANE(packet->near, lane) = (scalar)line->near;
+    LANE(packet->far, lane) = (scalar)line->far;
+}
+
+TRACE struct walk walk_start(const struct pass *pass, const struct packet *packet, bool skip_alike)
+{
+    struct walk walk = {{{packet->ray, packet->near, packet->far, splat(0), 0, 0, 0, 0},
+                         pass->top,
+                         pick(packet->near < packet->far, splat(-FAR), splat(FAR))},
+                        sweep_of(packet->ray),
+                        0,
+                        no_lanes(),
+                        skip_alike};
+    return walk;
+}
+
+/* Finds a daughter to ask, going back up the tree if need be. False at the end of the walk. */
+TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct scene_view *scene)
+{
+    struct place *now = &walk->now;
+    while (now->item == NO_INDEX) {
+        mask met = no_lanes();
+        now->item = next_leaf(scene, &now->level.node, now->level.end_node, &walk->sweep, now->level.lo,
+                              now->level.hi, &met);
+        now->resume = pick(met, splat(-FAR), splat(FAR));
+        if (now->item != NO_INDEX)
+            break;
+        if (!walk->depth)
+            return false;
+        *now = stack[--walk->depth];
+        walk->sweep = sweep_of(now->level.ray);
+    }
+    return true;
+}
+
+/* The next crossing; walk->now.level is then its mother's. False when there is none left. */
+TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
+{
+    struct place *now = &walk->now;
+    while (walk_find_daughter(walk, stack, &pass->scene)) {
+        const struct record *record = &pass->scene.records[now->item];
+        c->item = now->item;
+        c->hidden = pass->tags && pass->tags[record->volume] == TAG_HIDDEN;
+        c->opens = (record->traits & TRAIT_MOTHER) && !c->hidden;
+        c->weight = c->hidden || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[record->material];
+        now->item = NO_INDEX;
+        if (walk->skip_alike && !c->opens && c->weight == now->level.weight)
+            continue;
+        now->resume = find_crossing(&pass->scene, &now->level, &walk->sweep, c, now->resume);
+        walk->grazes |= c->grazes;
+        if (any(now->resume < FAR))
+            now->item = c->item;
+        if (any(c->hit))
+            return true;
+    }
+    return false;
+}
+
+/* The crossing's ray in the frame of its volume's daughters. */
+TRACE struct ray daughters_ray(const struct scene_view *scene, const struct crossing *c)
+{
+    uint32_t turn = scene->records[c->item].turn;
+    return turn == NO_INDEX ? c->ray : frame_turn(QUADS(scene) + turn, c->ray.p, c->ray.d);
+}
+
+/* Goes on among the daughters of the last crossing, if it has any. */
+TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct scene_view *scene,
+                      const struct crossing *c, uint32_t label)
+{
+    if (!c->opens)
+        return;
+    struct place *now = &walk->now;
+    if (now->item != NO_INDEX || now->level.node < now->level.end_node)
+        stack[walk->depth++] = *now;
+    const struct record *record = &scene->records[c->item];
+    struct level level = {daughters_ray(scene, c),
+                          pick(c->hit, c->lo, splat(FAR)),
+                          pick(c->hit, c->hi, splat(-FAR)),
+                          now->level.offset + c->shift,
+                          c->weight,
+                          record->first_node,
+                          record->end_node,
+                          label};
+    now->level = level;
+    now->item = NO_INDEX;
+    walk->sweep = sweep_of(level.ray);
+}
+
+/* How far the crossing's solid sticks out of its mother, before and after it. Where the packet's range ends
+ * there is no telling. */
+TRACE struct stretch crossing_protrusion(const struct crossing *c, const struct level *level,
+                                         const struct packet *packet)
+{
+    real margin = 64 * ROUNDING * (vabs(level->offset) + vabs(level->lo) + vabs(level->hi));
+    return stretch_of(pick(level->offset + level->lo > packet->near + margin, c->early, splat(0)),
+                      pick(level->offset + level->hi < packet->far - margin, c->late, splat(0)));
+}
