@@ -26,6 +26,7 @@ if(XRAYD_SANITIZE)
   add_link_options(-fsanitize=${XRAYD_SANITIZE})
 endif()
 
+include(gpu/cuda/toolkit.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 enable_testing()

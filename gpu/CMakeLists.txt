@@ -10,4 +10,8 @@ add_library(xrayd_gpu STATIC
 target_link_libraries(xrayd_gpu PUBLIC xrayd_base)
 
 add_subdirectory(cpu)
-target_sources(xrayd_gpu PRIVATE cuda/absent.c)
+if(CMAKE_CUDA_COMPILER_LOADED)
+  add_subdirectory(cuda)
+else()
+  target_sources(xrayd_gpu PRIVATE cuda/absent.c)
+endif()

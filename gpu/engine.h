@@ -11,8 +11,8 @@ struct engine_options {
     enum backend backend;
     int device;           /* the CUDA device's index */
     unsigned threads;     /* of the CPU back end; 0 for all cores */
-    unsigned vector_bits; /* the widest vectors that the CPU back end may use; 0 for no limit */
     unsigned slots;       /* jobs under way at once on a GPU; 0 for the default */
+    unsigned vector_bits; /* the widest vectors that the CPU back end may use; 0 for no limit */
 };
 
 struct engine_info {

@@ -1,0 +1,19 @@
+/* The CUDA back end's state, shared by its files. */
+#pragma once
+
+#include "gpu/cuda/slots.h"
+
+struct cuda {
+    struct engine engine;
+    int device;
+    unsigned multiprocessors;
+    cudaStream_t loading;
+    struct slots *slots;
+    char name[256];
+};
+
+/* False, with the error set, after a failure. Any but a lack of memory leaves the engine dead. */
+bool cuda_check(struct cuda *cuda, cudaError_t status, const char *doing, struct error *err);
+
+bool cuda_draw(struct engine *engine, struct drawing *drawing, struct errand *errand);
+bool cuda_tally(struct engine *engine, const struct layer *layer, uint64_t *cells, struct errand *errand);

@@ -1,0 +1,59 @@
+/* What a job needs on a GPU, made once: a stream and its buffers. Jobs take slots in the order they ask. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "gpu/backend.h"
+#include "gpu/tone.h"
+
+enum {
+    SLOT_PIXELS = 1 << 22, /* a larger image is traced in bands */
+    MAX_LAUNCH_TILES = SLOT_PIXELS / TILE_PIXELS,
+    STAGING_BYTES = 4 << 20,
+};
+
+/* Zeroed before an image, and read back after it. */
+struct findings {
+    uint64_t worst_overlap;
+    struct census census;
+};
+
+struct layer_tables {
+    double weights64[MODEL_MAX_MATERIALS];
+    float weights32[MODEL_MAX_MATERIALS];
+    uint16_t tags[MODEL_MAX_VOLUMES];
+};
+
+struct device_buffers {
+    union {
+        float values[SLOT_PIXELS];
+        uint64_t cells[TALLY_MAX_CELLS];
+    };
+    uint16_t levels[SLOT_PIXELS];
+    uint32_t doubts[MAX_LAUNCH_TILES];
+    struct findings findings;
+    struct layer_tables tables[2];
+};
+
+struct pinned_buffers {
+    unsigned char staging[STAGING_BYTES];
+    struct findings findings;
+};
+
+struct slot {
+    cudaStream_t stream;
+    cudaEvent_t start, end;
+    struct device_buffers *device;
+    struct pinned_buffers *pinned;
+    struct slot *next_free;
+};
+
+struct slots;
+
+/* On the current device. Close them after a failure too. */
+cudaError_t slots_open(unsigned count, struct slots **opened);
+void slots_close(struct slots *slots);
+
+/* NULL if the job was cancelled while it waited. The wait before any work is `done` is its queue time. */
+struct slot *slots_take(struct slots *slots, struct errand *errand, double done);
+void slots_give_back(struct slots *slots, struct slot *slot);
