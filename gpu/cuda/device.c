@@ -34,7 +34,8 @@ static bool cuda_load(struct engine *engine, struct resident *resident, struct e
 {
     struct cuda *cuda = (struct cuda *)engine;
     cudaError_t status = cudaSetDevice(cuda->device);
-    status = status ? status : cudaMallocAsync(&resident->memory, scene_device_bytes(resident->scene), cuda->loading);
+    status = status ? status
+                    : cudaMallocAsync(&resident->memory, scene_device_bytes(resident->scene), cuda->loading);
     if (!cuda_check(cuda, status, "making room for a geometry", err))
         return false;
     struct table_bytes tables[TABLE_COUNT];
@@ -44,7 +45,8 @@ static bool cuda_load(struct engine *engine, struct resident *resident, struct e
     for (int i = 0; i < TABLE_COUNT; i++) {
         copies[i] = next;
         if (tables[i].size && !status)
-            status = cudaMemcpyAsync(next, tables[i].data, tables[i].size, cudaMemcpyHostToDevice, cuda->loading);
+            status =
+                cudaMemcpyAsync(next, tables[i].data, tables[i].size, cudaMemcpyHostToDevice, cuda->loading);
         next += table_padded_size(tables[i]);
     }
     resident->view = (struct scene_view){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5]};
@@ -93,7 +95,8 @@ static bool find_device(int device, struct error *err)
     if (status != cudaSuccess)
         return error_set(err, ERROR_DEVICE, "no CUDA device: %s", cudaGetErrorString(status));
     if (device < 0 || device >= count)
-        return error_set(err, ERROR_DEVICE, "no CUDA device %d: this machine has %d, numbered from 0", device, count);
+        return error_set(err, ERROR_DEVICE, "no CUDA device %d: this machine has %d, numbered from 0", device,
+                         count);
     return true;
 }
 

@@ -22,10 +22,12 @@ struct run {
 
 #define TRY(run, call) ((run)->status = (run)->status ? (run)->status : (call))
 
-static struct run run_of(struct engine *engine, const struct pass *pass, size_t pass_count, struct errand *errand)
+static struct run run_of(struct engine *engine, const struct pass *pass, size_t pass_count,
+                         struct errand *errand)
 {
     struct run run = {(struct cuda *)engine, errand, .pass_count = pass_count, .tiles = pass_tiles(pass)};
-    size_t cost = (size_t)TILE_PIXELS * pass->samples * pass->samples * pass_count * (pass->precise || pass->bins ? PRECISE_COST : 1);
+    size_t cost = (size_t)TILE_PIXELS * pass->samples * pass->samples * pass_count *
+                  (pass->precise || pass->bins ? PRECISE_COST : 1);
     run.launch_tiles = (size_t)run.cuda->multiprocessors * FIRST_RAYS_PER_MULTIPROCESSOR / cost;
     return run;
 }
@@ -47,8 +49,10 @@ static bool run_take_slot(struct run *run, const struct layer *layers, size_t fi
         struct layer_tables *tables = &run->slot->device->tables[i];
         struct pass *pass = &run->passes[i];
         *pass = layers[i].pass;
-        pass->weights64 = copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
-        pass->weights32 = copy_in(run, tables->weights32, pass->weights32, layers[i].material_count * sizeof(float));
+        pass->weights64 =
+            copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
+        pass->weights32 =
+            copy_in(run, tables->weights32, pass->weights32, layers[i].material_count * sizeof(float));
         pass->tags = copy_in(run, tables->tags, pass->tags, layers[i].volume_count * sizeof(uint16_t));
     }
     return true;
@@ -94,7 +98,8 @@ static bool run_tiles(struct run *run, size_t first, size_t end)
     while (first < end && !run->status) {
         if (!errand_proceed(run->errand, (double)first / (double)run->tiles))
             return false;
-        double count = lesser((double)(end - first), greater(least, lesser(MAX_LAUNCH_TILES, (double)run->launch_tiles)));
+        double count = lesser((double)(end - first),
+                              greater(least, lesser(MAX_LAUNCH_TILES, (double)run->launch_tiles)));
         double start = clock_ms();
         launch(run, (struct tile_range){(uint32_t)first, (uint32_t)count});
         first += (uint32_t)count;
@@ -117,7 +122,8 @@ static void copy_out(struct run *run, void *host, const void *device, size_t byt
 {
     for (size_t done = 0; done < bytes && !run->status; done += STAGING_BYTES) {
         size_t size = bytes - done < STAGING_BYTES ? bytes - done : STAGING_BYTES;
-        TRY(run, cudaMemcpyAsync(run->slot->pinned->staging, (const char *)device + done, size, cudaMemcpyDeviceToHost, run->slot->stream));
+        TRY(run, cudaMemcpyAsync(run->slot->pinned->staging, (const char *)device + done, size,
+                                 cudaMemcpyDeviceToHost, run->slot->stream));
         TRY(run, cudaStreamSynchronize(run->slot->stream));
         memcpy((char *)host + done, run->slot->pinned->staging, size);
     }
@@ -126,7 +132,8 @@ static void copy_out(struct run *run, void *host, const void *device, size_t byt
 static void fetch_findings(struct run *run, size_t bytes)
 {
     struct slot *slot = run->slot;
-    TRY(run, cudaMemcpyAsync(&slot->pinned->findings, &slot->device->findings, bytes, cudaMemcpyDeviceToHost, slot->stream));
+    TRY(run, cudaMemcpyAsync(&slot->pinned->findings, &slot->device->findings, bytes, cudaMemcpyDeviceToHost,
+                             slot->stream));
 }
 
 static void fetch_levels(struct run *run, struct drawing *drawing, uint32_t count)
@@ -140,7 +147,8 @@ static void fetch_levels(struct run *run, struct drawing *drawing, uint32_t coun
     if (run->status)
         return;
     tone_settle(&drawing->tone, &slot->pinned->findings.census, drawing->layer_count > 1);
-    launch_tone(slot->device->values, count, tone_curve_of(&drawing->tone), slot->device->levels, slot->stream);
+    launch_tone(slot->device->values, count, tone_curve_of(&drawing->tone), slot->device->levels,
+                slot->stream);
     TRY(run, cudaGetLastError());
     TRY(run, cudaEventRecord(slot->end, slot->stream));
     copy_out(run, drawing->pixels, slot->device->levels, (size_t)count * drawing->tone.bits / 8);
@@ -150,7 +158,8 @@ static void fetch_levels(struct run *run, struct drawing *drawing, uint32_t coun
 static bool draw_band(struct run *run, struct drawing *drawing, uint32_t first_row, uint32_t rows)
 {
     const struct pass *shape = &drawing->layers[0].pass;
-    size_t first_tile = (size_t)first_row / TILE_HEIGHT * shape->tiles_across, count = (size_t)rows * shape->camera.width;
+    size_t first_tile = (size_t)first_row / TILE_HEIGHT * shape->tiles_across,
+           count = (size_t)rows * shape->camera.width;
     if (!run_take_slot(run, drawing->layers, first_tile))
         return false;
     struct device_buffers *device = run->slot->device;
@@ -160,14 +169,16 @@ static bool draw_band(struct run *run, struct drawing *drawing, uint32_t first_r
         run->passes[i].worst_overlap = &device->findings.worst_overlap;
     }
     TRY(run, cudaMemsetAsync(&device->findings, 0, sizeof device->findings, run->slot->stream));
-    if (!run_tiles(run, first_tile, first_tile + (size_t)(rows + TILE_HEIGHT - 1) / TILE_HEIGHT * shape->tiles_across))
+    if (!run_tiles(run, first_tile,
+                   first_tile + (size_t)(rows + TILE_HEIGHT - 1) / TILE_HEIGHT * shape->tiles_across))
         return run_give_back(run, false);
     if (!drawing->tone.bits || drawing->tone.has_limits)
         fetch_findings(run, sizeof device->findings.worst_overlap);
     if (drawing->tone.bits)
         fetch_levels(run, drawing, (uint32_t)count);
     else
-        copy_out(run, (float *)drawing->pixels + (size_t)first_row * shape->camera.width, device->values, count * sizeof(float));
+        copy_out(run, (float *)drawing->pixels + (size_t)first_row * shape->camera.width, device->values,
+                 count * sizeof(float));
     if (run->slot->pinned->findings.worst_overlap > drawing->worst_overlap)
         drawing->worst_overlap = run->slot->pinned->findings.worst_overlap;
     return run_give_back(run, true);
@@ -177,9 +188,11 @@ bool cuda_draw(struct engine *engine, struct drawing *drawing, struct errand *er
 {
     const struct pass *pass = &drawing->layers[0].pass;
     uint32_t width = pass->camera.width, height = pass->camera.height;
-    uint32_t band = (size_t)width * height <= SLOT_PIXELS ? height : SLOT_PIXELS / width / TILE_HEIGHT * TILE_HEIGHT;
+    uint32_t band =
+        (size_t)width * height <= SLOT_PIXELS ? height : SLOT_PIXELS / width / TILE_HEIGHT * TILE_HEIGHT;
     if (!band)
-        return error_set(errand->err, ERROR_TOO_LARGE, "an image may be %d pixels wide at most", SLOT_PIXELS / TILE_HEIGHT);
+        return error_set(errand->err, ERROR_TOO_LARGE, "an image may be %d pixels wide at most",
+                         SLOT_PIXELS / TILE_HEIGHT);
     struct run run = run_of(engine, pass, drawing->layer_count, errand);
     for (uint32_t row = 0; row < height; row += band)
         if (!draw_band(&run, drawing, row, height - row < band ? height - row : band))

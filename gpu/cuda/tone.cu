@@ -43,10 +43,12 @@ static __global__ void find_levels(const float *values, uint32_t count, struct t
 
 void launch_census(const float *values, uint32_t count, struct census *census, cudaStream_t stream)
 {
-    take_census<<<count / (THREADS * CENSUS_VALUES_PER_THREAD) + 1, THREADS, 0, stream>>>(values, count, census);
+    take_census<<<count / (THREADS * CENSUS_VALUES_PER_THREAD) + 1, THREADS, 0, stream>>>(values, count,
+                                                                                          census);
 }
 
-void launch_tone(const float *values, uint32_t count, struct tone_curve curve, void *levels, cudaStream_t stream)
+void launch_tone(const float *values, uint32_t count, struct tone_curve curve, void *levels,
+                 cudaStream_t stream)
 {
     find_levels<<<count / THREADS + 1, THREADS, 0, stream>>>(values, count, curve, levels);
 }

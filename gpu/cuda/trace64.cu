@@ -10,14 +10,16 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
         image_tile(&pass, tiles.first + place, doubts ? doubts[place] : WHOLE_TILE);
 }
 
-static __global__ void __launch_bounds__(BLOCK_THREADS) tally(const __grid_constant__ struct pass pass, struct tile_range tiles)
+static __global__ void __launch_bounds__(BLOCK_THREADS)
+    tally(const __grid_constant__ struct pass pass, struct tile_range tiles)
 {
     uint32_t place = warp_place();
     if (place < tiles.count)
         tally_tile(&pass, tiles.first + place);
 }
 
-void launch_image64(const struct pass *pass, struct tile_range tiles, const uint32_t *doubts, cudaStream_t stream)
+void launch_image64(const struct pass *pass, struct tile_range tiles, const uint32_t *doubts,
+                    cudaStream_t stream)
 {
     image64<<<blocks_for(tiles), BLOCK_THREADS, 0, stream>>>(*pass, tiles, doubts);
 }

@@ -88,7 +88,7 @@ TRACE struct span yield_to_rivals(const struct scene_view *scene, const struct l
         real shared = vmin(taken.span.hi, hi) - vmax(taken.span.lo, from);
         c->grazes |= taken.grazes;
         c->clipped |= shared > 0;
-        if (TRACE_DOUBLE && any(shared > c->shared)) {
+        if (TRACE_DOUBLE && any_lane(shared > c->shared)) {
             c->rival = rival;
             c->shared_end = pick(shared > c->shared, vmin(taken.span.hi, hi), c->shared_end);
         }
@@ -129,7 +129,7 @@ TRACE struct span whole_span(const struct scene_view *scene, const struct level 
         whole.next = pick(open, pick(next > from, next, splat(FAR)), whole.next);
         from = whole.next;
         open = goes_on & (from < to) & (from <= whole.hi + seam);
-    } while (any(open));
+    } while (any_lane(open));
     return whole;
 }
 

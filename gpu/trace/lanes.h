@@ -1,7 +1,7 @@
 /* A packet of rays, one in each lane. On a GPU a packet is a warp and a `real` is one thread's number; on a
  * CPU a `real` is a vector. Arithmetic and comparisons are the plain operators on both.
  *
- * All lanes take one path: a branch may depend on the scene, or on a vote by any(), never on one lane.
+ * All lanes take one path: a branch may depend on the scene, or on a vote by any_lane(), never on one lane.
  * The including file sets TRACE_DOUBLE to 0 or 1. */
 #pragma once
 

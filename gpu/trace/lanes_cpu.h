@@ -110,7 +110,7 @@ TRACE real vsqrt(real a)
 }
 #endif
 
-TRACE bool any(mask lanes)
+TRACE bool any_lane(mask lanes)
 {
     return lane_bits(lanes) != 0;
 }

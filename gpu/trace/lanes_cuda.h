@@ -30,7 +30,7 @@ TRACE mask unless(mask these, mask not_those)
     return these & !not_those;
 }
 
-TRACE bool any(mask lanes)
+TRACE bool any_lane(mask lanes)
 {
     return __any_sync(WHOLE_WARP, lanes);
 }

@@ -38,7 +38,7 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
         sum = total;
         real error = pick(c.hit, gain * crossing_blur(&c, level, record, aside), splat(0));
         variance += error * error;
-        if (any(c.clipped)) {
+        if (any_lane(c.clipped)) {
             struct stretch out = crossing_protrusion(&c, level, packet);
             real length = vmax(c.shared, vmax(out.lo, out.hi));
             overlap = vmax(overlap, pick(c.hit & (length > (scalar)1e-5 * record->reach), length, splat(0)));
@@ -71,7 +71,7 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
 {
     uint32_t node = scene->records[mother].first_node, end = scene->records[mother].end_node;
     struct sweep sweep = sweep_of(ray);
-    while (any(asks)) {
+    while (any_lane(asks)) {
         mask met;
         uint32_t item = next_leaf(scene, &node, end, &sweep, pick(asks, t, splat(FAR)), t, &met);
         if (item == NO_INDEX)
@@ -85,7 +85,7 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
                 solid_span(scene, item, own, from, point + step, graze.size, graze.tolerance).span;
             asks = unless(asks, (from < FAR) & (span.lo <= point) & (point < span.hi));
             from = pick((span.next > from) & (span.next <= point), span.next, splat(FAR));
-        } while (any(from < FAR));
+        } while (any_lane(from < FAR));
     }
     return asks;
 }

@@ -73,7 +73,7 @@ TRACE void crossings_add(struct crossings *found, struct triple a, struct triple
         graze->found |= (spread < vabs(area) + margin) & (edge_on | u.touched | v.touched | w.touched);
     }
     hit &= area != 0;
-    if (!any(hit))
+    if (!any_lane(hit))
         return;
     real t = a.z + (v.area * (b.z - a.z) + w.area * (c.z - a.z)) / pick(hit, area, splat(1));
     mask leaves = hit & (t > from) & u.left, enters = unless(hit & (t > from), u.left);

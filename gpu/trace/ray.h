@@ -95,7 +95,7 @@ TRACE uint32_t next_leaf(const struct scene_view *scene, uint32_t *at, uint32_t 
     while (*at < end) {
         struct node node = scene->nodes[*at];
         *met = sweep_meets(sweep, node, lo, hi);
-        bool inside = any(*met);
+        bool inside = any_lane(*met);
         *at = inside ? *at + 1 : node.skip;
         if (inside && node.item != NO_INDEX)
             return node.item;

@@ -98,17 +98,17 @@ TRACE struct span program_span(const struct scene_view *scene, uint32_t at, stru
         struct stretch range = operand_range(&now, op.combine);
         if (op.code < OP_GUARD) {
             mask asks = range.lo < range.hi, before = graze->found;
-            if (op.combine >= COMBINE_MEET && !any(asks))
+            if (op.combine >= COMBINE_MEET && !any_lane(asks))
                 continue;
             operand = primitive_span(scene, op, ray, range.lo, graze);
             graze->found = before | (graze->found & asks);
         } else if (op.code == OP_GUARD) {
             struct sweep sweep = sweep_of(ray);
-            if (!any(sweep_meets(&sweep, scene->nodes[op.at], range.lo, vmin(range.hi, now.span.next))))
+            if (!any_lane(sweep_meets(&sweep, scene->nodes[op.at], range.lo, vmin(range.hi, now.span.next))))
                 at = op.count;
             continue;
         } else if (op.code == OP_BEGIN) {
-            if (any(range.lo < range.hi)) {
+            if (any_lane(range.lo < range.hi)) {
                 pending[depth++] = now;
                 now.span = span_none();
                 now.from = range.lo;

@@ -63,7 +63,7 @@ TRACE struct span torus_span(quad radii, struct ray ray, real from)
     for (int side = -1; side <= 1; side += 2) {
         real trough = side < 0 ? torus_turn(&torus, -end, -bend) : torus_turn(&torus, bend, end);
         mask enters = torus_holds(&torus, trough) & (from < FAR);
-        if (!any(enters))
+        if (!any_lane(enters))
             continue;
         real outer = (closest + torus_crossing(&torus, trough, (scalar)side * end)) * per_length;
         real inner = (closest + pick(unbroken, summit, torus_crossing(&torus, trough, summit))) * per_length;

@@ -85,12 +85,12 @@ TRACE struct span twist_span(const quad *q, struct ray ray, real from, struct gr
         real end = start + step * (scalar)(1 + (piece >> 1));
         struct twist_value there = twist_at(&twist, end);
         mask turns = live & ((here.slope > 0) ^ (there.slope > 0)), outside = here.height > 0;
-        if (piece % 2 == 0 && any(turns)) {
+        if (piece % 2 == 0 && any_lane(turns)) {
             end = pick(turns, twist_bisect(&twist, true, here.slope > 0, t, end), end);
             there = twist_at(&twist, end);
         }
         mask crosses = live & (outside ^ (there.height > 0));
-        if (any(crosses))
+        if (any_lane(crosses))
             span_cross(&span, crosses & outside, unless(crosses, outside),
                        twist_bisect(&twist, false, outside, t, end), from);
         furthest = vmax(furthest, vabs(there.height));

@@ -93,9 +93,9 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
             continue;
         now->resume = find_crossing(&pass->scene, &now->level, &walk->sweep, c, now->resume);
         walk->grazes |= c->grazes;
-        if (any(now->resume < FAR))
+        if (any_lane(now->resume < FAR))
             now->item = c->item;
-        if (any(c->hit))
+        if (any_lane(c->hit))
             return true;
     }
     return false;
