@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 << 10, ALIGNMENT = 8 };
+enum { BLOCK_BYTES = 64 << 10, ALIGNMENT = 16 };
 
 struct arena_block {
     struct arena_block *older;
     size_t used, size;
-    unsigned char data[];
+    _Alignas(ALIGNMENT) unsigned char data[];
 };
 
 static struct arena_block *add_block(struct arena *arena, size_t bytes)

@@ -12,7 +12,7 @@ struct arena {
     size_t bytes; /* taken from the system */
 };
 
-/* Zeroed and aligned for doubles and pointers. All three return NULL when out of memory. */
+/* Zeroed and aligned for any type. All three return NULL when out of memory. */
 void *arena_take(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 char *arena_string(struct arena *arena, const char *text);
