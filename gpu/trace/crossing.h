@@ -126,7 +126,7 @@ TRACE struct span whole_span(const struct scene_view *scene, const struct level 
         whole.lo = pick(grows, vmin(whole.lo, span.lo), whole.lo);
         whole.hi = pick(grows, span.hi, whole.hi);
         real next = pick(goes_on, span.next, span.lo);
-        whole.next = pick(open, pick(next > from, next, splat(FAR)), whole.next);
+        whole.next = pick(open, pick(goes_on & (next <= from), splat(FAR), next), whole.next);
         from = whole.next;
         open = goes_on & (from < to) & (from <= whole.hi + seam);
     } while (any_lane(open));
