@@ -107,9 +107,11 @@ TRACE struct radial radial_of(struct ray ray)
 TRACE struct stretch cylinder_stretch(scalar radius, struct ray ray, struct graze *graze)
 {
     struct radial r = radial_of(ray);
-    real inverse = 1 / (r.a + (scalar)1e-33), closest = -r.b * inverse;
-    real x = ray.p.x + closest * ray.d.x, y = ray.p.y + closest * ray.d.y;
-    real half = vsqrt(vmax(radius * radius - (x * x + y * y), splat(0))) * vsqrt(inverse);
+    /* A ray along the axis drifts from it all the same, in a third dimension. */
+    const scalar drift = (scalar)3.3e-17;
+    real inverse = 1 / (r.a + drift * drift), closest = -r.b * inverse;
+    real x = ray.p.x + closest * ray.d.x, y = ray.p.y + closest * ray.d.y, z = closest * drift;
+    real half = vsqrt(vmax(radius * radius - (x * x + y * y + z * z), splat(0))) * vsqrt(inverse);
     graze_note_curved(graze, r.a, r.b, r.c - radius * radius, splat(2 * radius));
     return stretch_of(closest - half, closest + half);
 }
