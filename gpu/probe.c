@@ -9,6 +9,7 @@
 #include "gpu/trace/walk.h"
 
 #define LEAST_OVERLAP 1e-4 /* mm */
+#define SEAM_NUDGE 1e-12   /* takes a line off the seams between the pieces of a solid */
 
 /* The same ray in every lane. */
 static struct packet packet_of(const struct sightline *line)
@@ -23,7 +24,9 @@ struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3
                          double from)
 {
     struct scene_view view = tables_view(&scene->tables);
-    struct packet packet = packet_of(&(struct sightline){p, d, 0, 0});
+    struct sightline line = {p, d, 0, 0};
+    sightline_nudge(&line, SEAM_NUDGE * (1 + fabs(p.x) + fabs(p.y) + fabs(p.z)));
+    struct packet packet = packet_of(&line);
     struct span span = solid_span(&view, scene_top_record(scene, volume), packet.ray,
                                   splat(greater(from, -FAR)), splat(FAR / 2), splat(0), splat(0))
                            .span;
