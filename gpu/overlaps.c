@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "gpu/engine.h"
 #include "gpu/overlaps/hunt.h"
 #include "gpu/overlaps/report.h"
 #include "gpu/probe.h"
@@ -14,7 +14,7 @@
 enum { DEFAULT_SAMPLES = 64, MAX_THREADS = 256, MAX_OVERLAPS = 1 << 21, WORK_BETWEEN_POLLS = 1 << 14 };
 
 #define DEFAULT_TOLERANCE 1e-3 /* mm */
-#define ROUNDING 2.5e-7        /* of a length: a few times a float's */
+#define LEAST_TOLERANCE 1e-7   /* mm; less would report the rounding of doubles */
 
 struct task {
     uint32_t mother, placement;
@@ -109,8 +109,7 @@ static bool matters(const struct survey *survey, uint32_t a, uint32_t b)
 }
 
 /* The second is the mother, at the identity, for a protrusion. False if either solid is empty. */
-static bool set_pair(struct pair *pair, const struct placement *first, const struct placement *second,
-                     double tolerance)
+static bool set_pair(struct pair *pair, const struct placement *first, const struct placement *second)
 {
     struct affine from_mother = affine_inverse(&second->to_mother);
     pair->to_second = affine_compose(&from_mother, &first->to_mother);
@@ -119,12 +118,9 @@ static bool set_pair(struct pair *pair, const struct placement *first, const str
     pair->volumes[1] = second->volume;
     for (int side = 0; side < 2; side++) {
         pair->bounds[side] = scene_bounds(pair->scene, pair->volumes[side], NULL);
-        if (pair->bounds[side].min.x > pair->bounds[side].max.x)
+        if (bounds_is_empty(pair->bounds[side]))
             return false;
     }
-    double reach = vec3_length(bounds_centre(pair->bounds[0])) + vec3_length(bounds_half(pair->bounds[0]));
-    pair->rounding = ROUNDING * (reach + vec3_length(pair->to_second.shift));
-    pair->tolerance = greater(tolerance, 2 * pair->rounding);
     return true;
 }
 
@@ -146,7 +142,7 @@ static bool compare_with(struct worker *worker, uint32_t rival, struct error *er
 
     struct penetration deepest;
     bool found =
-        set_pair(pair, first, &second, survey->report->tolerance) &&
+        set_pair(pair, first, &second) &&
         hunt_overlap(pair, survey->report->samples, (uint64_t)task.placement << 32 | rival, &deepest);
     if (pair->out_of_memory)
         return error_no_memory(err);
@@ -195,14 +191,17 @@ static void *work(void *context)
 /* The calling thread is worker 0, so threads that cannot be started only make it slower. */
 static bool run_workers(struct survey *survey)
 {
-    size_t wanted = survey->search->threads ? survey->search->threads : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    size_t wanted = survey->search->threads ? survey->search->threads : engine_cores();
     wanted = (size_t)greater(1, lesser(lesser(wanted, MAX_THREADS), survey->total));
     struct worker *workers = calloc(wanted, sizeof *workers);
     if (!workers)
         return error_no_memory(survey->err);
+    double tolerance = survey->report->tolerance;
+    struct pair pair = {
+        .scene = survey->scene, .tolerance = tolerance, .thinnest = lesser(tolerance, DEFAULT_TOLERANCE) / 2};
     size_t count = 0;
     for (; count < wanted; count++) {
-        workers[count] = (struct worker){.survey = survey, .polls = count == 0, .pair.scene = survey->scene};
+        workers[count] = (struct worker){.survey = survey, .polls = count == 0, .pair = pair};
         if (count > 0 && pthread_create(&workers[count].thread, NULL, work, &workers[count]) != 0)
             break;
     }
@@ -224,8 +223,10 @@ bool overlaps_find(const struct scene *scene, const struct overlap_search *searc
 {
     *report = (struct overlap_report){
         .samples = search->samples ? search->samples : DEFAULT_SAMPLES,
-        .tolerance = search->tolerance > 0 ? search->tolerance : DEFAULT_TOLERANCE,
+        .tolerance = search->tolerance > 0 ? greater(search->tolerance, LEAST_TOLERANCE) : DEFAULT_TOLERANCE,
     };
+    if (!scene_can_trace(scene, search->subject.volume, err))
+        return false;
     const struct model *model = scene_model(scene);
     struct survey survey = {.scene = scene,
                             .model = model,

@@ -5,6 +5,11 @@ enum { MAX_TILTS = 40, MAX_CLIMBS = 12 };
 #define FINEST_TILT 0.004 /* radians; a flat face's depth is then right to 1e-5 */
 #define WORTHWHILE 1.001  /* the least gain in depth that moves the point */
 
+static struct vec3 across(struct vec3 d)
+{
+    return vec3_unit(vec3_cross(d, AFFINE_IDENTITY.row[fabs(d.x) > 0.7]));
+}
+
 /* The stretches around p, of the line through it along d. False if p is not in both solids. */
 static bool stretches_around(struct pair *pair, struct vec3 p, struct vec3 d, struct stretch around[2])
 {
@@ -49,7 +54,7 @@ static void refine_direction(struct pair *pair, struct penetration *at, double f
     double step = 0.5;
     for (int i = 0; i < MAX_TILTS && step > FINEST_TILT && at->depth > floor; i++) {
         struct vec3 d = at->direction;
-        struct vec3 u = vec3_unit(vec3_cross(d, AFFINE_IDENTITY.row[fabs(d.x) > 0.7])), v = vec3_cross(d, u);
+        struct vec3 u = across(d), v = vec3_cross(d, u);
         bool gained = false;
         for (int k = 0; k < 4 && !gained; k++)
             gained = try_direction(pair, point_along(d, k % 2 ? u : v, k < 2 ? step : -step), at);
@@ -65,7 +70,7 @@ static double depth_limit(const struct pair *pair, struct vec3 p, struct vec3 se
            2 * vec3_length(bounds_half(pair->bounds[1]));
 }
 
-bool depth_try(struct pair *pair, struct vec3 p, struct penetration *deepest)
+static bool try_point(struct pair *pair, struct vec3 p, struct penetration *deepest)
 {
     struct vec3 centre = affine_point(&pair->from_second, bounds_centre(pair->bounds[1]));
     struct vec3 q = affine_point(&pair->to_second, p);
@@ -89,27 +94,40 @@ bool depth_try(struct pair *pair, struct vec3 p, struct penetration *deepest)
     return true;
 }
 
-/* Tries the middle and the ends of what both solids hold of a line through the deepest point. */
-static bool climb_along(struct pair *pair, struct vec3 d, struct penetration *deepest)
+/* Moves p along d, to a share of the stretch that both solids hold. */
+static struct vec3 slid(struct pair *pair, struct vec3 p, struct vec3 d, double share)
 {
-    static const double shares[] = {0.5, 0.001, 0.999};
-    struct vec3 p = deepest->point;
     struct stretch in[2];
     if (!stretches_around(pair, p, d, in))
-        return false;
+        return p;
     double from = greater(in[0].from, in[1].from), to = lesser(in[0].to, in[1].to);
-    bool moved = false;
-    for (size_t i = 0; i < COUNT(shares); i++)
-        moved |= depth_try(pair, point_along(p, d, from + (to - from) * shares[i]), deepest);
-    return moved;
+    return point_along(p, d, from + (to - from) * share);
+}
+
+/* Centres p across the direction d, which takes it off edges and keeps it in a tip that narrows along d. */
+static struct vec3 centred(struct pair *pair, struct vec3 p, struct vec3 d)
+{
+    struct vec3 u = across(d);
+    return slid(pair, slid(pair, p, u, 0.5), vec3_cross(d, u), 0.5);
+}
+
+bool depth_try(struct pair *pair, struct vec3 p, struct vec3 d, struct penetration *deepest)
+{
+    return try_point(pair, centred(pair, p, d), deepest);
 }
 
 void depth_climb(struct pair *pair, struct penetration *deepest)
 {
+    static const double shares[] = {0.5, 0.1, 0.9, 0.002, 0.998};
     bool moved = true;
     for (int i = 0; i < MAX_CLIMBS && moved; i++) {
-        moved = climb_along(pair, deepest->direction, deepest);
-        for (int axis = 0; axis < 6; axis++)
-            moved |= climb_along(pair, pair_axis(pair, axis), deepest);
+        moved = false;
+        for (int axis = -1; axis < 6; axis++) {
+            struct vec3 p = deepest->point, d = axis < 0 ? deepest->direction : pair_axis(pair, axis);
+            for (size_t k = 0; k < COUNT(shares); k++) {
+                struct vec3 q = slid(pair, p, d, shares[k]);
+                moved |= try_point(pair, axis < 0 ? centred(pair, q, d) : q, deepest);
+            }
+        }
     }
 }

@@ -20,12 +20,6 @@ static double thickness(struct bounds box)
     return lesser(size.x, lesser(size.y, size.z));
 }
 
-static struct bounds common_part(struct bounds a, struct bounds b)
-{
-    return (struct bounds){{greater(a.min.x, b.min.x), greater(a.min.y, b.min.y), greater(a.min.z, b.min.z)},
-                           {lesser(a.max.x, b.max.x), lesser(a.max.y, b.max.y), lesser(a.max.z, b.max.z)}};
-}
-
 /* The slab of `inner` that is furthest out of `outer`. Its thickness is negative if there is none. */
 static struct bounds furthest_out(struct bounds inner, struct bounds outer)
 {
@@ -54,18 +48,18 @@ static bool find_regions(struct hunt *hunt)
     struct bounds first_seen = scene_bounds(pair->scene, pair->volumes[0], &pair->to_second);
     if (pair->protrusion) {
         struct bounds out = furthest_out(first_seen, pair->bounds[1]);
-        bool sticks_out = thickness(out) > pair->rounding;
+        bool sticks_out = thickness(out) > pair->thinnest;
         hunt->regions[0] = pair->bounds[0];
         hunt->regions[1] = sticks_out ? out : BOUNDS_EMPTY;
         return sticks_out ||
                model->shapes.items[model->volumes.items[pair->volumes[1]].shape].kind != SHAPE_BOX;
     }
-    hunt->regions[1] = common_part(first_seen, pair->bounds[1]);
-    if (thickness(hunt->regions[1]) <= pair->rounding)
+    hunt->regions[1] = bounds_meet(first_seen, pair->bounds[1]);
+    if (thickness(hunt->regions[1]) <= pair->thinnest)
         return false;
     hunt->regions[0] =
-        common_part(pair->bounds[0], scene_bounds(pair->scene, pair->volumes[1], &pair->from_second));
-    return thickness(hunt->regions[0]) > pair->rounding;
+        bounds_meet(pair->bounds[0], scene_bounds(pair->scene, pair->volumes[1], &pair->from_second));
+    return thickness(hunt->regions[0]) > pair->thinnest;
 }
 
 /* Notes the line's longest shared stretch, or else its narrowest gap. True if that is the narrowest yet. */
@@ -85,8 +79,8 @@ static bool shoot(struct hunt *hunt, struct vec3 p, struct vec3 d)
         *(a.to < b.to ? &i : &k) += 1;
     }
     p = point_along(p, d, middle);
-    if (shared > pair->rounding)
-        hunt->found |= depth_try(pair, p, &hunt->deepest);
+    if (shared > pair->thinnest)
+        hunt->found |= depth_try(pair, p, d, &hunt->deepest);
     if (-shared >= hunt->gap)
         return false;
     hunt->gap = -shared;

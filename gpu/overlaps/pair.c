@@ -6,7 +6,7 @@
 
 static void add_stretch(struct pair *pair, int side, struct stretch stretch)
 {
-    if (stretch.to - stretch.from > pair->rounding && !ARRAY_PUSH(pair->stretches[side], stretch))
+    if (stretch.to - stretch.from > pair->thinnest && !ARRAY_PUSH(pair->stretches[side], stretch))
         pair->out_of_memory = true;
 }
 
@@ -20,7 +20,7 @@ static bool trace_side(struct pair *pair, int side, bool outside, struct vec3 p,
         from = chord.resume;
         if (chord.enter >= chord.leave)
             continue;
-        if (chord.enter > open.to + pair->rounding) {
+        if (chord.enter > open.to + pair->thinnest) {
             add_stretch(pair, side, outside ? (struct stretch){open.to, chord.enter} : open);
             open.from = chord.enter;
         }

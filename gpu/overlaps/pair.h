@@ -15,8 +15,8 @@ struct pair {
     bool protrusion;
     struct affine to_second, from_second;
     struct bounds bounds[2]; /* each in its own frame */
-    double rounding;         /* of the scene's lengths here: thinner stretches and gaps are not real */
-    double tolerance;        /* never below the rounding */
+    double tolerance;        /* what is no deeper only touches */
+    double thinnest;         /* thinner skins and cracks of a solid come from a file's rounded numbers */
 
     ARRAY(struct stretch) stretches[2]; /* of the last line traced, in order */
     size_t rays;

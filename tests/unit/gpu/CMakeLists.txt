@@ -1,8 +1,3 @@
-get_target_property(kind xrayd_gpu TYPE)
-if(kind STREQUAL INTERFACE_LIBRARY)
-  return()
-endif()
-
 add_library(tracer_tests STATIC generate.c inside.c models.c rig.c specimens.c verify.c)
 target_link_libraries(tracer_tests PUBLIC xrayd_gpu unit_main)
 

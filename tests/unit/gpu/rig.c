@@ -20,7 +20,8 @@ static void open_engines(void)
 {
     struct error err = {0};
     engines[ON_CPU] = engine_open(&(struct engine_options){.backend = BACKEND_CPU, .threads = 2}, &err);
-    ck_assert_msg(engines[ON_CPU], "%s", err.message);
+    if (!engines[ON_CPU])
+        ck_abort_msg("%s", err.message);
     engines[ON_GPU] = engine_open(&(struct engine_options){.backend = BACKEND_CUDA}, &err);
     if (!engines[ON_GPU]) {
         char reason[sizeof err.message + 40];
@@ -178,12 +179,11 @@ struct camera angular_camera(enum projection projection, struct vec3 origin, uin
     return camera;
 }
 
-struct ray pixel_ray(const struct camera *camera, uint32_t pixel)
+struct ray camera_ray(const struct camera *camera, double across, double down)
 {
     const double *window = camera->window;
-    uint32_t row = pixel / camera->width, column = pixel % camera->width;
-    double a = window[0] + (column + 0.5) * (window[1] - window[0]) / camera->width;
-    double b = window[3] - (row + 0.5) * (window[3] - window[2]) / camera->height;
+    double a = window[0] + across * (window[1] - window[0]) / camera->width;
+    double b = window[3] - down * (window[3] - window[2]) / camera->height;
     struct vec3 on_plane =
         vec3_add(camera->origin, vec3_add(vec3_scale(camera->u, a), vec3_scale(camera->v, b)));
     if (camera->projection == PROJECTION_PARALLEL)
@@ -197,4 +197,10 @@ struct ray pixel_ray(const struct camera *camera, uint32_t pixel)
                                                               : a * PI / 180;
     struct vec3 direction = {sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
     return (struct ray){camera->origin, direction, camera->near, camera->far};
+}
+
+struct ray pixel_ray(const struct camera *camera, uint32_t pixel)
+{
+    uint32_t row = pixel / camera->width, column = pixel % camera->width;
+    return camera_ray(camera, column + 0.5, row + 0.5);
 }

@@ -50,4 +50,6 @@ struct vec3 ray_point(struct ray ray, double t);
 struct camera parallel_camera(struct vec3 origin, struct vec3 along, double half, uint32_t size);
 struct camera cone_camera(struct vec3 source, double half, uint32_t size);
 struct camera angular_camera(enum projection projection, struct vec3 origin, uint32_t size);
+/* `across` and `down` are in pixels, from the top left corner. */
+struct ray camera_ray(const struct camera *camera, double across, double down);
 struct ray pixel_ray(const struct camera *camera, uint32_t pixel);

@@ -144,7 +144,7 @@ static const struct specimen specimens[] = {
     {"twisted tube", {SHAPE_TWISTED_TUBE, .twisted_tube = {20, 40, -30, 30, 1 / 30.0, PI / 2}},
      PI / 4 * 1200 * BY_SECTIONS(60, 2, 1, 2), {0, 0, 0}, X, 20},
     {"wide twisted tube", {SHAPE_TWISTED_TUBE, .twisted_tube = {0, 30, -10, 40, -0.025, 1.5 * PI}},
-     0.75 * PI * 900 * BY_SECTIONS(50, 1.0625, 1.140625, 2), {0, 0, 30}, Y, 37.5},
+     0.75 * PI * 900 * BY_SECTIONS(50, 1.0625, 1.140625, 2), {0, 0, 30}, Y, 75},
 };
 // clang-format on
 

@@ -162,24 +162,38 @@ START_TEST(huge_job_stops_when_cancelled)
 }
 END_TEST
 
+static struct engine *open_cpu(struct engine_options options)
+{
+    struct error err = {0};
+    options.backend = BACKEND_CPU;
+    struct engine *engine = engine_open(&options, &err);
+    ck_assert_msg(engine, "%s", err.message);
+    return engine;
+}
+
+static struct image_result render_on(struct engine *engine, const struct rig *rig, struct camera camera,
+                                     float *pixels)
+{
+    struct error err = {0};
+    struct image_result result = {0};
+    struct resident *resident = engine_load(engine, rig->scene, &err);
+    struct image_job job = rig_job(rig, ON_CPU, camera);
+    job.subject.resident = resident;
+    ck_assert_msg(resident && engine_image(engine, &job, pixels, &result, &err), "%s", err.message);
+    engine_unload(engine, resident);
+    return result;
+}
+
 START_TEST(pixels_do_not_depend_on_the_threads)
 {
     static const unsigned threads[] = {1, 3, 16};
     static float want[PIXELS], got[PIXELS];
     struct rig rig = open_tree(4);
-    struct image_job job = rig_job(&rig, ON_CPU, oblique_camera(SIZE));
-    struct overlap_hint hint = render(ON_CPU, &job, want).overlap;
-
-    struct error err = {0};
-    struct engine *engine = engine_open(&(struct engine_options){BACKEND_CPU, .threads = threads[_i]}, &err);
-    ck_assert_msg(engine, "%s", err.message);
-    struct resident *resident = engine_load(engine, rig.scene, &err);
-    job.subject.resident = resident;
-    struct image_result result;
-    ck_assert_msg(resident && engine_image(engine, &job, got, &result, &err), "%s", err.message);
+    struct engine *engine = open_cpu((struct engine_options){.threads = threads[_i]});
+    struct overlap_hint usual = render_on(backend_engine(ON_CPU), &rig, oblique_camera(SIZE), want).overlap;
+    struct overlap_hint hint = render_on(engine, &rig, oblique_camera(SIZE), got).overlap;
     ck_assert_mem_eq(got, want, sizeof want);
-    ck_assert(hint.found && result.overlap.column == hint.column && result.overlap.row == hint.row);
-    engine_unload(engine, resident);
+    ck_assert(hint.found && hint.column == usual.column && hint.row == usual.row);
     engine_close(engine);
     rig_close(&rig);
 }
@@ -241,22 +255,36 @@ START_TEST(automatic_back_end_says_why_it_is_not_on_a_gpu)
 }
 END_TEST
 
+enum { LARGE = 300 };
+
 /* Rays that graze a surface may differ by more; the other tests hold each back end to the point test. */
-START_TEST(gpu_agrees_with_cpu)
+static void verify_against_cpu(const struct rig *rig, struct engine *engine, struct camera camera)
 {
-    enum { LARGE = 400 };
-    static float pixels[BACKENDS][LARGE * LARGE];
-    struct rig rig = open_tree(_i);
-    struct camera camera =
-        _i % 2 ? oblique_camera(LARGE) : angular_camera(PROJECTION_ETA_PHI, (struct vec3){0}, LARGE);
-    for (int backend = 0; backend < BACKENDS; backend++) {
-        struct image_job job = rig_job(&rig, backend, camera);
-        render(backend, &job, pixels[backend]);
-    }
+    static float want[LARGE * LARGE], got[LARGE * LARGE];
+    render_on(engine, rig, camera, got);
+    render_on(backend_engine(ON_CPU), rig, camera, want);
     int differing = 0;
     for (int i = 0; i < LARGE * LARGE; i++)
-        differing += !(fabsf(pixels[ON_GPU][i] - pixels[ON_CPU][i]) <= 1e-4 * pixels[ON_CPU][i] + 1e-3);
+        differing += !(fabsf(got[i] - want[i]) <= 1e-4 * want[i] + 1e-3);
     ck_assert_int_le(differing, LARGE * LARGE / 1000);
+}
+
+START_TEST(narrower_vectors_agree)
+{
+    struct rig rig = open_tree(_i);
+    struct engine *engine = open_cpu((struct engine_options){.vector_bits = 128 << _i % 2});
+    verify_against_cpu(&rig, engine, oblique_camera(LARGE));
+    engine_close(engine);
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(gpu_agrees_with_cpu)
+{
+    struct rig rig = open_tree(_i);
+    verify_against_cpu(&rig, backend_engine(ON_GPU), oblique_camera(LARGE));
+    verify_against_cpu(&rig, backend_engine(ON_GPU),
+                       angular_camera(PROJECTION_ETA_PHI, (struct vec3){0}, LARGE));
     rig_close(&rig);
 }
 END_TEST
@@ -272,6 +300,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, pixels_do_not_depend_on_the_threads, 0, 3);
     tcase_add_test(tests, jobs_at_once_get_their_own_pixels);
     tcase_add_test(tests, automatic_back_end_says_why_it_is_not_on_a_gpu);
+    tcase_add_loop_test(tests, narrower_vectors_agree, 0, 4);
     if (backend_count() == BACKENDS)
         tcase_add_loop_test(tests, gpu_agrees_with_cpu, 0, 8);
     return rig_suite("engine", tests);

@@ -197,6 +197,13 @@ static uint32_t part_of(const struct rig *rig, const struct track *track, const 
     }
 }
 
+/* No two rays of a bin share either coordinate. */
+static struct ray staggered_ray(const struct camera *camera, uint32_t pixel)
+{
+    uint32_t row = pixel / camera->width, column = pixel % camera->width;
+    return camera_ray(camera, column + (row + 0.5) / camera->height, row + (column + 0.5) / camera->width);
+}
+
 /* Adds one bin's means, from the probe, and returns their total. */
 static double probe_bin(const struct rig *rig, const struct tally_job *job, uint32_t bin, double *means)
 {
@@ -207,7 +214,7 @@ static double probe_bin(const struct rig *rig, const struct tally_job *job, uint
     uint32_t rays = camera.width * camera.height;
     double total = 0;
     for (uint32_t i = 0; i < rays; i++) {
-        struct track track = rig_track(rig, pixel_ray(&camera, i));
+        struct track track = rig_track(rig, staggered_ray(&camera, i));
         for (size_t k = 0; k < track.segments.count; k++) {
             const struct segment *segment = &track.segments.items[k];
             double share = rig_weight(rig, segment->volume) * (segment->to - segment->from) / rays;

@@ -152,7 +152,8 @@ static struct scene *build_siblings(struct model *model, struct operand a, struc
 static void verify_depth(struct scene *scene, const char *name, double depth)
 {
     struct overlap_report report = find(scene, whole(scene));
-    ck_assert_msg(report.overlaps.count == (depth > 0), "%s: %zu overlaps", name, report.overlaps.count);
+    ck_assert_msg(report.overlaps.count == (depth > 0), "%s: %zu overlaps in %zu pairs", name,
+                  report.overlaps.count, report.pairs);
     if (depth > 0)
         verify_close(name, report.overlaps.items[0].depth, depth, 0.02);
     free(report.overlaps.items);

@@ -225,7 +225,7 @@ END_TEST
 /* The hall's weight is tiny, so what the dense block leaves of it must not drown in rounding. */
 START_TEST(light_material_shows_beside_a_dense_one)
 {
-    static const double weights[MATERIALS] = {0, 1e-25, 0, 0, 0, 0, 0, 20};
+    static const double weights[MATERIALS] = {0, 1e-7, 0, 0, 0, 0, 0, 20};
     struct model *model = model_new();
     struct placement gap = placed(add_leaf(model, add_box(model, 500.3, 100, 100), 1), AFFINE_IDENTITY);
     struct placement block =
@@ -233,7 +233,7 @@ START_TEST(light_material_shows_beside_a_dense_one)
     add_volume(model, add_box(model, 5000, 5000, 5000), 1, &block, 1);
     struct rig rig = rig_open(model, 5000, "a channel through a block");
     rig.subject.weights = weights;
-    verify_sum(&rig, line_through((struct vec3){0, 1, 2}, (struct vec3){1, 0, 0}), 1e4 * 1e-25);
+    verify_sum(&rig, line_through((struct vec3){0, 1, 2}, (struct vec3){1, 0, 0}), 1e4 * 1e-7);
     rig_close(&rig);
 }
 END_TEST

@@ -110,7 +110,7 @@ START_TEST(empty_solid_holds_nothing)
     add_volume(model, add_box(model, 50, 50, 50), 1, &placement, 1);
     struct rig rig = rig_open(model, 50, "an empty solid");
     struct bounds bounds = scene_bounds(rig.scene, empty, NULL);
-    ck_assert(bounds.min.x > bounds.max.x);
+    ck_assert(bounds_is_empty(bounds));
     verify_on_grid(&rig);
     verify_track(&rig, line_through((struct vec3){0}, (struct vec3){0, 0, 1}));
     rig.subject.volume = empty;

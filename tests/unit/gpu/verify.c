@@ -4,7 +4,8 @@
 
 #include "tests/unit/gpu/inside.h"
 
-/* Rounding errors allowed, as shares of a rig's reach. Scenes hold floats, so the probe has some too. */
+/* Rounding errors allowed, as shares of a rig's reach. The probe drops segments that a float cannot tell from
+ * none. */
 #define PROBE_BLUR 2e-6
 #define IMAGE_BLUR 1e-5
 #define IMAGE_TOLERANCE 1e-4
