@@ -104,6 +104,12 @@ TRACE void note_protrusion(struct crossing *c, const struct level *level, struct
     c->late = vmax(c->late, pick(some, span.hi - to, splat(-FAR)));
 }
 
+/* Whether a gap is only the rounding between two pieces of one solid. */
+TRACE mask abuts(real end, real start, const struct graze *graze)
+{
+    return start <= end + ROUNDING * (TRACE_DOUBLE ? 256 * graze->size : 4 * vabs(end));
+}
+
 /* Asks again and again, until each lane has one whole stretch or none is left. */
 TRACE struct span whole_span(const struct scene_view *scene, const struct level *level,
                              const struct sweep *sweep, struct crossing *c, real from, real to,
@@ -121,14 +127,14 @@ TRACE struct span whole_span(const struct scene_view *scene, const struct level 
         if (scene->records[c->item].traits & RIVAL_TRAIT)
             span = yield_to_rivals(scene, level, sweep, c, span, to, graze);
 
-        real seam = (TRACE_DOUBLE ? 256 : 4) * ROUNDING * (TRACE_DOUBLE ? graze->size : vabs(whole.hi));
-        mask goes_on = open & (span.lo <= whole.hi + seam), grows = goes_on & (span.lo < vmin(span.hi, to));
+        mask goes_on = open & abuts(whole.hi, span.lo, graze),
+             grows = goes_on & (span.lo < vmin(span.hi, to));
         whole.lo = pick(grows, vmin(whole.lo, span.lo), whole.lo);
         whole.hi = pick(grows, span.hi, whole.hi);
         real next = pick(goes_on, span.next, span.lo);
         whole.next = pick(open, pick(goes_on & (next <= from), splat(FAR), next), whole.next);
         from = whole.next;
-        open = goes_on & (from < to) & (from <= whole.hi + seam);
+        open = goes_on & (from < to) & abuts(whole.hi, from, graze);
     } while (any_lane(open));
     return whole;
 }
