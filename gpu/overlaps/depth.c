@@ -1,6 +1,6 @@
 #include "gpu/overlaps/depth.h"
 
-enum { MAX_TILTS = 40, MAX_CLIMBS = 12 };
+enum { LIKELY_DIRECTIONS = 10, MAX_TILTS = 40, MAX_CLIMBS = 12 };
 
 #define FINEST_TILT 0.004 /* radians; a flat face's depth is then right to 1e-5 */
 #define WORTHWHILE 1.001  /* the least gain in depth that moves the point */
@@ -8,6 +8,16 @@ enum { MAX_TILTS = 40, MAX_CLIMBS = 12 };
 static struct vec3 across(struct vec3 d)
 {
     return vec3_unit(vec3_cross(d, AFFINE_IDENTITY.row[fabs(d.x) > 0.7]));
+}
+
+/* Where the faces and edges of common solids point: each one's axes, and away from and around its z axis. */
+static struct vec3 likely_direction(const struct pair *pair, struct vec3 p, int index)
+{
+    bool second = index % 2;
+    struct vec3 q = second ? affine_point(&pair->to_second, p) : p;
+    struct vec3 own[LIKELY_DIRECTIONS / 2] = {{0, 0, 1}, {1, 0, 0}, {0, 1, 0}, {q.x, q.y, 0}, {-q.y, q.x, 0}};
+    struct vec3 d = vec3_unit(index < 6 || q.x != 0 || q.y != 0 ? own[index / 2] : own[0]);
+    return second ? affine_direction(&pair->from_second, d) : d;
 }
 
 /* The stretches around p, of the line through it along d. False if p is not in both solids. */
@@ -73,20 +83,13 @@ static double depth_limit(const struct pair *pair, struct vec3 p, struct vec3 se
 static bool try_point(struct pair *pair, struct vec3 p, struct penetration *deepest)
 {
     struct vec3 centre = affine_point(&pair->from_second, bounds_centre(pair->bounds[1]));
-    struct vec3 q = affine_point(&pair->to_second, p);
-    /* The last winner, then the normals that common solids have. */
-    const struct vec3 likely[] = {
-        deepest->direction,  pair_axis(pair, 0),
-        pair_axis(pair, 1),  pair_axis(pair, 2),
-        pair_axis(pair, 3),  pair_axis(pair, 4),
-        pair_axis(pair, 5),  {p.x, p.y, 0},
-        {-p.y, p.x, 0},      affine_direction(&pair->from_second, (struct vec3){q.x, q.y, 0}),
-        vec3_sub(centre, p),
-    };
     double floor = deepest->depth * WORTHWHILE;
     struct penetration at = {p, {0, 0, 1}, depth_limit(pair, p, centre)};
-    for (size_t i = 0; i < COUNT(likely) && at.depth > floor; i++)
-        try_direction(pair, likely[i], &at);
+    try_direction(pair, deepest->direction, &at);
+    for (int i = 0; i < LIKELY_DIRECTIONS && at.depth > floor; i++)
+        try_direction(pair, likely_direction(pair, p, i), &at);
+    if (at.depth > floor)
+        try_direction(pair, vec3_sub(centre, p), &at);
     refine_direction(pair, &at, floor);
     if (at.depth <= floor)
         return false;
@@ -122,8 +125,9 @@ void depth_climb(struct pair *pair, struct penetration *deepest)
     bool moved = true;
     for (int i = 0; i < MAX_CLIMBS && moved; i++) {
         moved = false;
-        for (int axis = -1; axis < 6; axis++) {
-            struct vec3 p = deepest->point, d = axis < 0 ? deepest->direction : pair_axis(pair, axis);
+        for (int axis = -1; axis < LIKELY_DIRECTIONS; axis++) {
+            struct vec3 p = deepest->point,
+                        d = axis < 0 ? deepest->direction : likely_direction(pair, p, axis);
             for (size_t k = 0; k < COUNT(shares); k++) {
                 struct vec3 q = slid(pair, p, d, shares[k]);
                 moved |= try_point(pair, axis < 0 ? centred(pair, q, d) : q, deepest);

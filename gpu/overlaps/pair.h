@@ -27,12 +27,6 @@ struct pair {
 bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d);
 void pair_free(struct pair *pair);
 
-/* The axes of the first solid for 0 to 2, and of the second for 3 to 5. */
-static inline struct vec3 pair_axis(const struct pair *pair, int index)
-{
-    return index < 3 ? AFFINE_IDENTITY.row[index] : pair->to_second.row[index - 3];
-}
-
 static inline struct vec3 point_along(struct vec3 p, struct vec3 d, double t)
 {
     return vec3_add(p, vec3_scale(d, t));

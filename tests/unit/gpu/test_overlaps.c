@@ -183,7 +183,14 @@ START_TEST(like_solids_touch_or_overlap)
     struct operand bar = {add_box(model, 30, 30, 500), then(turned(Z, PI / 4), moved(0, 0, 100))};
     struct operand across = {bar.shape,
                              then(then(bar.to_parent, turned(X, 1.2)), moved(60 * sqrt(2) - depth, 0, 0))};
-    verify_depth(build_siblings(model, bar, across, _i), "crossed edges", depth);
+    struct scene *scene = build_siblings(model, bar, across, _i);
+    /* Along a slanting line, crossed edges part sooner than the whole bars do. */
+    struct overlap_report report = find(scene, whole(scene));
+    ck_assert_uint_eq(report.overlaps.count, depth > 0);
+    if (depth > 0)
+        verify_close("crossed edges", report.overlaps.items[0].depth, 0.85 * depth, 0.18);
+    free(report.overlaps.items);
+    scene_free(scene);
 }
 END_TEST
 

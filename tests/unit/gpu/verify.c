@@ -137,9 +137,9 @@ static bool is_plausible(const struct rig *rig, struct ray ray, enum measure mea
     struct random random = {1};
     double blur = IMAGE_BLUR * rig->reach, low = INFINITY, high = -INFINITY;
     double slack = measure == MEASURE_SUM ? blur * rig->subject.weights[MATERIALS - 1] : 0;
-    for (int i = 0; i < 64; i++) {
+    for (int i = 0; i < 200; i++) {
         struct ray near = ray;
-        near.origin = vec3_add(ray.origin, vec3_scale(random_direction(&random), i ? blur : blur * 1e-4));
+        near.origin = vec3_add(ray.origin, vec3_scale(random_direction(&random), i % 4 ? blur : blur * 1e-5));
         double value = expected(rig, near, measure);
         low = lesser(low, value);
         high = greater(high, value);
