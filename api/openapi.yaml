@@ -48,9 +48,13 @@ paths:
               required: [file]
               properties:
                 file: {type: string, format: binary}
+                name: {type: string, description: In place of the parameter.}
+                entry: {type: string, description: In place of the parameter.}
       responses:
         "200":
-          description: This content was known already.
+          description: This content was known already. If its stored copy was damaged, it is now repaired.
+          headers:
+            Location: {schema: {type: string}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
         "201":
           description: Stored on disk, and ready.
@@ -70,9 +74,23 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [geometries]
+                required: [geometries, damaged]
                 properties:
-                  geometries: {type: array, items: {$ref: "#/components/schemas/Geometry"}}
+                  geometries:
+                    type: array
+                    description: The newest first.
+                    items: {$ref: "#/components/schemas/Geometry"}
+                  damaged:
+                    type: array
+                    description: Stored geometries and names that cannot be served. Upload them again, or delete them.
+                    items:
+                      type: object
+                      required: [names, detail]
+                      properties:
+                        id: {type: string}
+                        names: {type: array, items: {type: string}}
+                        detail: {type: string}
+        "304": {$ref: "#/components/responses/Unchanged"}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Unable"}
 
@@ -87,6 +105,7 @@ paths:
         "200":
           description: Its size, bounds and warnings.
           content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
+        "304": {$ref: "#/components/responses/Unchanged"}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Unable"}
     delete:
@@ -509,7 +528,11 @@ paths:
                 type: object
                 required: [backend]
                 properties:
+                  status: {type: string, enum: [ready]}
                   backend: {type: string, enum: [cuda, cpu]}
+                  device: {type: string, description: "The card, or the CPU's threads and vector instructions."}
+                  fallback: {type: string, description: "Why `--backend auto` is not on a GPU."}
+                  version: {type: string}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Unable"}
 
@@ -707,9 +730,8 @@ components:
     Refused:
       description: >
         400: a bad or unknown parameter. 401: no valid token. 403: not allowed. 404: no such geometry or route.
-        413: past a size limit. 422: the geometry is invalid or cannot answer this. 429: busy.
-      headers:
-        Retry-After: {description: Seconds to wait when busy., schema: {type: integer}}
+        413: past a size limit. 422: the geometry is invalid or cannot answer this, or its stored copy is
+        damaged.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Unable:
       description: "503: busy, stopping, or past the deadline. 507: the disk or its quota is full."
@@ -748,6 +770,10 @@ components:
       properties:
         id: {type: string, pattern: "^[0-9a-f]{32}$", description: A hash of the unpacked files and the entry.}
         names: {type: array, items: {type: string}}
+        created: {type: string, format: date-time, description: When this content was stored.}
+        size: {type: integer, description: "Bytes of the stored upload, as it was sent."}
+        entry: {type: string, nullable: true, description: The archive's main file.}
+        resident: {type: boolean, description: Whether the daemon that answers has it on its device just now.}
         world: {type: string, description: The world volume's name.}
         volumes: {type: integer, description: Logical volumes.}
         materials: {type: integer}

@@ -6,13 +6,13 @@ endif()
 
 add_library(
   xrayd_server STATIC
-  clock.c
   daemon.c
   library.c
   log.c
   metrics.c
   registry.c
   service.c
+  timestamp.c
   http/access.c
   http/connections.c
   http/exchange.c

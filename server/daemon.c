@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 #include "server/http/http.h"
 #include "server/library.h"
 #include "server/limits/heap.h"
@@ -42,28 +42,28 @@ static bool tick(struct http *http, double seconds)
 
 static void serve(struct service *service, struct http *http)
 {
-    double next_tidy = clock_now() + TIDY_SECONDS;
+    double next_tidy = clock_seconds() + TIDY_SECONDS;
     unsigned long requests = 0;
     unsigned quiet_rounds = 0;
     while (tick(http, TICK_SECONDS) && engine_alive(service->engine)) {
-        if (clock_now() < next_tidy)
+        if (clock_seconds() < next_tidy)
             continue;
         unsigned long before = requests;
         requests = service->metrics.api_requests;
         quiet_rounds = requests == before && !gate_count(&service->renders).active ? quiet_rounds + 1 : 0;
         service_tidy(service, quiet_rounds == 1);
-        next_tidy = clock_now() + TIDY_SECONDS;
+        next_tidy = clock_seconds() + TIDY_SECONDS;
     }
 }
 
 /* False if requests are still in flight after that long, or another signal came. */
 static bool wait_for_requests(struct http *http, double seconds)
 {
-    double end = clock_now() + seconds;
+    double end = clock_seconds() + seconds;
     while (tick(http, DRAIN_TICK_SECONDS)) {
         if (!http_is_busy(http))
             return true;
-        if (clock_now() > end)
+        if (clock_seconds() > end)
             break;
     }
     return false;
@@ -78,7 +78,7 @@ static void drain(struct service *service, struct http *http)
     else
         log_message(LOG_LEVEL_ERROR,
                     "the GPU has failed: exiting, since only a new process can use it again");
-    for (double end = clock_now() + service->config->drain_delay; patient && clock_now() < end;)
+    for (double end = clock_seconds() + service->config->drain_delay; patient && clock_seconds() < end;)
         patient = tick(http, DRAIN_TICK_SECONDS);
     http_stop_accepting(http);
     if (patient && wait_for_requests(http, service->config->drain_timeout))

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/clock.h"
+#include "server/timestamp.h"
 
 static enum log_format chosen_format = LOG_FORMAT_TEXT;
 static enum log_level chosen_level = LOG_LEVEL_INFO;
@@ -81,10 +81,10 @@ static void begin(struct line *line, enum log_level level, const char *message)
 {
     line->length = 0;
     if (chosen_format == LOG_FORMAT_JSON) {
-        append(line, "{\"time\":\"%s\",\"level\":\"%s\"", clock_timestamp().text, level_names[level]);
+        append(line, "{\"time\":\"%s\",\"level\":\"%s\"", timestamp_now().text, level_names[level]);
         append_text(line, "message", message);
     } else {
-        append(line, "%s %s ", clock_timestamp().text, level_names[level]);
+        append(line, "%s %s ", timestamp_now().text, level_names[level]);
         append_escaped(line, message, false);
     }
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 #include "server/limits/heap.h"
 #include "server/store/store.h"
 
@@ -42,7 +42,7 @@ struct registry *registry_open(struct engine *engine, size_t host_budget, size_t
     registry->usage.host.budget = host_budget;
     registry->usage.device.budget = device_budget;
     pthread_mutex_init(&registry->mutex, NULL);
-    pthread_cond_init(&registry->changed, NULL);
+    monotonic_cond_init(&registry->changed);
     TAILQ_INIT(&registry->entries);
     return registry;
 }
@@ -249,7 +249,7 @@ static bool copy_to_device(struct registry *registry, struct registry_entry *ent
 static bool place(struct registry *registry, struct registry_entry *entry, size_t own,
                   struct patience *patience, struct error *err)
 {
-    double give_up = clock_now() + CROWDED_SECONDS;
+    double give_up = clock_seconds() + CROWDED_SECONDS;
     while (!copy_to_device(registry, entry, err)) {
         if (err->kind != ERROR_NO_MEMORY)
             return false;
@@ -257,7 +257,7 @@ static bool place(struct registry *registry, struct registry_entry *entry, size_
             continue;
         if (registry->usage.device.geometries <= own)
             return error_set(err, ERROR_NO_MEMORY, "the device is out of memory for this geometry");
-        if (clock_now() > give_up)
+        if (clock_seconds() > give_up)
             return error_set(err, ERROR_BUSY,
                              "the device's memory is full of geometries in use: try again shortly");
         if (!patience_lasts(patience, err))

@@ -36,8 +36,10 @@ bool service_open(struct service *service, const struct config *config, struct e
     gate_init(&service->loads, "load", config->max_uploads, config->max_renders + config->render_queue);
     metrics_init(&service->metrics);
 
-    struct engine_options options = {(enum backend)config->backend, (int)config->device, config->threads,
-                                     config->slots};
+    struct engine_options options = {.backend = (enum backend)config->backend,
+                                     .device = (int)config->device,
+                                     .threads = config->threads,
+                                     .slots = config->slots};
     if (!(service->engine = engine_open(&options, err)) ||
         !(service->store = store_open(config->data_dir, config->disk_quota, err)))
         return false;

@@ -12,6 +12,11 @@ static inline double clock_ms(void)
     return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
+static inline double clock_seconds(void)
+{
+    return clock_ms() / 1e3;
+}
+
 static inline void monotonic_cond_init(pthread_cond_t *cond)
 {
     pthread_condattr_t attributes;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 #include "server/http/listener.h"
 
 #define FRESH_SECONDS 1.0
@@ -45,7 +45,7 @@ struct connection *connections_add(struct connections *connections, int socket, 
     struct connection *connection = malloc(sizeof *connection);
     if (!connection)
         return NULL;
-    *connection = (struct connection){.socket = socket, .phase = PHASE_FRESH, .since = clock_now()};
+    *connection = (struct connection){.socket = socket, .phase = PHASE_FRESH, .since = clock_seconds()};
     listener_address_text(client, connection->client);
     unsigned limit = connections->service->config->max_connections;
     pthread_mutex_lock(&connections->mutex);
@@ -76,7 +76,7 @@ void connections_set_phase(struct connections *connections, struct connection *c
     pthread_mutex_lock(&connections->mutex);
     if (connection->phase != phase && connection->phase != PHASE_DROPPED) {
         connection->phase = phase;
-        connection->since = clock_now();
+        connection->since = clock_seconds();
     }
     connection->bytes = bytes;
     pthread_mutex_unlock(&connections->mutex);
@@ -85,7 +85,7 @@ void connections_set_phase(struct connections *connections, struct connection *c
 void connections_drop_slow(struct connections *connections)
 {
     const struct config *config = connections->service->config;
-    double now = clock_now();
+    double now = clock_seconds();
     struct connection *each;
     pthread_mutex_lock(&connections->mutex);
     TAILQ_FOREACH (each, &connections->open, link) {
@@ -101,7 +101,7 @@ void connections_drop_slow(struct connections *connections)
 unsigned connections_busy(struct connections *connections)
 {
     unsigned busy = 0;
-    double now = clock_now();
+    double now = clock_seconds();
     const struct connection *each;
     pthread_mutex_lock(&connections->mutex);
     TAILQ_FOREACH (each, &connections->open, link)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 #include "server/http/reply.h"
 #include "server/http/routes.h"
 #include "server/log.h"
@@ -38,7 +38,7 @@ void *exchange_begin(void *context, const char *target, struct MHD_Connection *c
         .connection = connection,
         .target = copy,
         .label = "other",
-        .start = clock_now(),
+        .start = clock_seconds(),
         .ms = {NAN, NAN, NAN, NAN},
     };
     return request;
@@ -170,7 +170,7 @@ static enum MHD_Result on_complete(struct exchanges *exchanges, struct request *
     struct error err;
     if (!request->status) {
         set_phase(exchanges, request, PHASE_WORKING, 0);
-        request->patience = (struct patience){.start = clock_now(),
+        request->patience = (struct patience){.start = clock_seconds(),
                                               .timeout = service->config->request_timeout,
                                               .socket = tracked(request->connection)->socket,
                                               .abandoned = &service->abandoned};
@@ -215,7 +215,7 @@ static void record(struct request *request, enum MHD_RequestTerminationCode code
     bool delivered = code == MHD_REQUEST_TERMINATED_COMPLETED_OK && request->status;
     /* Without a path, libmicrohttpd refused the headers itself or never got their end. */
     unsigned status = delivered ? request->status : request->path ? STATUS_CLIENT_LEFT : MHD_HTTP_BAD_REQUEST;
-    request->ms[STAGE_REQUEST] = 1e3 * (clock_now() - request->start);
+    request->ms[STAGE_REQUEST] = 1e3 * (clock_seconds() - request->start);
     metrics_record(&request->service->metrics, request->label, status, request->ms);
     hide_tokens(request->target);
     log_request(&(struct log_request){

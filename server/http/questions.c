@@ -1,7 +1,7 @@
 /* GET /v1/geometries/{id}/{topic}: finds the geometries, waits its turn, and passes the question to api/. */
 #include <string.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 #include "server/http/handlers.h"
 #include "server/http/reply.h"
 #include "server/library.h"
@@ -87,7 +87,7 @@ static bool ask(struct request *request, const struct subjects *subjects, struct
         .reserve_context = request,
         .progress = {proceed, &request->patience},
     };
-    double waited_ms = 1e3 * (clock_now() - request->patience.start);
+    double waited_ms = 1e3 * (clock_seconds() - request->patience.start);
     if (!request->topic->answer(&question, answer, err)) {
         if (err->kind == ERROR_CANCELLED)
             patience_lasts(&request->patience, err); /* which knows why */

@@ -1,5 +1,7 @@
 #include "server/limits/gate.h"
 
+#include "gpu/base/clock.h"
+
 struct gate_waiter {
     TAILQ_ENTRY(gate_waiter) link;
     pthread_cond_t called;
@@ -21,7 +23,8 @@ static void dequeue(struct gate *gate, struct gate_waiter *waiter)
 
 static bool wait_turn(struct gate *gate, struct patience *patience, struct error *err)
 {
-    struct gate_waiter waiter = {.called = PTHREAD_COND_INITIALIZER};
+    struct gate_waiter waiter = {0};
+    monotonic_cond_init(&waiter.called);
     TAILQ_INSERT_TAIL(&gate->queue, &waiter, link);
     gate->count.waiting++;
     while (!waiter.admitted && patience_lasts(patience, err))

@@ -2,10 +2,10 @@
 
 #include <poll.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 
 #define LOOK_SECONDS 0.002
-#define WAIT_SECONDS 0.05
+#define WAIT_MS 50
 
 static bool has_left(int socket)
 {
@@ -17,7 +17,7 @@ bool patience_lasts(struct patience *patience, struct error *err)
 {
     if (!patience)
         return true;
-    double spent = clock_now() - patience->start;
+    double spent = clock_seconds() - patience->start;
     if (spent > patience->timeout)
         return error_set(
             err, ERROR_BUSY,
@@ -36,5 +36,5 @@ bool patience_lasts(struct patience *patience, struct error *err)
 
 void patience_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
-    clock_wait(condition, mutex, WAIT_SECONDS);
+    monotonic_cond_wait(condition, mutex, WAIT_MS);
 }

@@ -8,7 +8,7 @@
 
 /* Used by one thread. Where a function takes a pointer to one, NULL waits for ever. */
 struct patience {
-    double start, timeout;        /* seconds; `start` is from clock_now() */
+    double start, timeout;        /* seconds; `start` is from clock_seconds() */
     int socket;                   /* the client's, or -1 */
     const atomic_bool *abandoned; /* may be NULL */
     double last_look;             /* at the socket, in seconds after `start` */
@@ -16,5 +16,6 @@ struct patience {
 
 /* False once it has run out: with ERROR_CANCELLED if the client left, and otherwise ERROR_BUSY. Cheap. */
 bool patience_lasts(struct patience *patience, struct error *err);
-/* Waits on a condition, but returns in time for the caller to ask patience_lasts() again. */
+/* Waits on a condition from monotonic_cond_init(), but returns in time for the caller to ask patience_lasts()
+ * again. */
 void patience_wait(pthread_cond_t *condition, pthread_mutex_t *mutex);

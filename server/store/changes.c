@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/clock.h"
+#include "gpu/base/clock.h"
 #include "server/store/files.h"
 #include "server/store/layout.h"
 
@@ -65,7 +65,7 @@ static bool take_lock(int lock, double deadline, struct error *err)
     while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK)
             return store_failed(err, "lock the data directory");
-        if (clock_now() > deadline)
+        if (clock_seconds() > deadline)
             return error_set(err, ERROR_BUSY, "another process has held the data directory's lock for %d s",
                              LOCK_PATIENCE_SECONDS);
         usleep(1000);
@@ -83,7 +83,7 @@ static void end_change(struct store *store, int lock)
 /* Returns the lock, or -1. The kernel drops it if the daemon dies. */
 static int begin_change(struct store *store, struct error *err)
 {
-    double deadline = clock_now() + LOCK_PATIENCE_SECONDS;
+    double deadline = clock_seconds() + LOCK_PATIENCE_SECONDS;
     pthread_mutex_lock(&store->writing);
     int lock = openat(store->dir, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     bool ok = lock >= 0 ? take_lock(lock, deadline, err) : store_failed(err, "write to the data directory");

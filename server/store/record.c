@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "server/clock.h"
 #include "server/store/files.h"
 #include "server/store/layout.h"
+#include "server/timestamp.h"
 
 enum { FORMAT = 1, MAX_RECORD_BYTES = 1 << 20, MAX_DESCRIPTION_BYTES = 64 << 20 };
 
@@ -198,7 +198,7 @@ static char *print_record(const struct store_addition *addition, const char *des
     if (entry && !encoded)
         return NULL;
     json_t *root = json_pack("{s:i, s:s, s:s?, s:s, s:I, s:{s:s, s:I}}", "format", FORMAT, "id",
-                             upload_id(addition->files), "entry", encoded, "created", clock_timestamp().text,
+                             upload_id(addition->files), "entry", encoded, "created", timestamp_now().text,
                              "size", (json_int_t)addition->size, "description", "build",
                              addition->described_by, "crc32", checksum(description, strlen(description)));
     char *text = root ? json_dumps(root, JSON_INDENT(2)) : NULL;
