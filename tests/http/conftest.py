@@ -1,10 +1,12 @@
 """Fixtures for tests against the real daemon. $XRAYD names the program."""
 
+import functools
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from harness import SHARED, Daemon
+from harness import SHARED, Daemon, FaultyDaemon
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +23,28 @@ def start_daemon(tmp_path):
     numbers = itertools.count()
     with ExitStack() as stack:
 
-        def start(*flags, **options):
-            running = Daemon(tmp_path / f"daemon{next(numbers)}", *flags, **options)
+        def start(*flags, kind=Daemon, **options):
+            running = kind(tmp_path / f"daemon{next(numbers)}", *flags, **options)
             stack.callback(running.stop)
             return running
 
         yield start
+
+
+@pytest.fixture
+def start_faulty(start_daemon):
+    """The same for daemons that fail on demand."""
+    if not FaultyDaemon.PROGRAM.exists():
+        pytest.skip(f"{FaultyDaemon.PROGRAM} is not built")
+    return functools.partial(start_daemon, kind=FaultyDaemon)
+
+
+@pytest.fixture
+def background():
+    """Runs requests beside the test: background(function, *arguments) gives a future."""
+    pool = ThreadPoolExecutor(32)
+    yield pool.submit
+    pool.shutdown(wait=False)
 
 
 @pytest.fixture(scope="session")

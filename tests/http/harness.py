@@ -8,6 +8,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
@@ -109,6 +110,16 @@ class Client:
         reply = self.ask(geometry, f"render?{text}" if text else "render", format="npy", **query)
         return np.load(io.BytesIO(reply.expect(200).body))
 
+    def raw(self, text=b""):
+        """A socket on which these bytes have been sent, for what http.client would not do."""
+        address = urlsplit(self.url)
+        connection = socket.create_connection((address.hostname, address.port), PATIENCE)
+        connection.sendall(text.encode() if isinstance(text, str) else text)
+        return connection
+
+    def wait_for_metric(self, series, value):
+        wait_until(lambda: self.metric(series) == value, f"{series} to be {value}")
+
     def metric(self, series):
         """The value of one line of /metrics, such as 'xrayd_queue_waiting{queue="render"}'; 0 if absent."""
         match = re.search(rf"^{re.escape(series)} (\S+)$", self.get("/metrics").expect(200).text, re.M)
@@ -161,6 +172,55 @@ class Daemon(Client):
                 )
             finally:
                 self.kill()
+
+
+class FaultyDaemon(Daemon):
+    """One that fails on demand. tests/faults/faults.c lists the switches."""
+
+    PROGRAM = XRAYD.parent / "tests" / "xrayd_faulty"
+
+    def __init__(self, folder, *flags, **options):
+        self.switches = folder / "faults"
+        self.switches.mkdir(parents=True)
+        super().__init__(folder, *flags, env={"FAULTS": str(self.switches)}, program=self.PROGRAM, **options)
+
+    def switch_on(self, name, value=""):
+        (self.switches / "new").write_text(str(value))
+        (self.switches / "new").rename(self.switches / name)
+
+    def switch_off(self, name):
+        (self.switches / name).unlink(missing_ok=True)
+
+    def stop(self):
+        self.switch_off("hold_render")
+        self.switch_off("hold_parse")
+        super().stop()
+
+
+def run_xrayd(*words, env=None):
+    """Runs the program to its end."""
+    command = [str(word) for word in (XRAYD, *words)]
+    return subprocess.run(
+        command, check=False, capture_output=True, text=True, timeout=PATIENCE, env=clean_environment(env)
+    )
+
+
+def upload_head(length, query="", headers=""):
+    """The start of an upload, for Client.raw()."""
+    line = f"POST /v1/geometries{query} HTTP/1.1"
+    return f"{line}\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}\r\n"
+
+
+def read_reply(connection):
+    """The next reply on a socket from Client.raw()."""
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return Reply(response.status, response.headers, response.read())
+
+
+def cube_side(client, geometry):
+    """Which cube() of water a geometry is, going by a render through its centre."""
+    return round(10 * float(client.image(geometry, "window=-1,1,-1,1&width=1&height=1")[0, 0]))
 
 
 def gdml(solids="", volumes="", daughters="", define="", materials="", world=1000, fill="G4_Galactic"):

@@ -1,0 +1,1 @@
+add_unit_test(config SOURCES test_config.c LIBRARIES xrayd_config)
