@@ -5,9 +5,19 @@
 
 #include "gpu/base/error.h"
 
-enum { UPLOAD_ID_LENGTH = 32 };
+enum {
+    UPLOAD_ID_LENGTH = 32,
+    UPLOAD_MAX_FILES = 10000, /* members of an archive, folders included */
+    UPLOAD_MAX_PATH = 1024,   /* bytes, with the final 0 */
+};
 
 struct upload;
+
+struct upload_file {
+    const char *path; /* from the archive's root, with "/" between its parts; "upload.gdml" if alone */
+    const char *bytes;
+    size_t size;
+};
 
 /* Recognises the format by its bytes, which must outlive the result. `entry` is an archive's main file, or
  * NULL to find it. More than `max_unpacked` bytes of files is ERROR_TOO_LARGE. */
@@ -19,3 +29,16 @@ void upload_free(struct upload *upload);
 const char *upload_id(const struct upload *upload);
 /* The main file's path in the archive; NULL if the upload is a single file. */
 const char *upload_entry(const struct upload *upload);
+
+const struct upload_file *upload_main_file(const struct upload *upload);
+/* The sum of the files' sizes. */
+size_t upload_unpacked_size(const struct upload *upload);
+
+enum include_kind {
+    INCLUDE_ENTITY, /* tried from the including file's folder, the main file's, then the root */
+    INCLUDE_MODULE, /* tried from the main file's folder, the including file's, then the root */
+};
+
+/* The file that the one at `including` means by `path`. Fills `err`, without a place, if there is none. */
+const struct upload_file *upload_include(const struct upload *upload, enum include_kind kind,
+                                         const char *including, const char *path, struct error *err);

@@ -1,0 +1,123 @@
+#include "server/gdml/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+enum { FIRST_SLOT_COUNT = 16 };
+
+struct name_slot {
+    uint32_t hash;
+    uint32_t position; /* in `all`, from 1; 0 in a free slot */
+};
+
+static uint64_t hash_key;
+
+__attribute__((constructor)) static void choose_hash_key(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's random bytes for this process */
+    memcpy(&hash_key, (const void *)getauxval(AT_RANDOM), sizeof hash_key);
+}
+
+static uint64_t mix(uint64_t state, uint64_t word)
+{
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+uint32_t hash_bytes(const void *bytes, size_t size)
+{
+    const unsigned char *at = bytes;
+    uint64_t state = mix(hash_key, size), word = 0;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        state = mix(state, word);
+    }
+    for (word = 0; size > 0; size--)
+        word = word << 8 | *at++;
+    return (uint32_t)mix(mix(state, word), hash_key);
+}
+
+size_t name_stem(const char *name)
+{
+    const char *suffix = strstr(name, "0x");
+    return suffix ? (size_t)(suffix - name) : strlen(name);
+}
+
+static size_t key_length(const struct names *names, const char *name)
+{
+    return names->cuts_suffix ? name_stem(name) : strlen(name);
+}
+
+/* The slot that holds this key, or the free one where it belongs. */
+static struct name_slot *slot_for(const struct names *names, const char *key, size_t length, uint32_t hash)
+{
+    for (size_t at = hash;; at++) {
+        struct name_slot *slot = &names->slots[at & (names->slot_count - 1)];
+        if (slot->position == 0)
+            return slot;
+        if (slot->hash != hash)
+            continue;
+        const char *name = names->all.items[slot->position - 1]->name;
+        if (key_length(names, name) == length && memcmp(name, key, length) == 0)
+            return slot;
+    }
+}
+
+void *names_find_span(const struct names *names, const char *name, size_t length)
+{
+    if (names->slot_count == 0)
+        return NULL;
+    uint32_t position = slot_for(names, name, length, hash_bytes(name, length))->position;
+    return position ? names->all.items[position - 1] : NULL;
+}
+
+void *names_find(const struct names *names, const char *name)
+{
+    return names_find_span(names, name, key_length(names, name));
+}
+
+static bool grow(struct names *names)
+{
+    size_t count = names->slot_count ? 2 * names->slot_count : FIRST_SLOT_COUNT;
+    struct name_slot *slots = calloc(count, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < names->slot_count; i++) {
+        if (names->slots[i].position == 0)
+            continue;
+        size_t at = names->slots[i].hash;
+        while (slots[at & (count - 1)].position != 0)
+            at++;
+        slots[at & (count - 1)] = names->slots[i];
+    }
+    free(names->slots);
+    names->slots = slots;
+    names->slot_count = count;
+    return true;
+}
+
+bool names_put(struct names *names, struct definition *definition)
+{
+    if (2 * names->all.count >= names->slot_count && !grow(names))
+        return false;
+    size_t length = key_length(names, definition->name);
+    uint32_t hash = hash_bytes(definition->name, length);
+    struct name_slot *slot = slot_for(names, definition->name, length, hash);
+    if (slot->position != 0) {
+        names->all.items[slot->position - 1] = definition;
+        return true;
+    }
+    if (!ARRAY_PUSH(names->all, definition))
+        return false;
+    *slot = (struct name_slot){hash, (uint32_t)names->all.count};
+    return true;
+}
+
+void names_free(struct names *names)
+{
+    free(names->all.items);
+    free(names->slots);
+    *names = (struct names){0};
+}

@@ -1,0 +1,31 @@
+/* Definitions by name, in a hash table that keeps their order. */
+#pragma once
+
+#include "gpu/model.h"
+
+/* The first member of all that a file can name. */
+struct definition {
+    const char *name;
+    struct source source;
+    const struct fault *fault; /* why it cannot be used, or NULL */
+};
+
+/* Starts zeroed. It does not own the definitions. */
+struct names {
+    ARRAY(struct definition *) all;
+    struct name_slot *slots;
+    size_t slot_count;
+    bool cuts_suffix; /* names are compared up to their first "0x" */
+};
+
+/* The definition, as whatever it is the first member of; NULL if there is none. */
+void *names_find(const struct names *names, const char *name);
+void *names_find_span(const struct names *names, const char *name, size_t length);
+/* Adds a definition, in place of any of that name. False when out of memory. */
+bool names_put(struct names *names, struct definition *definition);
+void names_free(struct names *names);
+
+/* The length of a name without its "0x" suffix. */
+size_t name_stem(const char *name);
+/* Keyed anew in each process, so that no file can be made to collide. */
+uint32_t hash_bytes(const void *bytes, size_t size);

@@ -1,0 +1,154 @@
+#include "server/gdml/polygon.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/gdml/shapes.h"
+
+#define ROUNDING 1e-6   /* of the perimeter: files give corners to about six digits */
+#define SMALL_LOOP 0.01 /* of the area */
+
+enum { SORTING_STEPS = 32 }; /* for each edge */
+
+struct edge {
+    struct point2 left, right;
+    size_t start; /* the point that it leaves */
+};
+
+/* Twice the area of the triangle; positive if c is to the left of the way from a to b. */
+static double turn(struct point2 a, struct point2 b, struct point2 c)
+{
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+static double distance(struct point2 a, struct point2 b)
+{
+    return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+}
+
+static double perimeter(const struct point2 *points, size_t count)
+{
+    double length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += distance(points[i], points[(i + 1) % count]);
+    return length;
+}
+
+double polygon_area(const struct point2 *points, size_t count)
+{
+    double twice = 0;
+    for (size_t i = 2; i < count; i++)
+        twice += turn(points[0], points[i - 1], points[i]);
+    return twice / 2;
+}
+
+double polygon_thickness(const struct point2 *points, size_t count)
+{
+    double length = perimeter(points, count);
+    return length > 0 ? 2 * fabs(polygon_area(points, count)) / length : 0;
+}
+
+bool polygon_is_convex(const struct point2 *points, size_t count)
+{
+    double length = perimeter(points, count), least = 0, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        double bend = turn(points[i], points[(i + 1) % count], points[(i + 2) % count]);
+        least = lesser(least, bend);
+        most = greater(most, bend);
+    }
+    return lesser(-least, most) <= ROUNDING * length * length / 16;
+}
+
+static size_t drop_repeats(struct point2 *points, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || distance(points[kept - 1], points[i]) > THIN)
+            points[kept++] = points[i];
+    while (kept > 1 && distance(points[kept - 1], points[0]) <= THIN)
+        kept--;
+    return kept;
+}
+
+static int by_left_end(const void *a, const void *b)
+{
+    double left = ((const struct edge *)a)->left.x, other = ((const struct edge *)b)->left.x;
+    return (left > other) - (left < other);
+}
+
+/* The ends of b lie on either side of the line through a, each by more than `slack`. */
+static bool straddles(const struct edge *a, const struct edge *b, double slack)
+{
+    double first = turn(a->left, a->right, b->left), second = turn(a->left, a->right, b->right);
+    return first * second < 0 && lesser(fabs(first), fabs(second)) > slack * distance(a->left, a->right);
+}
+
+/* Finds two edges that cross, by the points that they leave, in order. `edges` is room for all. */
+static bool find_crossing(struct reader *reader, const struct point2 *points, size_t count,
+                          struct edge *edges, size_t starts[2])
+{
+    double slack = ROUNDING * perimeter(points, count) / (double)count;
+    for (size_t i = 0; i < count; i++) {
+        struct point2 a = points[i], b = points[(i + 1) % count];
+        edges[i] = a.x <= b.x ? (struct edge){a, b, i} : (struct edge){b, a, i};
+    }
+    qsort(edges, count, sizeof *edges, by_left_end);
+    if (!spend_steps(reader, SORTING_STEPS * count))
+        return false;
+    for (const struct edge *a = edges; a < edges + count; a++) {
+        const struct edge *b = a + 1;
+        for (; b < edges + count && b->left.x <= a->right.x; b++) {
+            if (straddles(a, b, slack) && straddles(b, a, slack)) {
+                starts[a->start > b->start] = a->start;
+                starts[a->start < b->start] = b->start;
+                return true;
+            }
+        }
+        if (!spend_steps(reader, (size_t)(b - a)))
+            break;
+    }
+    return false;
+}
+
+/* The crossing parts the outline into two loops. Keeps the larger, if the other is only a slip. */
+static bool cut_loop(struct reader *reader, const struct element *element, struct point2 *points,
+                     size_t *count, const size_t starts[2])
+{
+    size_t first = starts[0], second = starts[1];
+    struct point2 a = points[first], b = points[first + 1], c = points[second],
+                  d = points[(second + 1) % *count];
+    double share = turn(c, d, a) / (turn(c, d, a) - turn(c, d, b));
+    struct point2 crossing = {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
+    double between = polygon_area(points + first + 1, second - first) + turn(crossing, b, c) / 2;
+    double rest = fabs(polygon_area(points, *count) - between), smaller = lesser(fabs(between), rest);
+    if (smaller > SMALL_LOOP * greater(fabs(between), rest))
+        return fail(reader, element, "its outline crosses itself at (%g, %g) mm", crossing.x, crossing.y);
+    warn(reader, WARNING_CROSSED_OUTLINE, element,
+         "its outline crosses itself at (%g, %g) mm; the loop of %.2g mm2 that this makes is left out",
+         crossing.x, crossing.y, smaller);
+    if (rest > smaller) {
+        points[first + 1] = crossing;
+        memmove(points + first + 2, points + second + 1, (*count - second - 1) * sizeof *points);
+        *count -= second - first - 1;
+    } else {
+        points[first] = crossing;
+        *count = second - first + 1;
+        memmove(points, points + first, *count * sizeof *points);
+    }
+    return true;
+}
+
+bool polygon_make_simple(struct reader *reader, const struct element *element, struct point2 *points,
+                         size_t *count)
+{
+    struct edge *edges = calloc(*count, sizeof *edges);
+    if (!edges)
+        return allocated(reader, false);
+    size_t starts[2] = {0};
+    *count = drop_repeats(points, *count);
+    while (*count > 3 && find_crossing(reader, points, *count, edges, starts) &&
+           cut_loop(reader, element, points, count, starts))
+        *count = drop_repeats(points, *count);
+    free(edges);
+    return !failed(reader);
+}

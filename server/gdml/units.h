@@ -1,0 +1,33 @@
+/* Units and the other predefined names. Values are Geant4's: mm = rad = ns = MeV = mole = 1. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "gpu/base/nearest.h"
+
+#define UNIT_GRAM (1e3 / 1.602176634e-19)
+#define UNIT_G_PER_CM3 (UNIT_GRAM / 1e3)
+
+enum dimension {
+    DIMENSION_OTHER,
+    DIMENSION_LENGTH,
+    DIMENSION_ANGLE,
+    DIMENSION_MASS,
+    DIMENSION_VOLUME,
+    DIMENSION_AMOUNT,
+    DIMENSION_DENSITY,
+    DIMENSION_MOLAR_MASS,
+};
+
+struct unit {
+    double value;
+    enum dimension dimension;
+    bool in_geant4; /* Geant4 knows this spelling in this place */
+};
+
+/* A name in an expression, not ended by a 0. */
+bool unit_in_expression(const char *name, size_t length, struct unit *unit);
+/* The text of a unit attribute: a name or a quotient of two. Blanks, "^" and capitals are forgiven. */
+bool unit_in_attribute(const char *text, struct unit *unit);
+void unit_offer(enum dimension dimension, struct nearest *nearest);
