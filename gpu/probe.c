@@ -27,9 +27,9 @@ struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3
     struct sightline line = {p, d, 0, 0};
     sightline_nudge(&line, SEAM_NUDGE * (1 + fabs(p.x) + fabs(p.y) + fabs(p.z)));
     struct packet packet = packet_of(&line);
-    struct span span = solid_span(&view, scene_top_record(scene, volume), packet.ray,
-                                  splat(greater(from, -FAR)), splat(FAR / 2), splat(0), splat(0))
-                           .span;
+    struct inquiry inquiry = {scene_top_record(scene, volume), packet.ray, splat(greater(from, -FAR)),
+                              splat(FAR / 2), splat(0)};
+    struct span span = solid_span(&view, inquiry, splat(0)).span;
     return (struct chord){greater(span.lo[0], from), span.hi[0],
                           span.next[0] > from ? span.next[0] : PROBE_FAR};
 }

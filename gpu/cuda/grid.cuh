@@ -20,7 +20,7 @@ TRACE uint32_t warp_place(void)
 {
     uint32_t middle = gridDim.x / 2, step = (blockIdx.x + 1) / 2;
 #ifdef PLAIN_ORDER
-    return blockIdx.x * BLOCK_WARPS + threadIdx.x / LANES;
+    return blockIdx.x * BLOCK_WARPS + UNIFORM(threadIdx.x / LANES);
 #endif
-    return (blockIdx.x % 2 ? middle - step : middle + step) * BLOCK_WARPS + threadIdx.x / LANES;
+    return (blockIdx.x % 2 ? middle - step : middle + step) * BLOCK_WARPS + UNIFORM(threadIdx.x / LANES);
 }

@@ -46,55 +46,57 @@ TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, struc
     return frame_turn(frame, advance(p, ray.d, *shift), ray.d);
 }
 
-#if TRACE_DOUBLE || defined(OUTLINE)
-#define SOLID_FUNCTION TRACE_APART
-#else
-#define SOLID_FUNCTION TRACE
-#endif
+/* A solid, and the part of a ray that it is asked about. */
+struct inquiry {
+    uint32_t item;
+    struct ray ray;
+    real from, to;
+    real tolerance;
+};
 
-SOLID_FUNCTION struct judged_span solid_span(const struct scene_view *scene, uint32_t item, struct ray ray,
-                                             real from, real to, real size, real tolerance)
+TRACE_LARGE struct judged_span solid_span(const struct scene_view *scene, struct inquiry inquiry, real size)
 {
-    struct graze graze = {size, tolerance, no_lanes()};
+    struct graze graze = {size, inquiry.tolerance, no_lanes()};
     struct judged_span result;
-    result.span = program_span(scene, scene->records[item].first_op, ray, from, to, &graze);
+    result.span = program_span(scene, scene->records[inquiry.item].first_op, inquiry.ray, inquiry.from,
+                               inquiry.to, &graze);
     result.grazes = graze.found;
     return result;
 }
 
-/* A rival is asked in the crossing's own t, so that each `next` is exactly what it will be asked from. */
-TRACE struct span yield_to_rivals(const struct scene_view *scene, const struct level *level,
-                                  const struct sweep *sweep, struct crossing *c, struct span span, real to,
-                                  const struct graze *graze)
+/* Finds the next rival whose box meets a span. It is asked in the crossing's own t, so that each `next` is
+ * exactly what it will be asked from. */
+TRACE bool next_rival(const struct scene_view *scene, const struct level *level, const struct sweep *sweep,
+                      const struct crossing *c, uint32_t *node, struct stretch stretch,
+                      struct inquiry *inquiry)
 {
     const struct record *record = &scene->records[c->item];
-    uint32_t node = record->first_rival, end = TRACE_DOUBLE ? record->end_rival : record->end_firm_rival;
-    for (;;) {
-        real hi = vmin(span.hi, to);
-        mask met;
-        uint32_t rival = next_leaf(scene, &node, end, sweep,
-                                   pick(span.lo < hi, span.lo + c->shift, splat(FAR)), hi + c->shift, &met);
-        if (rival == NO_INDEX)
-            return span;
-        if (rival >= c->item)
-            continue;
-        const quad *frame = QUADS(scene) + (size_t)rival * RECORD_QUADS;
-        struct ray ray = frame_turn(frame, advance(frame_offset(frame, level->ray.p), level->ray.d, c->shift),
-                                    level->ray.d);
-        met &= span.lo < hi;
-        real from = pick(met, span.lo, splat(FAR));
-        struct judged_span taken = solid_span(scene, rival, ray, from, hi, graze->size,
-                                              graze->tolerance + 4 * ROUNDING * scene->records[rival].reach);
-        real shared = vmin(taken.span.hi, hi) - vmax(taken.span.lo, from);
-        c->grazes |= taken.grazes;
-        c->clipped |= shared > 0;
-        if (TRACE_DOUBLE && any_lane(shared > c->shared)) {
-            c->rival = rival;
-            c->shared_end = pick(shared > c->shared, vmin(taken.span.hi, hi), c->shared_end);
-        }
-        c->shared = vmax(c->shared, shared);
-        span = span_combine(span, COMBINE_SUBTRACT, taken.span, from);
+    mask some = stretch.lo < stretch.hi, met = no_lanes();
+    do {
+        inquiry->item =
+            next_leaf(scene, node, TRACE_DOUBLE ? record->end_rival : record->end_firm_rival, sweep,
+                      pick(some, stretch.lo + c->shift, splat(FAR)), stretch.hi + c->shift, &met);
+        if (inquiry->item == NO_INDEX)
+            return false;
+    } while (inquiry->item >= c->item);
+    const quad *frame = QUADS(scene) + (size_t)inquiry->item * RECORD_QUADS;
+    inquiry->ray =
+        frame_turn(frame, advance(frame_offset(frame, level->ray.p), level->ray.d, c->shift), level->ray.d);
+    inquiry->from = pick(met & some, stretch.lo, splat(FAR));
+    inquiry->to = stretch.hi;
+    inquiry->tolerance =
+        4 * ROUNDING * (record->reach + scene->records[inquiry->item].reach + vabs(c->shift));
+    return true;
+}
+
+TRACE void note_shared(struct crossing *c, const struct inquiry *rival, struct span taken)
+{
+    real end = vmin(taken.hi, rival->to), shared = end - vmax(taken.lo, rival->from);
+    if (TRACE_DOUBLE && any_lane(shared > c->shared)) {
+        c->rival = rival->item;
+        c->shared_end = pick(shared > c->shared, end, c->shared_end);
     }
+    c->shared = vmax(c->shared, shared);
 }
 
 TRACE void note_protrusion(struct crossing *c, const struct level *level, struct span span, real to)
@@ -102,6 +104,29 @@ TRACE void note_protrusion(struct crossing *c, const struct level *level, struct
     mask some = span.lo < vmin(span.hi, to);
     c->early = vmax(c->early, pick(some, level->lo - c->shift - span.lo, splat(-FAR)));
     c->late = vmax(c->late, pick(some, span.hi - to, splat(-FAR)));
+}
+
+/* The crossing's solid less its rivals. They share one call, which keeps the kernel small. */
+TRACE struct span own_span(const struct scene_view *scene, const struct level *level,
+                           const struct sweep *sweep, struct crossing *c, real from, real to,
+                           const struct graze *graze)
+{
+    struct inquiry inquiry = {c->item, c->ray, from, to, graze->tolerance};
+    struct span span = span_none();
+    uint32_t node = scene->records[c->item].first_rival;
+    do {
+        struct judged_span found = solid_span(scene, inquiry, graze->size);
+        c->grazes |= found.grazes;
+        if (inquiry.item == c->item) {
+            span = found.span;
+            note_protrusion(c, level, span, to);
+            span.lo = vmax(span.lo, from);
+        } else {
+            note_shared(c, &inquiry, found.span);
+            span = span_combine(span, COMBINE_SUBTRACT, found.span, inquiry.from);
+        }
+    } while (next_rival(scene, level, sweep, c, &node, stretch_of(span.lo, vmin(span.hi, to)), &inquiry));
+    return span;
 }
 
 /* Whether a gap is only the rounding between two pieces of one solid. */
@@ -119,14 +144,7 @@ TRACE struct span whole_span(const struct scene_view *scene, const struct level 
     mask open = from < to;
     do {
         from = pick(open, from, splat(FAR));
-        struct judged_span own = solid_span(scene, c->item, c->ray, from, to, graze->size, graze->tolerance);
-        struct span span = own.span;
-        c->grazes |= own.grazes;
-        note_protrusion(c, level, span, to);
-        span.lo = vmax(span.lo, from);
-        if (scene->records[c->item].traits & RIVAL_TRAIT)
-            span = yield_to_rivals(scene, level, sweep, c, span, to, graze);
-
+        struct span span = own_span(scene, level, sweep, c, from, to, graze);
         mask goes_on = open & abuts(whole.hi, span.lo, graze),
              grows = goes_on & (span.lo < vmin(span.hi, to));
         whole.lo = pick(grows, vmin(whole.lo, span.lo), whole.lo);
@@ -151,7 +169,7 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     c->early = c->late = splat(-FAR);
     c->shared = c->shared_end = splat(0);
     c->rival = NO_INDEX;
-    c->clipped = c->grazes = no_lanes();
+    c->grazes = no_lanes();
 
     struct span span;
     if ((record->traits & (TRAIT_SIMPLE | RIVAL_TRAIT)) == TRAIT_SIMPLE) {
@@ -165,6 +183,6 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     c->lo = span.lo;
     c->hi = vmin(span.hi, to);
     c->hit = c->lo < c->hi;
-    c->clipped |= vmax(c->early, c->late) > 0;
+    c->clipped = vmax(c->shared, vmax(c->early, c->late)) > 0;
     return pick(span.next < to, span.next, splat(FAR));
 }

@@ -2,7 +2,13 @@
 #pragma once
 
 #define TRACE static inline __attribute__((always_inline))
-#define TRACE_APART static __attribute__((noinline, unused))
+#define TRACE_RARE static __attribute__((noinline, unused))
+#if TRACE_DOUBLE
+#define TRACE_LARGE TRACE_RARE /* it is called from several places */
+#else
+#define TRACE_LARGE TRACE
+#endif
+#define UNIFORM(value) (value)
 #define ROLLED
 #define UNROLLED _Pragma("GCC unroll 16")
 

@@ -2,7 +2,13 @@
 #pragma once
 
 #define TRACE static __device__ __forceinline__
-#define TRACE_APART static __device__ __noinline__
+/* Around a call the compiler cannot see that the warp stays together, so the hot kernel has none. */
+#if TRACE_DOUBLE && !defined(INLINE64)
+#define TRACE_LARGE static __device__ __noinline__
+#else
+#define TRACE_LARGE TRACE
+#endif
+#define TRACE_RARE TRACE
 #define ROLLED _Pragma("unroll 1") /* before a loop, to spare the instruction cache */
 #define UNROLLED _Pragma("unroll")
 
@@ -10,7 +16,7 @@
 #define WHOLE_WARP 0xffffffffu
 /* Runs its body for each lane that this thread holds: its own. */
 #define FOR_LANES(i) for (unsigned i = threadIdx.x % LANES, once = 1; once; once = 0)
-#define LANE(value, i) (value)
+#define LANE(value, i) (*((void)(i), &(value)))
 
 typedef scalar real;
 typedef bool mask;
@@ -39,6 +45,10 @@ TRACE uint32_t lane_bits(mask lanes)
 {
     return __ballot_sync(WHOLE_WARP, lanes);
 }
+
+/* Tells the compiler that all lanes hold the same, which it cannot know of what was on a thread's stack. It
+ * then sees that the warp never diverges, and drops the code that would bring it back together. */
+#define UNIFORM(value) __shfl_sync(WHOLE_WARP, value, 0)
 
 TRACE real vmin(real a, real b)
 {

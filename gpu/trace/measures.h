@@ -81,8 +81,8 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
         struct ray own = record_ray(scene, item, ray, &shift, &graze);
         real point = t - shift, from = pick(met & asks, point - step / 2, splat(FAR));
         do {
-            struct span span =
-                solid_span(scene, item, own, from, point + step, graze.size, graze.tolerance).span;
+            struct inquiry inquiry = {item, own, from, point + step, graze.tolerance};
+            struct span span = solid_span(scene, inquiry, graze.size).span;
             asks = unless(asks, (from < FAR) & (span.lo <= point) & (point < span.hi));
             from = pick((span.next > from) & (span.next <= point), span.next, splat(FAR));
         } while (any_lane(from < FAR));

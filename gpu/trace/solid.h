@@ -10,9 +10,8 @@ struct judged_span {
     mask grazes;
 };
 
-/* Out of line, so that these do not cost the common primitives their registers. */
-TRACE_APART struct judged_span rare_span(const struct scene_view *scene, struct op op, struct ray ray,
-                                         real from, real size, real tolerance)
+TRACE_RARE struct judged_span rare_span(const struct scene_view *scene, struct op op, struct ray ray,
+                                        real from, real size, real tolerance)
 {
     const quad *q = QUADS(scene);
     struct graze graze = {size, tolerance, no_lanes()};

@@ -73,6 +73,11 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
         if (!walk->depth)
             return false;
         *now = stack[--walk->depth];
+        now->item = UNIFORM(now->item);
+        now->level.node = UNIFORM(now->level.node);
+        now->level.end_node = UNIFORM(now->level.end_node);
+        now->level.weight = UNIFORM(now->level.weight);
+        now->level.label = UNIFORM(now->level.label);
         walk->sweep = sweep_of(now->level.ray);
     }
     return true;
