@@ -17,7 +17,7 @@ tabulate(isotope-masses "^${cell}\t${cell}\t${cell}$" "{\\1, \\2, \\3},")
 
 add_library(xrayd_gdml STATIC
   assemble.c attributes.c booleans.c cells.c define.c divisions.c document.c elements.c entities.c
-  expression.c gdml.c loop.c materials.c matter.c mesh.c mesh_edges.c mesh_shells.c mesh_weld.c names.c polygon.c reader.c
+  expression.c gdml.c loop.c materials.c matter.c mesh.c mesh_edges.c mesh_shells.c mesh_weld.c names.c outline.c reader.c
   repeats.c replicas.c resolve.c setup.c shapes.c solids.c solids_flat.c solids_round.c solids_stacked.c structure.c tessellated.c units.c
   xml.c)
 target_include_directories(xrayd_gdml PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,6 @@
 /* Solids with straight edges: boxes, trapezoids, their twisted kin, and the tetrahedron. */
 #include "server/gdml/define.h"
-#include "server/gdml/polygon.h"
+#include "server/gdml/outline.h"
 #include "server/gdml/solids.h"
 
 #define GEANT4_WARP 1e-6 /* mm: Geant4 refuses a trap whose side is further from flat */
@@ -128,13 +128,13 @@ void read_arb8(struct reader *reader, struct element *element, struct shape *sha
     const struct point2 *low = shape->arb8.corners, *high = low + 4;
     struct point2 middle[4];
     arb8_section(shape, 0.5, middle);
-    double thinner = lesser(polygon_thickness(low, 4), polygon_thickness(high, 4));
+    double thinner = lesser(outline_thickness(low, 4), outline_thickness(high, 4));
     double thickest =
-        greater(polygon_thickness(middle, 4), greater(polygon_thickness(low, 4), polygon_thickness(high, 4)));
-    if (!polygon_is_convex(low, 4) || !polygon_is_convex(high, 4))
+        greater(outline_thickness(middle, 4), greater(outline_thickness(low, 4), outline_thickness(high, 4)));
+    if (!outline_is_convex(low, 4) || !outline_is_convex(high, 4))
         fail(reader, element, "its end at %cdz is concave or crosses itself",
-             polygon_is_convex(low, 4) ? '+' : '-');
-    else if (polygon_area(low, 4) * polygon_area(high, 4) < 0 && thinner > 1e-6 * thickest + THIN)
+             outline_is_convex(low, 4) ? '+' : '-');
+    else if (outline_area(low, 4) * outline_area(high, 4) < 0 && thinner > 1e-6 * thickest + THIN)
         fail(reader, element, "the corners of its two ends run in opposite directions");
     has_thickness(reader, element, shape, lesser(2 * shape->arb8.half_z, thickest));
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "server/gdml/loop.h"
-#include "server/gdml/polygon.h"
+#include "server/gdml/outline.h"
 #include "server/gdml/solids.h"
 
 #define MAX_SCALING 1e9
@@ -12,7 +12,7 @@ struct rows {
     const char *const *tags;
     double length_unit, radius_factor;
     ARRAY(struct zplane) planes;
-    ARRAY(struct point2) points;
+    struct outline points;
     ARRAY(struct xtru_section) sections;
 };
 
@@ -186,11 +186,10 @@ static const struct point2 *keep_polygon(struct reader *reader, const struct ele
 {
     if (!has_enough(reader, element, rows->tags[0], rows->points.count, 3))
         return NULL;
-    struct point2 *points = rows->points.items;
-    if (!polygon_make_simple(reader, element, points, &rows->points.count) ||
-        !has_thickness(reader, element, shape, polygon_thickness(points, rows->points.count)))
+    if (!outline_make_simple(reader, element, &rows->points) ||
+        !has_thickness(reader, element, shape, outline_thickness(rows->points.items, rows->points.count)))
         return NULL;
-    return keep_in_model(reader, points, rows->points.count, sizeof *points);
+    return keep_in_model(reader, rows->points.items, rows->points.count, sizeof(struct point2));
 }
 
 static void read_outline(struct reader *reader, struct element *element, struct shape *shape, bool has_sides)

@@ -1,14 +1,14 @@
-#include "server/gdml/polygon.h"
+#include "server/gdml/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/gdml/shapes.h"
 
-#define ROUNDING 1e-6   /* of the perimeter: files give corners to about six digits */
-#define SMALL_LOOP 0.01 /* of the area */
+#define ROUNDING 1e-6 /* of the perimeter: files give corners to about six digits */
+#define SLIP 2e-3     /* of the perimeter: edges that cross by no more were meant to pass */
 
-enum { SORTING_STEPS = 32 }; /* for each edge */
+enum { SORTING_STEPS = 32 /* for each edge */, MAX_CROSSINGS = 32 };
 
 struct edge {
     struct point2 left, right;
@@ -34,7 +34,7 @@ static double perimeter(const struct point2 *points, size_t count)
     return length;
 }
 
-double polygon_area(const struct point2 *points, size_t count)
+double outline_area(const struct point2 *points, size_t count)
 {
     double twice = 0;
     for (size_t i = 2; i < count; i++)
@@ -42,13 +42,13 @@ double polygon_area(const struct point2 *points, size_t count)
     return twice / 2;
 }
 
-double polygon_thickness(const struct point2 *points, size_t count)
+double outline_thickness(const struct point2 *points, size_t count)
 {
     double length = perimeter(points, count);
-    return length > 0 ? 2 * fabs(polygon_area(points, count)) / length : 0;
+    return length > 0 ? 2 * fabs(outline_area(points, count)) / length : 0;
 }
 
-bool polygon_is_convex(const struct point2 *points, size_t count)
+bool outline_is_convex(const struct point2 *points, size_t count)
 {
     double length = perimeter(points, count), least = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
@@ -110,45 +110,59 @@ static bool find_crossing(struct reader *reader, const struct point2 *points, si
     return false;
 }
 
-/* The crossing parts the outline into two loops. Keeps the larger, if the other is only a slip. */
-static bool cut_loop(struct reader *reader, const struct element *element, struct point2 *points,
-                     size_t *count, const size_t starts[2])
+/* How far the nearer end of b lies past the line through a. */
+static double overshoot(struct point2 a0, struct point2 a1, struct point2 b0, struct point2 b1)
 {
+    return lesser(fabs(turn(a0, a1, b0)), fabs(turn(a0, a1, b1))) / distance(a0, a1);
+}
+
+/* Runs the points between the two edges backwards, so that the outline touches itself where it crossed. The
+ * loops on both sides stay. There must be room for two more points. */
+static bool uncross(struct reader *reader, const struct element *element, struct outline *outline,
+                    const size_t starts[2])
+{
+    struct point2 *points = outline->items;
     size_t first = starts[0], second = starts[1];
-    struct point2 a = points[first], b = points[first + 1], c = points[second],
-                  d = points[(second + 1) % *count];
+    struct point2 a = points[first], b = points[first + 1], c = points[second];
+    struct point2 d = points[(second + 1) % outline->count];
     double share = turn(c, d, a) / (turn(c, d, a) - turn(c, d, b));
     struct point2 crossing = {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
-    double between = polygon_area(points + first + 1, second - first) + turn(crossing, b, c) / 2;
-    double rest = fabs(polygon_area(points, *count) - between), smaller = lesser(fabs(between), rest);
-    if (smaller > SMALL_LOOP * greater(fabs(between), rest))
-        return fail(reader, element, "its outline crosses itself at (%g, %g) mm", crossing.x, crossing.y);
+    double depth = lesser(overshoot(a, b, c, d), overshoot(c, d, a, b));
+    if (depth > SLIP * perimeter(points, outline->count))
+        return fail(reader, element,
+                    "its outline crosses itself at (%g, %g) mm; list the corners in order round it",
+                    crossing.x, crossing.y);
     warn(reader, WARNING_CROSSED_OUTLINE, element,
-         "its outline crosses itself at (%g, %g) mm; the loop of %.2g mm2 that this makes is left out",
-         crossing.x, crossing.y, smaller);
-    if (rest > smaller) {
-        points[first + 1] = crossing;
-        memmove(points + first + 2, points + second + 1, (*count - second - 1) * sizeof *points);
-        *count -= second - first - 1;
-    } else {
-        points[first] = crossing;
-        *count = second - first + 1;
-        memmove(points, points + first, *count * sizeof *points);
+         "its outline crosses itself by %.2g mm at (%g, %g) mm; the parts on both sides are kept", depth,
+         crossing.x, crossing.y);
+    memmove(points + second + 3, points + second + 1, (outline->count - second - 1) * sizeof *points);
+    points[second + 1] = points[second + 2] = crossing;
+    for (size_t low = first + 1, high = second + 1; low < high; low++, high--) {
+        struct point2 swapped = points[low];
+        points[low] = points[high];
+        points[high] = swapped;
     }
+    outline->count += 2;
     return true;
 }
 
-bool polygon_make_simple(struct reader *reader, const struct element *element, struct point2 *points,
-                         size_t *count)
+bool outline_make_simple(struct reader *reader, const struct element *element, struct outline *outline)
 {
-    struct edge *edges = calloc(*count, sizeof *edges);
-    if (!edges)
+    struct edge *edges = calloc(outline->count + 2 * (size_t)MAX_CROSSINGS, sizeof *edges);
+    if (!edges || !ARRAY_RESERVE(*outline, 2 * (size_t)MAX_CROSSINGS)) {
+        free(edges);
         return allocated(reader, false);
+    }
     size_t starts[2] = {0};
-    *count = drop_repeats(points, *count);
-    while (*count > 3 && find_crossing(reader, points, *count, edges, starts) &&
-           cut_loop(reader, element, points, count, starts))
-        *count = drop_repeats(points, *count);
+    outline->count = drop_repeats(outline->items, outline->count);
+    for (int crossings = 0; !failed(reader) && outline->count > 3 &&
+                            find_crossing(reader, outline->items, outline->count, edges, starts);
+         crossings++) {
+        if (crossings == MAX_CROSSINGS)
+            fail(reader, element, "its outline crosses itself more than %d times", MAX_CROSSINGS);
+        else if (uncross(reader, element, outline, starts))
+            outline->count = drop_repeats(outline->items, outline->count);
+    }
     free(edges);
     return !failed(reader);
 }
