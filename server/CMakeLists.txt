@@ -1,8 +1,6 @@
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.71 nettle zlib)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
-  add_subdirectory(cli)
-endif()
+add_subdirectory(cli)
 
 add_library(
   xrayd_server STATIC
@@ -36,8 +34,5 @@ add_library(
 target_compile_definitions(xrayd_server PUBLIC XRAYD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(xrayd_server PUBLIC xrayd_api xrayd_config xrayd_gdml PkgConfig::SERVER_LIBRARIES)
 
-get_target_property(engine_type xrayd_gpu TYPE)
-if(TARGET xrayd_cli AND TARGET xrayd_gdml AND NOT engine_type STREQUAL INTERFACE_LIBRARY)
-  add_executable(xrayd main.c)
-  target_link_libraries(xrayd PRIVATE xrayd_server xrayd_cli)
-endif()
+add_executable(xrayd main.c)
+target_link_libraries(xrayd PRIVATE xrayd_server xrayd_cli)

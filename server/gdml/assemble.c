@@ -42,10 +42,10 @@ static const char *unique_name(struct assembly *job, const struct logical *volum
     const char *name = volume->definition.name;
     if (!volume->is_shadowed)
         return keep_string_in_model(job->reader, name);
-    const struct logical *first = names_find(&job->reader->volumes, name);
+    const struct logical *first = names_get(&job->reader->volumes, name);
     size_t size = strlen(name) + sizeof "~4294967295";
     char *renamed = keep_in_model(job->reader, NULL, size, 1);
-    while (renamed && (!*renamed || names_find(&job->reader->volumes, renamed)))
+    while (renamed && (!*renamed || names_get(&job->reader->volumes, renamed)))
         snprintf(renamed, size, "%s~%u", name, ++job->written[first->number].renamed + 1);
     return renamed;
 }

@@ -61,7 +61,7 @@ struct lookup {
 static bool find_value(void *context, const char *name, size_t length, double *value)
 {
     const struct lookup *lookup = context;
-    const struct number *number = names_find_span(&lookup->reader->scope->numbers, name, length);
+    const struct number *number = names_get_span(&lookup->reader->scope->numbers, name, length);
     if (number) {
         *value = number->value;
         return inherit(lookup->reader, &number->definition);
@@ -211,7 +211,7 @@ void *reference_of(struct reader *reader, struct element *element, const char *a
 {
     struct name_buffer buffer;
     const char *name = name_of(reader, element, attribute, &buffer);
-    struct definition *definition = name ? names_find(names, name) : NULL;
+    struct definition *definition = name ? names_get(names, name) : NULL;
     if (name && !definition)
         fail_unknown(reader, element, names, name, "the %s \"%.160s\" is not defined", what, name);
     return definition && inherit(reader, definition) ? definition : NULL;
@@ -241,7 +241,7 @@ static bool is_read_again(struct source first, struct source later)
 void end_definition(struct reader *reader, struct names *names, struct definition *definition)
 {
     definition->fault = take_fault(reader);
-    const struct definition *first = names_find(names, definition->name);
+    const struct definition *first = names_get(names, definition->name);
     if (!first)
         allocated(reader, names_put(names, definition));
     else if (!is_read_again(first->source, definition->source))

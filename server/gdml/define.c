@@ -39,7 +39,7 @@ static void read_named_vector(struct reader *reader, struct element *element, en
         return;
     vector->value = read_vector(reader, element, kind);
     vector->definition.fault = take_fault(reader);
-    const struct vector *older = names_find(vectors(reader, kind), vector->definition.name);
+    const struct vector *older = names_get(vectors(reader, kind), vector->definition.name);
     if (older && reader->loop_depth == 0 && vec3_length(vec3_sub(older->value, vector->value)) > 0)
         warn(reader, WARNING_DUPLICATE_NAME, element,
              "the name is already defined (%.200s, line %ld); this newer value holds from here on, as in "
@@ -50,7 +50,7 @@ static void read_named_vector(struct reader *reader, struct element *element, en
 
 struct number *define_number(struct reader *reader, const char *name, struct source source, double value)
 {
-    struct number *number = names_find(&reader->scope->numbers, name);
+    struct number *number = names_get(&reader->scope->numbers, name);
     if (!number) {
         number = keep(reader, NULL, 1, sizeof *number);
         if (!number || !(number->definition.name = keep_string(reader, name)) ||
@@ -63,7 +63,7 @@ struct number *define_number(struct reader *reader, const char *name, struct sou
 
 static void warn_if_redefined(struct reader *reader, const struct element *element, const char *name)
 {
-    const struct number *older = names_find(&reader->scope->numbers, name);
+    const struct number *older = names_get(&reader->scope->numbers, name);
     struct unit unit;
     if (older && reader->loop_depth == 0)
         warn(reader, WARNING_REDEFINED, element,

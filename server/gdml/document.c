@@ -168,7 +168,7 @@ struct scope *document_read_module(struct reader *reader, const struct element *
         stop(reader, err.kind, element->source, "<file>: %s", err.message);
         return NULL;
     }
-    struct scope *module = names_find(&reader->scopes, file->path);
+    struct scope *module = names_get(&reader->scopes, file->path);
     if (module && !module->finished) {
         fail(reader, element, "\"%.200s\" includes itself", file->path);
         return NULL;

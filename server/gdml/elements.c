@@ -64,7 +64,7 @@ static void take_part(struct reader *reader, struct element *child, void *contex
 /* Files repeat the periodic table, and only a repeat that differs is worth a word. */
 static void end_atom(struct reader *reader, struct names *names, struct atom *atom)
 {
-    const struct atom *first = names_find(names, atom->definition.name);
+    const struct atom *first = names_get(names, atom->definition.name);
     if (failed(reader) || !first || first->z != atom->z ||
         fabs(first->molar_mass - atom->molar_mass) > 1e-9 * atom->molar_mass)
         end_definition(reader, names, &atom->definition);
@@ -99,7 +99,7 @@ void isotope_read(struct reader *reader, struct element *element)
 static void add_formula(struct reader *reader, struct element *element, const struct atom *atom)
 {
     const char *formula = text_of(element, "formula");
-    if (!formula || !*formula || names_find(&reader->formulas, formula))
+    if (!formula || !*formula || names_get(&reader->formulas, formula))
         return;
     struct atom alias = {
         {keep_string(reader, formula), element->source, reader->fault}, atom->z, atom->molar_mass};
@@ -137,15 +137,15 @@ void element_read(struct reader *reader, struct element *element)
 
 bool element_find(struct reader *reader, const char *name, struct constituent *found)
 {
-    const struct atom *atom = names_find(&reader->elements, name);
+    const struct atom *atom = names_get(&reader->elements, name);
     if (!atom)
-        atom = names_find(&reader->formulas, name);
+        atom = names_get(&reader->formulas, name);
     if (atom) {
         inherit(reader, &atom->definition);
         *found = (struct constituent){atom->z, atom->molar_mass, 1};
         return true;
     }
-    const struct constituent *natural = element_by_symbol(name, name_stem(name));
+    const struct constituent *natural = element_by_symbol(name, stem_length(name));
     if (natural)
         *found = *natural;
     return natural;

@@ -37,7 +37,7 @@ static bool check_uses(struct xml_stream *stream, const char *at, const char *en
         if (!at)
             break;
         size_t length = (size_t)(at - name);
-        struct entity *entity = names_find_span(&stream->entities, name, length);
+        struct entity *entity = names_get_span(&stream->entities, name, length);
         if (!entity && !is_predefined(name, length))
             return undeclared(stream, name, length);
         if (!entity || !entity->text || entity->checked)

@@ -24,7 +24,7 @@ static struct number *find_variable(struct reader *reader, struct element *loop)
 {
     struct name_buffer buffer;
     const char *name = name_of(reader, loop, "for", &buffer);
-    struct number *variable = name ? names_find(&reader->scope->numbers, name) : NULL;
+    struct number *variable = name ? names_get(&reader->scope->numbers, name) : NULL;
     if (!name || (variable && variable->is_variable))
         return variable;
     if (variable) {

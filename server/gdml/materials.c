@@ -41,8 +41,8 @@ static bool add_to_model(struct reader *reader, struct named_material *named, st
 
 const struct named_material *material_find(struct reader *reader, const char *name)
 {
-    struct named_material *named = names_find(&reader->materials, name);
-    const struct builtin *builtin = named ? NULL : builtin_find(name, name_stem(name));
+    struct named_material *named = names_get(&reader->materials, name);
+    const struct builtin *builtin = named ? NULL : builtin_find(name, stem_length(name));
     if (!builtin)
         return named;
     struct material material = {.density = builtin->density, .constituents = builtin->constituents};
@@ -75,9 +75,9 @@ static bool fail_unknown_matter(struct reader *reader, const struct element *ele
     char hint[HINT_BYTES];
     return fail(reader, element, "the %s \"%.160s\" is not defined%s%s",
                 may_be_element ? "element or material" : "material", name,
-                may_be_element                        ? " before this"
-                : names_find(&reader->elements, name) ? ", only an element of that name"
-                                                      : "",
+                may_be_element                       ? " before this"
+                : names_get(&reader->elements, name) ? ", only an element of that name"
+                                                     : "",
                 nearest_hint(&nearest, hint, sizeof hint));
 }
 
@@ -260,7 +260,7 @@ static void end_material(struct reader *reader, struct named_material *named, co
     struct material material = {.density = recipe->density > 0 ? greater(recipe->density, LEAST_DENSITY) : 0,
                                 .constituents = recipe->parts.items,
                                 .constituent_count = recipe->parts.count};
-    const struct named_material *first = names_find(&reader->materials, named->definition.name);
+    const struct named_material *first = names_get(&reader->materials, named->definition.name);
     if (!failed(reader) && !first)
         add_to_model(reader, named, material);
     /* Exporters write one material many times, each with another suffix. */

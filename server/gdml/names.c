@@ -39,7 +39,7 @@ uint32_t hash_bytes(const void *bytes, size_t size)
     return (uint32_t)mix(mix(state, word), hash_key);
 }
 
-size_t name_stem(const char *name)
+size_t stem_length(const char *name)
 {
     const char *suffix = strstr(name, "0x");
     return suffix ? (size_t)(suffix - name) : strlen(name);
@@ -47,7 +47,7 @@ size_t name_stem(const char *name)
 
 static size_t key_length(const struct names *names, const char *name)
 {
-    return names->cuts_suffix ? name_stem(name) : strlen(name);
+    return names->cuts_suffix ? stem_length(name) : strlen(name);
 }
 
 /* The slot that holds this key, or the free one where it belongs. */
@@ -65,7 +65,7 @@ static struct name_slot *slot_for(const struct names *names, const char *key, si
     }
 }
 
-void *names_find_span(const struct names *names, const char *name, size_t length)
+void *names_get_span(const struct names *names, const char *name, size_t length)
 {
     if (names->slot_count == 0)
         return NULL;
@@ -73,9 +73,9 @@ void *names_find_span(const struct names *names, const char *name, size_t length
     return position ? names->all.items[position - 1] : NULL;
 }
 
-void *names_find(const struct names *names, const char *name)
+void *names_get(const struct names *names, const char *name)
 {
-    return names_find_span(names, name, key_length(names, name));
+    return names_get_span(names, name, key_length(names, name));
 }
 
 static bool grow(struct names *names)

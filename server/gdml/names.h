@@ -19,13 +19,13 @@ struct names {
 };
 
 /* The definition, as whatever it is the first member of; NULL if there is none. */
-void *names_find(const struct names *names, const char *name);
-void *names_find_span(const struct names *names, const char *name, size_t length);
+void *names_get(const struct names *names, const char *name);
+void *names_get_span(const struct names *names, const char *name, size_t length);
 /* Adds a definition, in place of any of that name. False when out of memory. */
 bool names_put(struct names *names, struct definition *definition);
 void names_free(struct names *names);
 
 /* The length of a name without its "0x" suffix. */
-size_t name_stem(const char *name);
+size_t stem_length(const char *name);
 /* Keyed anew in each process, so that no file can be made to collide. */
 uint32_t hash_bytes(const void *bytes, size_t size);

@@ -163,7 +163,7 @@ static const char *hint_for(const struct fault *fault, char text[HINT_BYTES])
 {
     if (!fault->wanted)
         return "";
-    const struct definition *later = names_find(fault->known, fault->wanted);
+    const struct definition *later = names_get(fault->known, fault->wanted);
     if (later) {
         snprintf(text, HINT_BYTES, " yet: move its definition (%.200s, line %ld) before this",
                  later->source.file, later->source.line);

@@ -38,7 +38,7 @@ static bool resolve_solid(struct reader *reader, struct logical *volume)
 {
     struct reference *solid = &volume->solid;
     if (!solid->target)
-        take_later_target(reader, solid, "solidref", names_find(&reader->solids, solid->name));
+        take_later_target(reader, solid, "solidref", names_get(&reader->solids, solid->name));
     if (solid->target)
         return true;
     fail_unknown(reader, ELEMENT_AT("solidref", solid->source), &reader->solids, solid->name,

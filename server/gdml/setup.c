@@ -59,11 +59,11 @@ static const struct setup *choose_setup(struct reader *reader, const struct scop
 static struct logical *first_with_stem(const struct reader *reader, const struct scope *scope,
                                        const char *name)
 {
-    size_t stem = name_stem(name);
+    size_t stem = stem_length(name);
     for (size_t i = scope->first_volume; i < reader->logicals.count; i++) {
         struct logical *logical = reader->logicals.items[i];
         if (!logical->is_assembly && strncmp(logical->definition.name, name, stem) == 0 &&
-            name_stem(logical->definition.name) == stem)
+            stem_length(logical->definition.name) == stem)
             return logical;
     }
     return NULL;

@@ -87,7 +87,7 @@ struct solid *solid_begin(struct reader *reader, struct element *element)
 
 void solid_end(struct reader *reader, struct solid *solid, struct shape *shape)
 {
-    if (!failed(reader) && !names_find(&reader->solids, solid->definition.name)) {
+    if (!failed(reader) && !names_get(&reader->solids, solid->definition.name)) {
         shape->name = keep_string_in_model(reader, solid->definition.name);
         shape->source = solid->definition.source;
         shape_add(reader, shape, &solid->shape);

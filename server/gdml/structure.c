@@ -13,12 +13,12 @@ struct physvol {
 
 struct logical *logical_find(const struct reader *reader, const struct scope *scope, const char *name)
 {
-    struct logical *logical = names_find(&scope->assemblies, name);
+    struct logical *logical = names_get(&scope->assemblies, name);
     if (!logical)
-        logical = names_find(&reader->volumes, name);
+        logical = names_get(&reader->volumes, name);
     /* A module cannot mean the volume that includes it, if it has one of that name itself. */
     struct logical *own =
-        logical && logical->is_open && logical->scope != scope ? names_find(&scope->shadowed, name) : NULL;
+        logical && logical->is_open && logical->scope != scope ? names_get(&scope->shadowed, name) : NULL;
     return own ? own : logical;
 }
 
@@ -36,7 +36,7 @@ bool logical_begin(struct reader *reader, struct open_logical *open, struct elem
     logical->is_open = true;
     reader->owner.tag = logical_tag(logical);
     struct names *names = logical->is_assembly ? &reader->scope->assemblies : &reader->volumes;
-    const struct logical *first = names_find(names, logical->definition.name);
+    const struct logical *first = names_get(names, logical->definition.name);
     logical->is_shadowed = first;
     if (first) {
         warn_duplicate(reader, &first->definition, &logical->definition);
@@ -46,7 +46,7 @@ bool logical_begin(struct reader *reader, struct open_logical *open, struct elem
     open->daughters.count = 0;
     return allocated(
         reader, ARRAY_PUSH(reader->logicals, logical) &&
-                    (names_find(names, logical->definition.name) || names_put(names, &logical->definition)));
+                    (names_get(names, logical->definition.name) || names_put(names, &logical->definition)));
 }
 
 static struct reference refer(struct reader *reader, const struct element *element, const char *name,
@@ -162,7 +162,7 @@ void logical_add(struct reader *reader, struct open_logical *open, struct elemen
         divisionvol_read(reader, open, child);
     } else if (!logical->is_assembly && has_tag(child, "solidref")) {
         const char *name = name_of(reader, child, "ref", &buffer);
-        logical->solid = refer(reader, child, name, name ? names_find(&reader->solids, name) : NULL);
+        logical->solid = refer(reader, child, name, name ? names_get(&reader->solids, name) : NULL);
     } else if (!logical->is_assembly && has_tag(child, "materialref")) {
         const char *name = name_of(reader, child, "ref", &buffer);
         logical->material = refer(reader, child, name, name ? material_find(reader, name) : NULL);

@@ -1,7 +1,4 @@
 # The daemon with faults.c between it and what can fail. It is not installed.
-if(NOT TARGET xrayd)
-  return()
-endif()
 add_executable(xrayd_faulty ${PROJECT_SOURCE_DIR}/server/main.c faults.c)
 set_target_properties(xrayd_faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(xrayd_faulty PRIVATE xrayd_server xrayd_cli)
