@@ -101,6 +101,35 @@ START_TEST(random_solid_matches_the_point_test)
 }
 END_TEST
 
+START_TEST(tiny_or_huge_solid_matches_the_point_test)
+{
+    struct random random = {_i};
+    double size = _i % 2 ? 4e-3 : 4e7;
+    struct model *model = model_new();
+    uint32_t shape = add_random_primitive(model, &random, size);
+    struct placement solid = placed(add_leaf(model, shape, 3), random_pose(&random, size / 4));
+    add_volume(model, add_box(model, 2 * size, 2 * size, 2 * size), 1, &solid, 1);
+    struct rig rig = rig_open(model, 2 * size, "solid %d, of kind %d", _i, model->shapes.items[shape].kind);
+    verify_all_round(&rig, _i, 20);
+    rig_close(&rig);
+}
+END_TEST
+
+/* The solid lies metres from its own origin, and is placed so as to come back to the world's. */
+START_TEST(solid_far_from_its_origin_matches_the_point_test)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct operand far = {add_random_primitive(model, &random, 40), random_pose(&random, 2e3)};
+    struct affine back = then(affine_inverse(&far.to_parent), random_pose(&random, 10));
+    struct placement solid = placed(add_leaf(model, add_boolean(model, SHAPE_UNION, &far, 1), 3), back);
+    add_volume(model, add_box(model, 90, 90, 90), VACUUM, &solid, 1);
+    struct rig rig = rig_open(model, 90, "far solid %d, of kind %d", _i, model->shapes.items[far.shape].kind);
+    verify_all_round(&rig, _i, 20);
+    rig_close(&rig);
+}
+END_TEST
+
 START_TEST(empty_solid_holds_nothing)
 {
     struct model *model = model_new();
@@ -126,6 +155,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, image_adds_up_to_the_volume, 0, specimen_count());
     tcase_add_loop_test(tests, specimen_matches_the_point_test, 0, specimen_count());
     tcase_add_loop_test(tests, random_solid_matches_the_point_test, 0, 200);
+    tcase_add_loop_test(tests, tiny_or_huge_solid_matches_the_point_test, 0, 120);
+    tcase_add_loop_test(tests, solid_far_from_its_origin_matches_the_point_test, 0, 80);
     tcase_add_test(tests, empty_solid_holds_nothing);
     return rig_suite("solids", tests);
 }
