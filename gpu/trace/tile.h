@@ -111,6 +111,13 @@ TRACE uint32_t image_tile(const struct pass *pass, uint32_t tile, uint32_t wante
 }
 
 #if TRACE_DOUBLE
+/* Where in its cell a ray of a tally lies. No two rays of a bin share either coordinate, and by the golden
+ * ratio every run of rows or columns is spread evenly, so that a wedge of phi has no bias in eta. */
+TRACE double stagger(uint32_t index)
+{
+    return (double)(uint32_t)(0x80000000U + index * 0x9e3779b9U) / 4294967296.0;
+}
+
 TRACE void tally_tile(const struct pass *pass, uint32_t tile)
 {
     walk_stack stack;
@@ -120,10 +127,8 @@ TRACE void tally_tile(const struct pass *pass, uint32_t tile)
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile % tiles_in_bin, first + i);
-            /* Staggered, so that no two rays of a bin share either coordinate. */
-            double width = pass->camera.width, height = pass->camera.height;
-            double across = (pixel.column + (pixel.row + 0.5) / height) / width;
-            double down = (pixel.row + (pixel.column + 0.5) / width) / height;
+            double across = (pixel.column + stagger(pixel.row)) / pass->camera.width;
+            double down = (pixel.row + stagger(pixel.column)) / pass->camera.height;
             if (pass->bins_along_b)
                 down = (pass->bins - 1 - bin + down) / pass->bins;
             else

@@ -201,7 +201,8 @@ static uint32_t part_of(const struct rig *rig, const struct track *track, const 
 static struct ray staggered_ray(const struct camera *camera, uint32_t pixel)
 {
     uint32_t row = pixel / camera->width, column = pixel % camera->width;
-    return camera_ray(camera, column + (row + 0.5) / camera->height, row + (column + 0.5) / camera->width);
+    const double golden = 0x9e3779b9p-32;
+    return camera_ray(camera, column + fmod(0.5 + row * golden, 1), row + fmod(0.5 + column * golden, 1));
 }
 
 /* Adds one bin's means, from the probe, and returns their total. */
