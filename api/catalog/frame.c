@@ -9,7 +9,10 @@
 #define STRAY_SHARE 0.01 /* of the placements may lie beyond each face of the core */
 #define REACH 0.5        /* of the core's longest side: how far beyond it a piece of the detector may go */
 
-enum { MAX_PIECES = 4096 }; /* but the top volume is always opened */
+enum {
+    MAX_PIECES = 4096, /* but the top volume is always opened */
+    BISECTIONS = 20,
+};
 
 struct piece {
     uint32_t volume;
@@ -36,7 +39,7 @@ static double density_of(const struct model *model, uint32_t volume)
 static bool add_lump(struct survey *survey, const struct piece *piece, double placements)
 {
     struct bounds box = scene_bounds(survey->scene, piece->volume, &piece->to_top);
-    return box.min.x > box.max.x || ARRAY_PUSH(survey->lumps, (struct lump){box, placements});
+    return bounds_is_empty(box) || ARRAY_PUSH(survey->lumps, (struct lump){box, placements});
 }
 
 static bool open_piece(struct survey *survey, struct piece piece)
@@ -69,16 +72,65 @@ static bool take_apart(struct survey *survey, uint32_t top)
     return true;
 }
 
+/* Faces 0 to 2 are a box's upper ones and 3 to 5 its lower ones, each measured outwards. */
+static double face_of(struct bounds box, int face)
+{
+    return face < 3 ? vec3_axis(box.max, face) : -vec3_axis(box.min, face - 3);
+}
+
+/* Draws one face of `all` in, by bisection, for as long as no more than `strays` placements cross it. */
+static double core_face(const struct survey *survey, struct bounds all, int face, double strays)
+{
+    double outer = face_of(all, face), inner = -face_of(all, (face + 3) % 6);
+    for (int step = 0; step < BISECTIONS; step++) {
+        double middle = (inner + outer) / 2, beyond = 0;
+        for (size_t i = 0; i < survey->lumps.count; i++)
+            beyond +=
+                face_of(survey->lumps.items[i].box, face) > middle ? survey->lumps.items[i].placements : 0;
+        *(beyond > strays ? &inner : &outer) = middle;
+    }
+    return outer;
+}
+
+static bool encloses(struct bounds outer, struct bounds inner)
+{
+    for (int face = 0; face < 6; face++)
+        if (face_of(inner, face) > face_of(outer, face))
+            return false;
+    return true;
+}
+
+static struct bounds frame_of(const struct survey *survey)
+{
+    struct bounds all = BOUNDS_EMPTY;
+    double placements = 0, faces[6];
+    for (size_t i = 0; i < survey->lumps.count; i++) {
+        all = bounds_join(all, survey->lumps.items[i].box);
+        placements += survey->lumps.items[i].placements;
+    }
+    if (STRAY_SHARE * placements < 1)
+        return all;
+    for (int face = 0; face < 6; face++)
+        faces[face] = core_face(survey, all, face, STRAY_SHARE * placements);
+    struct bounds frame = {{-faces[3], -faces[4], -faces[5]}, {faces[0], faces[1], faces[2]}};
+    struct vec3 size = vec3_sub(frame.max, frame.min);
+    double reach = REACH * greater(size.x, greater(size.y, size.z));
+    struct vec3 margin = {reach, reach, reach};
+    struct bounds near = {vec3_sub(frame.min, margin), vec3_add(frame.max, margin)};
+    for (size_t i = 0; i < survey->lumps.count; i++)
+        if (encloses(near, survey->lumps.items[i].box))
+            frame = bounds_join(frame, survey->lumps.items[i].box);
+    return frame;
+}
+
 bool frame_find(const struct scene *scene, uint32_t volume, struct bounds *frame, struct error *err)
 {
     struct survey survey = {.scene = scene, .model = scene_model(scene)};
     bool ok = take_apart(&survey, volume);
-    *frame = BOUNDS_EMPTY;
-    for (size_t i = 0; i < survey.lumps.count; i++)
-        *frame = bounds_join(*frame, survey.lumps.items[i].box);
-    if (frame->min.x > frame->max.x)
+    *frame = frame_of(&survey);
+    if (bounds_is_empty(*frame))
         *frame = scene_bounds(scene, volume, NULL);
-    if (frame->min.x > frame->max.x)
+    if (bounds_is_empty(*frame))
         *frame = (struct bounds){{-1, -1, -1}, {1, 1, 1}};
     free(survey.pieces.items);
     free(survey.lumps.items);

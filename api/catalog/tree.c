@@ -41,7 +41,7 @@ static enum reach reach_of(struct cylinder_walk *walk, uint32_t volume, const st
     double nearest = greater(hypot(greater(x - half.x, 0), greater(y - half.y, 0)),
                              bore_of(scene_model(walk->scene), volume, to_top));
     const struct subject *subject = walk->subject;
-    if (box.min.x > box.max.x || nearest >= subject->within_r || z - half.z >= subject->within_z)
+    if (bounds_is_empty(box) || nearest >= subject->within_r || z - half.z >= subject->within_z)
         return REACH_NONE;
     bool inside = hypot(x + half.x, y + half.y) <= subject->within_r && z + half.z <= subject->within_z;
     return inside ? REACH_ALL : REACH_SOME;

@@ -58,7 +58,7 @@ json_t *json_vector(struct vec3 vector)
 
 json_t *json_bounds(struct bounds box)
 {
-    if (box.min.x > box.max.x)
+    if (bounds_is_empty(box))
         box = (struct bounds){{0, 0, 0}, {0, 0, 0}};
     return json_pack("{s:o, s:o}", "min", json_vector(box.min), "max", json_vector(box.max));
 }

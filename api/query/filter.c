@@ -88,30 +88,33 @@ static bool find_name(const struct filter *filter, enum named named, const char 
     return true;
 }
 
-/* Sets the marks of what a name or pattern matches, where they are still 0. */
+static void mark(const struct side *side, enum named named, uint32_t index, uint16_t value)
+{
+    uint16_t *marks = named == NAMED_VOLUMES ? side->tags : side->listed;
+    if (index != NAME_ABSENT && !marks[index])
+        marks[index] = value;
+}
+
+/* Marks what a name or pattern matches, unless it has a mark. */
 static bool mark_item(const struct filter *filter, enum named named, const char *key, const char *text,
-                      uint16_t *const marks[2], uint16_t mark, struct error *err)
+                      uint16_t value, struct error *err)
 {
     if (!strchr(text, '*') || is_exact_name(filter, named, text, strlen(text))) {
         uint32_t found[2];
         if (!find_name(filter, named, key, text, found, err))
             return false;
-        for (size_t side = 0; side < filter->count; side++)
-            if (found[side] != NAME_ABSENT && !marks[side][found[side]])
-                marks[side][found[side]] = mark;
+        mark(&filter->sides[0], named, found[0], value);
+        mark(&filter->sides[1], named, found[1], value);
         return true;
     }
     bool matched = false;
     for (size_t side = 0; side < filter->count; side++) {
         const struct names *names = names_of(filter, side, named);
-        for (size_t i = 0; i < names->entries.count; i++) {
-            const struct name *name = &names->entries.items[i];
-            if (!name_matches(name->text, text))
-                continue;
-            matched = true;
-            if (!marks[side][name->index])
-                marks[side][name->index] = mark;
-        }
+        for (size_t i = 0; i < names->entries.count; i++)
+            if (name_matches(names->entries.items[i].text, text)) {
+                mark(&filter->sides[side], named, names->entries.items[i].index, value);
+                matched = true;
+            }
     }
     return matched || names_refuse(names_of(filter, 0, named), names_of(filter, 1, named), key, text, err);
 }
@@ -121,23 +124,21 @@ static bool drop_materials(struct filter *filter, const struct value *value, boo
 {
     if (!value->given)
         return true;
-    uint16_t *marks[2] = {NULL, NULL};
-    for (size_t side = 0; side < filter->count; side++) {
-        marks[side] =
-            arena_take(&filter->arena, filter->sides[side].model->materials.count, sizeof(uint16_t));
-        if (!marks[side])
+    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++) {
+        side->listed = arena_take(&filter->arena, side->model->materials.count, sizeof *side->listed);
+        if (!side->listed)
             return error_no_memory(err);
     }
     struct name_list list;
     if (!split_list(filter, NAMED_MATERIALS, value, &list, err))
         return false;
     for (size_t i = 0; i < list.count; i++)
-        if (!mark_item(filter, NAMED_MATERIALS, value->key, list.items[i], marks, 1, err))
+        if (!mark_item(filter, NAMED_MATERIALS, value->key, list.items[i], true, err))
             return false;
-    for (size_t side = 0; side < filter->count; side++)
-        for (size_t i = 0; i < filter->sides[side].model->materials.count; i++)
-            if (marks[side][i] == listed)
-                filter->sides[side].weights[i] = 0;
+    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++)
+        for (size_t i = 0; i < side->model->materials.count; i++)
+            if (side->listed[i] == listed)
+                side->weights[i] = 0;
     return true;
 }
 
@@ -165,9 +166,8 @@ bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16
 {
     if (!filter_make_tags(filter, err) || !split_list(filter, NAMED_VOLUMES, value, list, err))
         return false;
-    uint16_t *const tags[2] = {filter->sides[0].tags, filter->sides[1].tags};
     for (size_t i = 0; i < list->count; i++)
-        if (!mark_item(filter, NAMED_VOLUMES, value->key, list->items[i], tags, tag + i * step, err))
+        if (!mark_item(filter, NAMED_VOLUMES, value->key, list->items[i], tag + i * step, err))
             return false;
     filter_tag_variants(filter);
     return true;
@@ -198,7 +198,7 @@ static bool add_side(struct filter *filter, const struct geometry *geometry, con
     struct subject subject = {.resident = geometry->resident, .volume = model->world, .weights = weights};
     subject.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
     subject.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;
-    filter->sides[filter->count++] = (struct side){geometry, model, subject, weights, NULL};
+    filter->sides[filter->count++] = (struct side){geometry, model, subject, weights, NULL, NULL};
     return true;
 }
 
@@ -216,8 +216,11 @@ bool filter_read(const struct question *question, const struct query *query, str
         uint32_t volumes[2];
         if (!filter_find_volume(filter, &query->volume, volumes, err))
             return false;
-        for (size_t side = 0; side < filter->count; side++)
+        for (size_t side = 0; side < filter->count; side++) {
+            if (!scene_can_trace(filter->sides[side].geometry->scene, volumes[side], err))
+                return false;
             filter->sides[side].subject.volume = volumes[side];
+        }
     }
     struct name_list hidden;
     return drop_materials(filter, &query->only, false, err) &&
@@ -240,8 +243,7 @@ bool filter_frame(const struct filter *filter, struct bounds *frame, struct erro
         !frame_find(side->geometry->scene, side->subject.volume, frame, err))
         return false;
     double r = side->subject.within_r, z = side->subject.within_z;
-    struct bounds cut = {{greater(frame->min.x, -r), greater(frame->min.y, -r), greater(frame->min.z, -z)},
-                         {lesser(frame->max.x, r), lesser(frame->max.y, r), lesser(frame->max.z, z)}};
+    struct bounds cut = bounds_meet(*frame, (struct bounds){{-r, -r, -z}, {r, r, z}});
     if (cut.min.x < cut.max.x && cut.min.y < cut.max.y && cut.min.z < cut.max.z)
         *frame = cut;
     return true;

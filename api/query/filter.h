@@ -13,6 +13,7 @@ struct side {
     struct subject subject; /* it points at the arrays below */
     double *weights;        /* 1 for a material that counts and else 0, until quantity_weigh() */
     uint16_t *tags;         /* NULL until a volume has one */
+    uint16_t *listed;       /* for each material, while a list of them is read */
 };
 
 /* Starts zeroed. */

@@ -32,13 +32,13 @@ enum value_kind {
 /* What one parameter accepts. A table of rules ends with a zeroed one. */
 struct rule {
     const char *key;
-    size_t offset; /* of its value in struct query */
-    enum value_kind kind;
+    size_t offset;              /* of its value in struct query */
     const char *form;           /* names the numbers of a list, and so says how many there are: "near,far" */
     double min, max;            /* of each number; both 0 for any length that a geometry can have */
     const char *unit;           /* for messages, with a space before it; or NULL */
     const char *const *choices; /* the default first, and NULL last */
     const char *fallback;       /* the text to read when it is not given, or NULL */
+    enum value_kind kind;
     bool may_be_empty;
     bool is_size; /* more than `max` is ERROR_TOO_LARGE */
 };

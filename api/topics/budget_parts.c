@@ -91,7 +91,7 @@ static bool split_by_daughters(struct filter *filter, const struct value *mother
         (mother->given && !filter_find_volume(filter, mother, mothers, err)))
         return false;
     for (size_t s = 0; s < filter->count; s++)
-        if (!tag_daughters(filter, &filter->sides[s], mothers[s], &legends[s], err))
+        if (!tag_daughters(filter, &filter->sides[s], s ? mothers[1] : mothers[0], &legends[s], err))
             return false;
     filter_tag_variants(filter);
     return true;
@@ -211,7 +211,10 @@ static void gather(struct budget *budget)
 bool budget_tally(struct budget *budget, enum budget_split split, struct tally_job job, struct error *err)
 {
     struct inquiry *inquiry = budget->inquiry;
-    struct legend legends[2] = {{0}, {0}};
+    struct legend *legends =
+        arena_take(&inquiry->filter.arena, COUNT(inquiry->filter.sides), sizeof *legends);
+    if (!legends)
+        return error_no_memory(err);
     if (!make_legends(inquiry, split, legends, err))
         return false;
     size_t most = legends[0].count > legends[1].count ? legends[0].count : legends[1].count;

@@ -1,0 +1,90 @@
+/* Text that is not UTF-8, numbers in headers, and PNG files as libpng reads them back. */
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/encode/png.h"
+#include "tests/unit/suite.h"
+
+#define BAD REPLACEMENT_CHARACTER
+
+static const struct {
+    const char *bytes, *in_json, *printable;
+} texts[] = {
+    {"é€😀", "é€😀", "é€😀"},
+    {"a\n\033", "a\n\033", "a" BAD BAD},
+    {"\xc2\x9b", "\xc2\x9b", BAD},              /* a control character of two bytes */
+    {"x\xe2\x82", "x" BAD BAD, "x" BAD BAD},    /* cut short */
+    {"\xc0\xaf", BAD BAD, BAD BAD},             /* too long a form */
+    {"\xed\xa0\x80", BAD BAD BAD, BAD BAD BAD}, /* a surrogate */
+    {"\xf8\x90\x80\x80", BAD BAD BAD BAD, BAD BAD BAD BAD},
+    {"\xf4\x90\x80\x80", BAD BAD BAD BAD, BAD BAD BAD BAD}, /* past the last character */
+};
+
+START_TEST(any_bytes_become_text)
+{
+    json_t *string = json_text(texts[_i].bytes);
+    ck_assert_str_eq(json_string_value(string), texts[_i].in_json);
+    json_decref(string);
+    struct text text = {0};
+    text_add_printable(&text, texts[_i].bytes, strlen(texts[_i].bytes));
+    ck_assert_str_eq(text.bytes.items, texts[_i].printable);
+    free(text.bytes.items);
+}
+END_TEST
+
+START_TEST(numbers_are_brief_and_exact)
+{
+    struct text text = {0};
+    text_add_numbers(&text, (const double[]){-0.0, 0.1, 0.1 + 0.2, -16000}, 4);
+    ck_assert_str_eq(text.bytes.items, "0,0.1,0.30000000000000004,-16000");
+    text_format(&text, "%1000s", "!");
+    ck_assert_uint_eq(strlen(text.bytes.items), 1032);
+    free(text.bytes.items);
+}
+END_TEST
+
+/* Noise does not deflate, so the larger ones take several bands and chunks. */
+static const struct {
+    enum picture_kind kind;
+    uint32_t width, height, format;
+} pictures[] = {
+    {PICTURE_GRAY, 1, 1, PNG_FORMAT_GRAY},       {PICTURE_GRAY, 1023, 384, PNG_FORMAT_GRAY},
+    {PICTURE_GRAY, 1, 65536, PNG_FORMAT_GRAY},   {PICTURE_GRAY16, 333, 401, PNG_FORMAT_LINEAR_Y},
+    {PICTURE_GRAY16, 1, 2, PNG_FORMAT_LINEAR_Y}, {PICTURE_RGB, 65536, 3, PNG_FORMAT_RGB},
+    {PICTURE_RGB, 17, 5, PNG_FORMAT_RGB},
+};
+
+START_TEST(a_png_keeps_every_pixel)
+{
+    uint32_t width = pictures[_i].width, height = pictures[_i].height;
+    size_t size = (size_t)width * height * PNG_IMAGE_PIXEL_SIZE(pictures[_i].format);
+    unsigned char *pixels = malloc(size), *read_back = malloc(size);
+    unsigned seed = 1;
+    for (size_t i = 0; i < size; i++)
+        pixels[i] = (unsigned char)(rand_r(&seed) >> 8);
+    struct text file = {0};
+    text_add_png(&file, &(struct picture){pictures[_i].kind, width, height, .pixels = pixels});
+    ck_assert(!file.failed);
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    ck_assert(png_image_begin_read_from_memory(&image, file.bytes.items, file.bytes.count));
+    ck_assert(image.width == width && image.height == height && image.format == pictures[_i].format);
+    ck_assert(png_image_finish_read(&image, NULL, read_back, 0, NULL));
+    ck_assert_msg(!image.warning_or_error, "%s", image.message);
+    ck_assert(memcmp(pixels, read_back, size) == 0);
+    free(file.bytes.items);
+    free(pixels);
+    free(read_back);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("encode");
+    TCase *tests = tcase_create("all");
+    tcase_add_loop_test(tests, any_bytes_become_text, 0, COUNT(texts));
+    tcase_add_test(tests, numbers_are_brief_and_exact);
+    tcase_add_loop_test(tests, a_png_keeps_every_pixel, 0, COUNT(pictures));
+    suite_add_tcase(suite, tests);
+    return suite;
+}
