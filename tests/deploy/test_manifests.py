@@ -31,7 +31,7 @@ def free_port():
 @needs("systemd-analyze")
 def test_the_systemd_unit_is_valid_and_hardened(tmp_path):
     unit = tmp_path / "xrayd.service"
-    unit.write_text((DEPLOY / "xrayd.service").read_text().replace("/usr/bin/xrayd", str(XRAYD)))
+    unit.write_text((DEPLOY / "xrayd.service").read_text().replace("ExecStart=xrayd", f"ExecStart={XRAYD}"))
     assert "xrayd" not in run("systemd-analyze", "verify", "--man=no", unit).stderr
     run("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)  # an exposure of 2.0 in 10
 
