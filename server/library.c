@@ -285,7 +285,8 @@ static bool preload(struct service *service, const char *item, struct error *err
     snprintf(name, sizeof name, "%.*s", (int)strcspn(item, "="), item);
     if (equals)
         return preload_file(service, name, equals + 1, err);
-    if (strchr(item, '/'))
+    char id[STORE_ID_SIZE];
+    if (strchr(item, '/') || (file_exists(AT_FDCWD, item) && !store_resolve(service->store, item, id, err)))
         return preload_file(service, NULL, item, err);
     preload_stored(service, item);
     return true;

@@ -1,5 +1,6 @@
 #include "server/http/connections.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #include "gpu/base/clock.h"
@@ -30,12 +31,22 @@ static bool is_busy(const struct connection *connection, double now)
     return connection->phase != PHASE_IDLE && connection->phase != PHASE_DROPPED;
 }
 
-static void drop_longest_idle(struct connections *connections, double now)
+static bool has_input(const struct connection *connection)
+{
+    return poll(&(struct pollfd){.fd = connection->socket, .events = POLLIN}, 1, 0) > 0;
+}
+
+/* In a flood even new connections go, or silent ones would use up the spare places and shut out health
+ * checks. */
+static void drop_longest_idle(struct connections *connections, bool flooded, double now)
 {
     struct connection *each, *oldest = NULL;
-    TAILQ_FOREACH (each, &connections->open, link)
-        if (each->phase != PHASE_DROPPED && !is_busy(each, now) && (!oldest || each->since < oldest->since))
+    TAILQ_FOREACH (each, &connections->open, link) {
+        bool idle =
+            each->phase == PHASE_IDLE || (each->phase == PHASE_FRESH && (flooded || !is_busy(each, now)));
+        if (idle && (!oldest || each->since < oldest->since) && !has_input(each))
             oldest = each;
+    }
     if (oldest)
         drop(connections, oldest);
 }
@@ -50,7 +61,8 @@ struct connection *connections_add(struct connections *connections, int socket, 
     unsigned limit = connections->service->config->max_connections;
     pthread_mutex_lock(&connections->mutex);
     if (connections->count >= limit)
-        drop_longest_idle(connections, connection->since);
+        drop_longest_idle(connections, connections->count >= limit + CONNECTIONS_SPARE / 4,
+                          connection->since);
     connection->surplus = connections->count++ >= limit;
     TAILQ_INSERT_TAIL(&connections->open, connection, link);
     pthread_mutex_unlock(&connections->mutex);

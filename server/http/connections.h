@@ -6,6 +6,10 @@
 
 #include "server/service.h"
 
+/* Beyond --max-connections: for health checks, for saying that the limit is reached, and for those that have
+ * been dropped but are not yet gone. */
+enum { CONNECTIONS_SPARE = 256 };
+
 enum phase {
     PHASE_FRESH, /* before the end of its first request's headers */
     PHASE_IDLE,  /* between a response and the end of the next headers */

@@ -14,7 +14,6 @@
 #include "server/store/files.h"
 
 enum {
-    SPARE_CONNECTIONS = 64,       /* beyond the limit, for health checks and for saying that it is reached */
     CONNECTION_BYTES = 128 << 10, /* holds a request's line and headers, and then pieces of its body */
     STACK_BYTES = 8 << 20,        /* the reader recurses as deep as it may on the main thread */
     MAX_PEM_BYTES = 1 << 20,
@@ -110,7 +109,7 @@ bool http_start(struct http *http, struct error *err)
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, NULL},
         {MHD_OPTION_LISTEN_SOCKET, http->listener.socket, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, config->max_connections + SPARE_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, config->max_connections + CONNECTIONS_SPARE, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)ceil(config->idle_timeout), NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
