@@ -32,11 +32,6 @@ find_package(Threads REQUIRED)
 enable_testing()
 
 foreach(part gpu config api server/upload server/gdml server tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
-
-if(TARGET xrayd)
-  include(deploy/install.cmake)
-endif()
+include(deploy/install.cmake)
