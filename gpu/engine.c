@@ -83,16 +83,18 @@ static bool layer_prepare(struct layer *layer, const struct subject *subject, co
     return scene_can_trace(scene, subject->volume, err);
 }
 
-/* The drawing owns each layer's single-precision weights. */
+static size_t material_count(const struct subject *subject)
+{
+    return subject ? subject->resident->scene->model->materials.count : 0;
+}
+
+/* `weights` has room for the subject's in single precision. */
 static bool drawing_add(struct drawing *drawing, const struct image_job *job, const struct subject *subject,
-                        struct error *err)
+                        float *weights, struct error *err)
 {
     struct layer *layer = &drawing->layers[drawing->layer_count];
     if (!layer_prepare(layer, subject, &job->camera, job->samples ? job->samples : 1, err))
         return false;
-    float *weights = malloc(layer->material_count * sizeof *weights);
-    if (!weights)
-        return error_no_memory(err);
     for (size_t i = 0; i < layer->material_count; i++)
         weights[i] = (float)subject->weights[i];
     layer->pass.weights32 = weights;
@@ -135,8 +137,12 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     struct drawing drawing = {.tone = job->tone, .pixels = pixels};
     struct errand errand = {.progress = job->progress, .err = err};
     size_t count = (size_t)job->camera.width * job->camera.height;
-    bool ok = drawing_add(&drawing, job, &job->subject, err) &&
-              (!job->minus || drawing_add(&drawing, job, job->minus, err));
+    size_t materials = material_count(&job->subject);
+    float *weights = malloc((materials + material_count(job->minus) + 1) * sizeof *weights);
+    if (!weights)
+        return error_no_memory(err);
+    bool ok = drawing_add(&drawing, job, &job->subject, weights, err) &&
+              (!job->minus || drawing_add(&drawing, job, job->minus, weights + materials, err));
     if (ok && job->tone.bits && count > engine->max_toned_pixels)
         ok = draw_and_tone_on_host(engine, &drawing, count, &errand);
     else if (ok)
@@ -144,8 +150,7 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     *result = (struct image_result){.tone = drawing.tone, .timing = errand.timing};
     if (ok && drawing.worst_overlap)
         result->overlap = confirm_overlap(job, &drawing);
-    for (size_t i = 0; i < drawing.layer_count; i++)
-        free((void *)drawing.layers[i].pass.weights32);
+    free(weights);
     return ok;
 }
 

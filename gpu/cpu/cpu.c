@@ -68,7 +68,7 @@ static bool trace_tiles(struct cpu *cpu, struct tiling *tiling, struct errand *e
     size_t tile_rays = (size_t)TILE_PIXELS * pass->samples * pass->samples;
     tiling->kernels = &cpu->kernels;
     tiling->tiles = pass_tiles(pass);
-    tiling->tiles_in_task = (TASK_RAYS + tile_rays - 1) / tile_rays;
+    tiling->tiles_in_task = tile_rays < TASK_RAYS ? TASK_RAYS / tile_rays : 1;
     return pool_run(cpu->pool, trace_task, tiling,
                     (tiling->tiles + tiling->tiles_in_task - 1) / tiling->tiles_in_task, errand);
 }

@@ -18,17 +18,17 @@ struct level {
 };
 
 struct crossing {
-    uint32_t item; /* the record */
     struct ray ray;
     real shift; /* the mother's t at p */
     real lo, hi;
+    real early, late;        /* how far the solid reaches beyond the mother's stretch */
+    real shared, shared_end; /* the longest stretch that went to a rival */
     mask hit;
     mask clipped; /* by the mother or by a rival */
     mask grazes;
-    real early, late;        /* how far the solid reaches beyond the mother's stretch */
-    real shared, shared_end; /* the longest stretch that went to a rival */
-    uint32_t rival;          /* the last that took one */
     scalar weight;
+    uint32_t item;  /* the record */
+    uint32_t rival; /* the last that took a stretch */
     bool hidden, opens;
 };
 

@@ -36,7 +36,8 @@ typedef int32_t mask __attribute__((vector_size(VECTOR_BYTES)));
 typedef scalar real __attribute__((vector_size(VECTOR_BYTES)));
 
 #define LANES (unsigned)(VECTOR_BYTES / sizeof(scalar))
-#define FOR_LANES(i) for (unsigned i = 0; (i) < LANES; (i)++)
+#define FOR_LANES(i)                                                                                         \
+    for (unsigned i = 0; i < LANES; i++) /* NOLINT(bugprone-macro-parentheses): a declaration */
 #define LANE(value, i) (value)[i]
 
 TRACE real splat(scalar x)

@@ -24,8 +24,8 @@ typedef struct place walk_stack[SCENE_MAX_DEPTH];
 struct walk {
     struct place now;
     struct sweep sweep;
-    uint32_t depth;
     mask grazes;
+    uint32_t depth;
     bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
 };
 
@@ -53,8 +53,8 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                          pass->top,
                          pick(packet->near < packet->far, splat(-FAR), splat(FAR))},
                         sweep_of(packet->ray),
-                        0,
                         no_lanes(),
+                        0,
                         skip_alike};
     return walk;
 }
