@@ -82,10 +82,12 @@ static void add_legend(struct text *svg, const struct figure *figure)
     for (size_t i = 0; i < figure->legend_count; i++) {
         size_t column = i / rows, row = i % rows;
         double x = figure->width + GAP + (double)column * column_width, y = (double)row * LEGEND_LINE;
+        int height = figure->legend[i].is_line ? 1 : SWATCH;
         text_format(svg,
                     "<rect x=\"%.1f\" y=\"%.1f\" width=\"%d\" height=\"%d\" fill=\"#%06x\" stroke=\"#444\" "
                     "stroke-width=\"0.5\"/><text x=\"%.1f\" y=\"%.1f\" font-size=\"13\">",
-                    x, y, SWATCH, SWATCH, figure->legend[i].color, x + SWATCH + LETTER_WIDTH, y + SWATCH - 2);
+                    x, y + (SWATCH - height) / 2.0, SWATCH, height, figure->legend[i].color,
+                    x + SWATCH + LETTER_WIDTH, y + SWATCH - 2);
         add_words(svg, figure->legend[i].name, shown_size(figure, i), LEGEND_MAX_LETTERS);
         text_add(svg, "</text>\n");
     }
@@ -115,10 +117,15 @@ double svg_tick_step(const struct axis *axis, double length)
     return decimal[i] * power;
 }
 
+const char *svg_sign(double value)
+{
+    return value < 0 ? "−" : "";
+}
+
 static void add_number(struct text *svg, const struct figure *figure, bool upright, double at, double value)
 {
     char number[40];
-    snprintf(number, sizeof number, "%s%.9g", value < 0 ? "−" : "", fabs(value));
+    snprintf(number, sizeof number, "%s%.9g", svg_sign(value), fabs(value));
     if (upright)
         add_label(svg, -8, at + 5, "text-anchor=\"end\"", number);
     else

@@ -15,6 +15,7 @@ struct axis {
 struct legend_entry {
     const char *name;
     uint32_t color;
+    bool is_line; /* else an area */
 };
 
 struct figure {
@@ -33,5 +34,7 @@ void svg_add_picture(struct text *svg, const struct figure *figure, const struct
 
 double svg_x(const struct figure *figure, double value);
 double svg_y(const struct figure *figure, double value);
+/* A typographer's minus for a negative value, else nothing. */
+const char *svg_sign(double value);
 /* A round distance between ticks. */
 double svg_tick_step(const struct axis *axis, double length);

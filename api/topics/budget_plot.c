@@ -98,8 +98,9 @@ static void add_total(struct plot *plot)
 static void write_subtitle(const struct budget *budget, struct text *subtitle)
 {
     const struct query *query = &budget->inquiry->query;
-    text_format(subtitle, budget->axis->is_phi ? "Mean over %g < η < %g" : "Mean over %g° < φ < %g°",
-                budget->over[0], budget->over[1]);
+    const double *over = budget->over;
+    text_format(subtitle, budget->axis->is_phi ? "Mean over %s%g < η < %s%g" : "Mean over %s%g° < φ < %s%g°",
+                svg_sign(over[0]), fabs(over[0]), svg_sign(over[1]), fabs(over[1]));
     const struct value *notable[] = {&query->minus,   &query->origin, &query->range, &query->within,
                                      &query->exclude, &query->only,   &query->hide};
     for (size_t i = 0; i < COUNT(notable); i++)
@@ -107,12 +108,25 @@ static void write_subtitle(const struct budget *budget, struct text *subtitle)
             text_format(subtitle, "; %s %s", notable[i]->key, notable[i]->text);
 }
 
+/* From the top of the stack down. A part that did not change is left out of a difference. */
+static size_t fill_legend(const struct budget *budget, struct legend_entry *legend)
+{
+    bool is_difference = budget->inquiry->query.minus.given;
+    size_t count = 0;
+    if (is_difference)
+        legend[count++] = (struct legend_entry){"Net change", COLOR_TOTAL, .is_line = true};
+    for (size_t i = budget->parts.count; i-- > 0;)
+        if (!is_difference || budget->parts.items[i].size > 0)
+            legend[count++] =
+                (struct legend_entry){.name = budget->parts.items[i].name, .color = color_of_part(budget, i)};
+    return count;
+}
+
 bool budget_plot(const struct budget *budget, struct error *err)
 {
     struct inquiry *inquiry = budget->inquiry;
     struct arena *arena = &inquiry->filter.arena;
-    size_t count = budget->parts.count;
-    struct legend_entry *legend = arena_take(arena, count, sizeof *legend);
+    struct legend_entry *legend = arena_take(arena, budget->parts.count + 1, sizeof *legend);
     double *edges = arena_take(arena, budget->bins, 2 * sizeof *edges);
     struct text subtitle = {0};
     write_subtitle(budget, &subtitle);
@@ -120,8 +134,6 @@ bool budget_plot(const struct budget *budget, struct error *err)
         free(subtitle.bytes.items);
         return error_no_memory(err);
     }
-    for (size_t i = 0; i < count; i++) /* in the order of the stack */
-        legend[count - 1 - i] = (struct legend_entry){budget->parts.items[i].name, color_of_part(budget, i)};
     const struct side *side = &inquiry->filter.sides[0];
     const char *name = side->model->volumes.items[side->subject.volume].name;
     char title[160];
@@ -137,7 +149,7 @@ bool budget_plot(const struct budget *budget, struct error *err)
         .x = {budget->axis->label, budget->span[0], budget->span[1], budget->axis->in_degrees},
         .y = value_axis(budget),
         .legend = legend,
-        .legend_count = count,
+        .legend_count = fill_legend(budget, legend),
     };
     svg_begin(&plot.svg, &plot.figure);
     add_stack(&plot, 1);

@@ -32,6 +32,16 @@ static const struct column columns[] = {
     {.heading = "mother"},
 };
 
+/* A point on an axis comes through its rotations with coordinates such as 6e-14. */
+static json_t *describe_point(struct vec3 point)
+{
+    double coordinates[] = {point.x, point.y, point.z};
+    for (size_t i = 0; i < COUNT(coordinates); i++)
+        if (fabs(coordinates[i]) < 1e-14 * vec3_length(point))
+            coordinates[i] = 0;
+    return json_numbers(coordinates, COUNT(coordinates));
+}
+
 static json_t *describe_overlap(const struct model *model, const struct overlap *overlap)
 {
     const struct volume *volumes = model->volumes.items;
@@ -42,7 +52,7 @@ static json_t *describe_overlap(const struct model *model, const struct overlap 
     return json_pack("{s:s, s:o, s:[o, o], s:o, s:o, s:o, s:I}", "kind", siblings ? "overlap" : "protrusion",
                      "depth", json_finite(overlap->depth), "volumes",
                      json_text(volumes[overlap->volumes[0]].name),
-                     json_text(volumes[overlap->volumes[1]].name), "point", json_vector(overlap->point),
+                     json_text(volumes[overlap->volumes[1]].name), "point", describe_point(overlap->point),
                      "mother", json_text(volumes[overlap->mother].name), "placements", placements, "count",
                      (json_int_t)overlap->count);
 }

@@ -12,7 +12,7 @@
 #include "api/query/view.h"
 #include "api/topics/inquiry.h"
 
-enum { FIGURE_SIDE = 760 /* px */, FIGURE_MAX_LEGEND = 108 };
+enum { FIGURE_SIDE = 860 /* px */, FIGURE_MAX_LEGEND = 40 };
 
 enum { FORMAT_PNG, FORMAT_SVG, FORMAT_JSON, FORMAT_NPY, FORMAT_I32, FORMAT_F32 };
 static const char *const formats[] = {"png", "svg", "json", "npy", "i32", "f32", NULL};
@@ -152,11 +152,11 @@ static bool answer_svg(const struct slice *slice, struct error *err)
     size_t listed = slice->legend_count < COUNT(legend) ? slice->legend_count : COUNT(legend);
     for (size_t i = 0; i < listed; i++)
         legend[i] = (struct legend_entry){slice->model->materials.items[slice->legend[i].material].name,
-                                          color_of_material(slice->model, slice->legend[i].material)};
+                                          color_of_material(slice->model, slice->legend[i].material), false};
     char more[48], subtitle[160], labels[2][16], title[128];
     snprintf(more, sizeof more, "and %zu more", slice->legend_count - listed + 1);
     if (listed < slice->legend_count)
-        legend[listed - 1] = (struct legend_entry){more, COLOR_NOTHING};
+        legend[listed - 1] = (struct legend_entry){more, COLOR_NOTHING, false};
     const struct camera *camera = &slice->camera;
     const char *axes[2],
         *name = slice->model->volumes.items[slice->inquiry->filter.sides[0].subject.volume].name;
