@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 from harness import SHARED, Daemon, FaultyDaemon
+from toy import Geometry, toy_gdml
 
 
 @pytest.fixture(scope="session")
@@ -53,3 +54,9 @@ def corpus():
     if not (SHARED / "corpus").is_dir():
         pytest.skip("../shared/corpus is not there")
     return SHARED / "corpus"
+
+
+@pytest.fixture
+def toy(daemon):
+    """The detector of toy.py, on the shared daemon."""
+    return Geometry(daemon, toy_gdml())

@@ -1,0 +1,81 @@
+"""Requests generated from api/openapi.yaml get the replies that it describes."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from harness import PATIENCE, ROOT
+from toy import faulty_gdml, toy_gdml
+
+SPECIFICATION = ROOT / "api" / "openapi.yaml"
+TOPICS = ["render", "slice", "ray", "budget", "overlaps", "volumes", "materials"]
+
+
+def test_the_daemon_serves_the_specification(daemon):
+    assert daemon.get("/openapi.yaml").expect(200).body == SPECIFICATION.read_bytes()
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_the_specification_has_each_parameter_and_choice_of_a_topic(toy, topic):
+    document = yaml.safe_load(SPECIFICATION.read_text())
+    listed = document["paths"][f"/v1/geometries/{{id}}/{topic}"]["get"]["parameters"]
+    shared = document["components"]["parameters"]
+    described = [shared[entry["$ref"].split("/")[-1]] if "$ref" in entry else entry for entry in listed]
+    schemas = {entry["name"]: entry["schema"] for entry in described if entry["in"] == "query"}
+    assert set(re.search(r" takes (.*)\)", toy.refusal(f"{topic}?nonsense=1"))[1].split(", ")) == set(schemas)
+    for name, schema in schemas.items():
+        if "enum" in schema:
+            choices = re.search("one of (.*), not", toy.refusal(f"{topic}?{name}=nonsense"))[1].split(", ")
+            assert set(choices) == set(map(str, schema["enum"]))
+
+
+# A schema cannot say that a window must not be reversed or that a name must exist, so well-formed requests
+# may be refused. A 503 is the answer to a request that asks for more work than the deadline allows.
+SETTINGS = """
+[checks]
+positive_data_acceptance.enabled = false
+not_a_server_error.expected-statuses = ["2xx", "3xx", "4xx", 503]
+negative_data_rejection.expected-statuses = ["4xx"]
+
+[[operations]]
+include-path-regex = "/v1/geometries/.*/"
+parameters = { "path.id" = "example" }
+
+[[operations]]
+include-method = "DELETE"
+parameters = { "path.id" = "spare" }
+"""
+
+
+def test_schemathesis(start_daemon, tmp_path):
+    program = shutil.which("schemathesis", path=Path(sys.executable).parent) or shutil.which("schemathesis")
+    if not program:
+        pytest.skip("schemathesis is not installed")
+    daemon = start_daemon("--max-pixels", 1 << 20, "--request-timeout", 1)
+    daemon.upload(faulty_gdml(), name="example")
+    daemon.upload(toy_gdml(), name="spare")
+    (tmp_path / "schemathesis.toml").write_text(SETTINGS)
+    options = [
+        "--url",
+        daemon.url,
+        "--max-examples",
+        "15",
+        "--seed",
+        "1",
+        "--phases",
+        "examples,coverage,fuzzing",
+    ]
+    done = subprocess.run(
+        [program, "run", SPECIFICATION, *options, "--no-color"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=10 * PATIENCE,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout[-8000:] + done.stderr
+    assert daemon.image("example", width=8).max() > 0
