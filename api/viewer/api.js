@@ -10,12 +10,13 @@ import { askForToken, authorization, token } from './token.js';
  * @typedef {{min: number[], max: number[]}} Bounds
  * @typedef {{kind: string, message: string, count: number, file: string | null, line: number | null}} Warning
  * @typedef {{id: string, names: string[], world: string, volumes: number, placements: number,
- *            entry?: string, created: string, warnings: Warning[]}} Geometry
+ *            entry: string | null, created: string, warnings: Warning[]}} Geometry
  */
 
 export const GEOMETRIES = '/v1/geometries';
 const BUSY_RETRIES = 3;
 const UNREACHABLE = 'The server cannot be reached.';
+const UNSENT = 'could not be sent: it is a folder, it has changed since it was chosen, or the server is down.';
 
 /** A refusal by the daemon. */
 class Problem extends Error {
@@ -29,10 +30,13 @@ class Problem extends Error {
   }
 }
 
-/** @param {Response} response */
-async function problemOf(response) {
+/**
+ * @param {Response} response
+ * @param {string} uploaded
+ */
+async function problemOf(response, uploaded) {
   const body = await response.json().catch(() => ({})); // a proxy's error page is not JSON
-  return new Problem(body.detail || `The server answered ${response.status}.`, fileAndLine(body));
+  return new Problem(body.detail || `The server answered ${response.status}.`, fileAndLine(body, uploaded));
 }
 
 /** @param {unknown} error */
@@ -70,13 +74,14 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 /**
  * Sends a request until it is answered: asks for a token if one is needed, and waits while the daemon is busy.
  * @param {() => Promise<Response>} send
+ * @param {string} uploaded The name of the file that it sends, if any.
  */
-async function persist(send) {
+async function persist(send, uploaded = '') {
   for (let retries = 0; ; ) {
     const used = token();
     const response = await send();
     if (response.ok) return response;
-    const problem = await problemOf(response);
+    const problem = await problemOf(response, uploaded);
     const wait = Number(response.headers.get('Retry-After'));
     if (response.status === 401 || (response.status === 403 && used)) {
       const reason = used ? `That token was refused: ${problem.message}` : 'This server needs a token.';
@@ -142,13 +147,10 @@ export async function upload(file, query, onProgress, signal) {
         const headers = { 'Retry-After': post.getResponseHeader('Retry-After') || '' };
         resolve(new Response(post.responseText, { status: post.status, headers }));
       };
-      post.onerror = () => reject(new Error(`${file.name} could not be sent. Is it a file, and is the server up?`));
+      post.onerror = () => reject(new Error(`${file.name} ${UNSENT}`));
       post.onabort = cancel;
       signal.addEventListener('abort', () => post.abort());
-      // As a named part, so that the server's messages can name the file.
-      const form = new FormData();
-      form.append('file', file);
-      post.send(form);
+      post.send(file);
     });
-  return (await persist(send)).json();
+  return (await persist(send, file.name)).json();
 }

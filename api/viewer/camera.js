@@ -98,7 +98,17 @@ export function pan(extent, shift) {
 export function zoom(extent, magnification, anchor = centreOf(extent)) {
   const size = sizeOf(extent);
   const factor = clamp(1 / magnification, NARROWEST / Math.min(...size), WIDEST / Math.max(...size));
-  const edges = extent.map((edge, i) => anchor[i >> 1] + (edge - anchor[i >> 1]) * factor);
+  return stretch(extent, [factor, factor], anchor);
+}
+
+/**
+ * @param {Extent} extent
+ * @param {number[]} factors For its width and its height.
+ * @param {number[]} anchor The point that keeps its relative place.
+ * @returns {Query}
+ */
+export function stretch(extent, factors, anchor) {
+  const edges = extent.map((edge, i) => anchor[i >> 1] + (edge - anchor[i >> 1]) * factors[i >> 1]);
   return { window: extentText(confined(edges)) };
 }
 

@@ -64,7 +64,9 @@ function show(field) {
     field.checked = !get('direction') && field.value === (VIEW_NAMES[value] || value);
   } else {
     const parts = partsOf(field);
-    field.value = parts.length > 1 ? value.split(',')[parts.indexOf(field)] || '' : value;
+    const text = parts.length > 1 ? value.split(',')[parts.indexOf(field)] || '' : value;
+    // What is being typed stays, unless its own parameter has changed.
+    if (field.dataset.shown !== text) field.value = field.dataset.shown = text;
   }
 }
 

@@ -55,8 +55,13 @@ export const duration = (milliseconds) =>
  */
 export const shortName = (name) => name.replace(/(?!^)0x[0-9a-f]{6,}$/i, '');
 
+/** What the daemon calls a file that came alone, and so without a name. */
+const LONE_FILE = 'upload.gdml';
+
 /**
  * Where in an upload something is, or '' if that is not known.
  * @param {{file?: string | null, line?: number | null}} place
+ * @param {string} uploaded The name of the file that was sent, if it is known.
  */
-export const fileAndLine = ({ file, line }) => [file, line ? `line ${line}` : ''].filter(Boolean).join(', ');
+export const fileAndLine = ({ file, line }, uploaded = '') =>
+  [file === LONE_FILE ? uploaded : file, line ? `line ${line}` : ''].filter(Boolean).join(', ');

@@ -1,7 +1,7 @@
 // Mouse, touch and keyboard on the picture.
 
 import { depthSpan } from './bounds.js';
-import { centreOf, isAngular, pan, plane, pointInPlane, turn, zoom } from './camera.js';
+import { centreOf, isAngular, pan, plane, pointInPlane, stretch, turn, zoom } from './camera.js';
 import { afterPause, find, findAs } from './dom.js';
 import { canvas, extentOnShow, plotSize, pointAt, redraw } from './map.js';
 import { pictureTopic } from './query.js';
@@ -61,7 +61,14 @@ const fit = () => change({ window: '' });
 /** @param {number[] | null} position */
 function pick(position) {
   const point = pointAt(position);
-  if (point) change({ pick: point.join() });
+  const extent = extentOnShow();
+  if (!point || !extent) return;
+  const before = plotSize();
+  glide({ pick: point.join() });
+  // The table takes room from the picture. A close look keeps its scale, and the point stays in sight.
+  const shares = plotSize().map((length, i) => length / before[i]);
+  if (shares[0] < 1 && get('window') && !isAngular()) glide(stretch(extent, shares, point));
+  settle();
 }
 
 /** @param {PointerEvent} event */

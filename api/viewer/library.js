@@ -17,7 +17,7 @@ const handle = ({ id, names }) => names[0] || id;
 const label = ({ id, names, entry }) => names.join(', ') || `${entry || 'unnamed'} (${id.slice(0, 8)})`;
 
 /** @param {Geometry} geometry */
-const size = ({ placements, volumes }) => `${counted(placements, 'placement')} of ${counted(volumes, 'volume')}`;
+const size = ({ placements, volumes }) => `${counted(placements, 'placement')}, ${counted(volumes, 'volume')}`;
 
 /** @param {Geometry} geometry */
 const isOnShow = ({ id, names }) => [id, ...names].includes(get('geometry'));

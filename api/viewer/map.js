@@ -46,6 +46,12 @@ function marks() {
   return points.flatMap((point) => (point && picture.current ? [point] : []));
 }
 
+function progress() {
+  if (!hasPicture()) return 'none';
+  if (picture.error) return 'failed';
+  return picture.sharp ? 'sharp' : 'working';
+}
+
 function draw() {
   drawing = 0;
   const { frames, current } = picture;
@@ -54,7 +60,7 @@ function draw() {
   const last = frames[frames.length - 1];
   const content = last ? { frames, extent: (current && extentOnShow()) || last.extent, marks: marks() } : null;
   drawFigure(canvas, devicePixelRatio, layout(), look, content);
-  holder.dataset.state = picture.error ? 'failed' : picture.sharp ? 'sharp' : 'working';
+  holder.dataset.state = progress();
 }
 
 export function redraw() {
@@ -71,7 +77,7 @@ function update() {
 export function startMap() {
   onPicture(() => {
     find('map-error').replaceChildren(...(picture.error ? [errorBox(picture.error)] : []));
-    if (!picture.sharp) holder.dataset.state = 'working';
+    if (!picture.sharp) holder.dataset.state = progress();
     redraw();
   });
   subscribe(update);

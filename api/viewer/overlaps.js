@@ -4,8 +4,8 @@ import { askJson, fill } from './api.js';
 import { around, extentText } from './camera.js';
 import { button, find, make, note } from './dom.js';
 import { counted, shortName, significant } from './format.js';
-import { currentTab, overlapsQuery } from './query.js';
-import { change, encode, get, subject, subscribe, watch } from './state.js';
+import { FILTERS, currentTab, overlapsQuery } from './query.js';
+import { change, encode, get, select, subject, subscribe, watch } from './state.js';
 import { toTab } from './tabs.js';
 
 /**
@@ -17,27 +17,47 @@ import { toTab } from './tabs.js';
 const DEPTHS_ACROSS = 30;
 const NARROWEST_MM = 2;
 
+let visiting = new AbortController();
+
+/**
+ * The axis whose slice shows most: many materials, and none that fills it.
+ * @param {import('./state.js').Query} place
+ * @param {AbortSignal} signal
+ */
+async function bestView(place, signal) {
+  const views = ['z', 'y', 'x'];
+  const query = { ...place, ...select(FILTERS), width: '32', format: 'json' };
+  const slices = await Promise.all(views.map((view) => askJson('slice', { ...query, view }, signal)));
+  const plainness = slices.map(({ legend }) => (legend.length > 0 ? legend[0].pixels / legend.length : Infinity));
+  return views[plainness.indexOf(Math.min(...plainness))];
+}
+
 /**
  * @param {string} point
  * @param {number} depth In mm; it decides how close to look.
  */
-export function visitOverlap(point, depth) {
-  const side = Math.max(NARROWEST_MM, Math.min(DEPTHS_ACROSS * depth, 1000 + 4 * depth));
-  change({ ...toTab('overlaps'), origin: point, window: extentText(around([0, 0], [side, side])), pick: '' });
+export async function visitOverlap(point, depth) {
+  visiting.abort();
+  visiting = new AbortController();
+  const { signal } = visiting;
+  const side = Math.max(NARROWEST_MM, Math.min(DEPTHS_ACROSS * depth, 1000 + 6 * depth));
+  const place = { origin: point, window: extentText(around([0, 0], [side, side])) };
+  const view = await bestView(place, signal).catch(() => 'z'); // the picture reports what is wrong
+  if (!signal.aborted) change({ ...toTab('overlaps'), view, direction: '', up: '', pick: '', ...place });
 }
 
 /** @param {Overlap} overlap */
 function item({ kind, depth, volumes, point, mother, count }) {
   const [first, second] = volumes.map((name) => make('b', {}, shortName(name)));
   const place = point.map((value) => significant(value, 6)).join(', ');
-  const title = `At ${place} mm in ${mother}, ${counted(count, 'time')}`;
+  const about = note(`At ${place} mm, in ${shortName(mother)}. ${counted(count, 'placement')} at fault.`);
   const entry = button(
-    { class: 'entry', title, 'data-point': point.join() },
+    { class: 'entry', 'data-point': point.join() },
     () => visitOverlap(point.join(), depth),
     make('span', {}, first, kind === 'protrusion' ? ' sticks out of ' : ' overlaps ', second),
     make('span', { class: 'figure' }, `${significant(depth, 3)} mm`),
   );
-  return make('li', {}, entry);
+  return make('li', {}, entry, about);
 }
 
 /** @param {Report} report */

@@ -16,7 +16,7 @@ import { change, get, numbers, select, watch } from './state.js';
  */
 
 const MOST_ROWS = 2000;
-const HEADINGS = ['From mm', 'Volume, material', 'Length mm', 'Σ g/cm²', 'Σ X₀', 'Σ λ'];
+const HEADINGS = ['From', 'Volume', 'mm', 'Σ g/cm²', 'Σ X₀', 'Σ λ'];
 
 function rayQuery() {
   const point = numbers('pick', 2);
@@ -25,10 +25,21 @@ function rayQuery() {
   return { ...rayThrough(point, cut ? '' : get('range')), ...select(FILTERS), energy: cut ? '' : energy() };
 }
 
-/** @param {Segment} segment */
-function row({ from, to, thickness, volume, material, path, density, x0, lambda, counted: counts }) {
+/**
+ * A running total, with the decimals that suit the grand total, so that its column lines up.
+ * @param {number | null} value
+ * @param {number | null} total
+ */
+const running = (value, total) => (value && total && total > 1e-3 ? fixed(value, total / 1e4) : significant(value));
+
+/**
+ * @param {Segment} segment
+ * @param {Totals} total
+ */
+function row({ from, to, thickness, volume, material, path, density, x0, lambda, counted: counts }, total) {
   const inSlice = pictureTopic() === 'slice' && from <= 0 && to > 0;
-  const figures = [thickness, density, x0, lambda].map((value) => make('td', {}, significant(value)));
+  const sums = [running(density, total.density), running(x0, total.x0), running(lambda, total.lambda)];
+  const figures = [significant(thickness), ...sums].map((text) => make('td', {}, text));
   const names = [
     isolateButton(volume, `${path.join(' / ')}\nClick to show ${volume} alone`),
     make('small', { title: material }, shortName(material)),
@@ -55,7 +66,7 @@ function totals({ density, x0, lambda, transmission }) {
 function table({ total, segments }) {
   if (segments.length === 0) return [note('This ray misses the volume.')];
   const head = make('thead', {}, make('tr', {}, ...HEADINGS.map((text) => make('th', { scope: 'col' }, text))));
-  const body = make('tbody', {}, ...segments.slice(0, MOST_ROWS).map(row));
+  const body = make('tbody', {}, ...segments.slice(0, MOST_ROWS).map((segment) => row(segment, total)));
   const unlisted = segments.length - MOST_ROWS;
   return [
     totals(total),

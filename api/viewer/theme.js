@@ -9,7 +9,7 @@ const systemTheme = () => (systemIsDark.matches ? 'dark' : 'light');
 const theme = () => localStorage.getItem(KEY) || systemTheme();
 
 function showTheme() {
-  document.documentElement.style.colorScheme = theme();
+  document.documentElement.dataset.theme = theme();
   redraw();
 }
 

@@ -1,0 +1,125 @@
+"""The tree, the filters, and the tabs for slices, budgets, overlaps and comparisons."""
+
+import csv
+
+import pytest
+from geometries import LEAD_DENSITY, tank
+from harness import gdml, physvol, volume, wait_until
+from page import KEYS
+from PIL import ImageColor
+
+
+def test_the_tree_opens_and_a_search_isolates_a_volume(page):
+    page.open("geometry=water").click("#tree [aria-label='Daughters of Tank']")
+    page.shows("#tree ul", "Core")
+    page.type("#volume-search", "cor")
+    wait_until(lambda: page.text("#tree .name") == "Core")
+    page.click("#tree .name")
+    assert page.sharp().state["volume"] == "Core"
+    page.hover(0, 0)
+    page.shows("#value", f"{2 * LEAD_DENSITY} g/cm²")
+
+
+def test_a_long_level_comes_a_page_at_a_time(page):
+    names = [f"Part{i}" for i in range(130)]
+    volumes = "".join(volume(name, "part") for name in names)
+    daughters = "".join(physvol(name, x=2 * i) for i, name in enumerate(names))
+    page.daemon.upload(gdml('<box name="part" x="1" y="1" z="1"/>', volumes, daughters), name="many")
+    page.open("geometry=many").shows("#tree", "30 more")
+    page.click("#tree .link")
+    page.find("#tree .more")
+    assert sorted(page.text("#tree .name").split()) == sorted(names)
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "value"),
+    [("exclude", "G4_Pb", 8), ("only", "G4_Pb", 2 * LEAD_DENSITY), ("hide", "Tank", 0)],
+)
+def test_a_filter_is_set_from_a_list_and_lifted_from_its_chip(page, key, name, value):
+    page.open("geometry=water&window=-200,200,-200,200").click("#material-section summary")
+    page.find(f"[aria-label='{key} {name}']").send_keys(" ")
+    assert page.sharp().state[key] == name
+    page.hover(0, 0)
+    assert page.value() == pytest.approx(value)
+    page.click(".chip")
+    page.sharp().hover(0, 0)
+    page.shows("#value", f"{8 + 2 * LEAD_DENSITY} g/cm²")
+
+
+def test_transmission_takes_an_energy(page):
+    page.open("geometry=water").choose("quantity", "transmission")
+    page.type("[name=energy]", "100")
+    page.sharp().hover(30, 30)
+    page.shows("#value", "0.181")  # 10 g/cm2 of water, at NIST's 0.1707 cm2/g
+    page.choose("quantity", "length")
+    page.sharp().hover(30, 30)
+    page.shows("#value", "1000 mm")
+
+
+def test_a_slice_has_a_legend_and_a_plane_that_moves(page):
+    colors = {m["name"]: m["color"] for m in page.daemon.ask("water", "materials").json()["materials"]}
+    page.open("geometry=water&view=etaphi").click("#tab-slice")
+    page.shows("#legend", "G4_Pb")
+    assert page.color(0, 0) == ImageColor.getrgb(colors["G4_Pb"])
+    page.hover(30, 30)
+    page.shows("#value", "G4_WATER")
+    page.find("#depth").send_keys(3 * KEYS["PageUp"])  # a tenth of the detector each
+    assert 20 < page.numbers("origin")[2] < 50
+    wait_until(lambda: "G4_WATER" in (legend := page.text("#legend")) and "G4_Pb" not in legend)
+    assert page.color(0, 0) == ImageColor.getrgb(colors["G4_WATER"])
+    assert "G4_WATER" in page.save("#save-picture", "water-slice.svg").read_text()
+
+
+def test_the_budget_follows_its_settings(page):
+    page.open("geometry=water&quantity=steps").click("#tab-budget")
+    first = page.find("#budget img").get_attribute("src")
+    page.choose("by", "volume")
+    page.type("[name=bins]", "7")
+    wait_until(lambda: page.script("return document.querySelector('#budget img').src") != first)
+    assert "Tank" in page.save("#save-picture", "water-budget.svg").read_text()
+    heading, *rows = csv.reader(page.save("#save-data", "water-budget.csv").read_text().splitlines())
+    assert "Tank" in heading and len(rows) == 7
+
+
+def test_a_click_on_an_overlap_goes_there(page):
+    page.open("geometry=bars&tab=overlaps")
+    assert "2 mm" in page.shows("#overlaps .entry", "overlaps")
+    page.click("#overlaps .entry")
+    assert page.numbers("origin") == pytest.approx((100, 50, 300), abs=20.01)
+    assert page.numbers("origin")[0] == pytest.approx(100, abs=1.01)
+    assert page.state["view"] != "x"  # which would show only one of the bars
+    left, right, bottom, top = page.sharp().plot["window"]
+    assert left < 0 < right < 100 and bottom < 0 < top < 100
+    page.shows("#overlaps", "in World")
+
+
+def test_a_picture_that_depends_on_an_overlap_leads_to_it(page):
+    page.open("geometry=bars&view=x").sharp()
+    assert "Left" in page.shows("#overlap-hint", "Right")
+    page.click("#overlap-hint button")
+    assert page.numbers("origin")[0] == pytest.approx(100, abs=1.01)
+    assert page.state["tab"] == "overlaps"
+
+
+def test_no_overlap_is_said_so(page):
+    page.open("geometry=water&tab=overlaps").shows("#overlaps", "No overlap")
+    assert page.sharp().text("#overlaps .entry") == ""
+
+
+def test_two_versions_are_compared(page):
+    page.open("geometry=wider&window=-200,200,-200,200").click("#tab-compare")
+    page.shows("#map", "Choose the version")
+    page.shows("#minus", "water")
+    page.choose("minus", "water")
+    page.sharp().hover(55, 0)
+    page.shows("#value", "12 g/cm²")
+    red, _, blue = page.color(55, 0)
+    assert red > blue + 50 and min(page.color(150, 100)) > 230
+
+    page.drop({"widest.gdml": tank(160)})
+    wait_until(lambda: page.state.get("minus") == "widest")
+    page.sharp().hover(70, 0)
+    page.shows("#value", "−16 g/cm²")
+    page.click("#tab-render")
+    page.sharp().hover(55, 0)
+    page.shows("#value", "12 g/cm²")
