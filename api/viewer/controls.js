@@ -37,11 +37,31 @@ function valueOf(field) {
   return parts.map((part) => part.value.trim() || part.getAttribute('placeholder')).join();
 }
 
+/** The scale and limits of the picture on show, if it has any. */
+const toneOnShow = () => (picture.frames.length > 0 ? picture.frames[picture.frames.length - 1].tone : null);
+
+/** @param {string} limits */
+const suitLog = (limits) => parseFloat(limits) > 0;
+
+/**
+ * The change that a new value makes, with what must follow it.
+ * @param {string} name
+ * @param {string} value
+ * @returns {import('./state.js').Query}
+ */
+function changeFor(name, value) {
+  if (name === 'view') return { direction: '', up: '', ...lookAlong(value) };
+  if (name === 'scale' && value === 'log' && !suitLog(get('limits'))) return { scale: value, limits: '' };
+  // Limits alone would make the scale linear, though the user chose them by a logarithmic colour bar.
+  const { scale } = toneOnShow() || { scale: '' };
+  if (name === 'limits' && value && scale === 'log') return { limits: value, scale: suitLog(value) ? 'log' : 'linear' };
+  return { [name]: value };
+}
+
 /** @param {Event} event */
 function apply({ target }) {
   if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement) || !target.name) return;
-  if (target.name === 'view') change({ direction: '', up: '', ...lookAlong(target.value) });
-  else change({ [target.name]: valueOf(target) });
+  change(changeFor(target.name, valueOf(target)));
 }
 
 /**
@@ -142,7 +162,7 @@ export function startControls() {
   subscribe(showSettings);
   startBounds(showSlider);
   onPicture(() => {
-    const { tone } = picture.frames[picture.frames.length - 1] || { tone: null };
+    const tone = toneOnShow();
     if (tone) showDefaults('limits', tone.limits.map((limit) => Number(limit.toPrecision(3))));
   });
 }

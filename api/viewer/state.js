@@ -11,7 +11,6 @@ const DEPENDENTS = {
   direction: ['view', 'window', 'pick'],
   volume: ['window', 'pick', 'origin', 'range', 'limits', 'mother', 'parts'],
   quantity: ['limits', 'scale'],
-  scale: ['limits'],
   minus: ['limits'],
   by: ['mother', 'parts'],
   axis: ['span', 'over'],

@@ -17,6 +17,7 @@ KEYS = {
     "Right": "\ue014",
 }
 SHIFT = "\ue008"
+SELECT_ALL = "\ue009a\ue000"
 
 # Notes each request's address and fate, before the page's own scripts run.
 RECORD_REQUESTS = """

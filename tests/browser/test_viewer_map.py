@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from geometries import LEAD_DENSITY
 from harness import wait_until
-from page import KEYS, SHIFT
+from page import KEYS, SELECT_ALL, SHIFT
 
 WINDOW = "geometry=water&window=-200,200,-200,200"
 LINEAR = f"{WINDOW}&scale=linear&limits=0,51"  # five levels to a g/cm2
@@ -135,6 +135,17 @@ def test_a_link_brings_back_the_whole_view(page):
     assert np.array_equal(page.sharp().canvas(), picture)
     assert page.find("#quantity").get_property("value") == "x0"
     assert page.find("[name=view][value=y]").is_selected()
+
+
+def test_new_limits_keep_a_logarithmic_scale_if_they_can(page):
+    page.open("geometry=example").sharp().type("[name=limits]:last-child", "900")
+    assert page.sharp().state["scale"] == "log"
+    low, high = page.numbers("limits")
+    assert 0 < low < high == 900
+    page.type("[name=limits]", SELECT_ALL + "0")
+    assert page.sharp().state == {"geometry": "example", "limits": "0,900", "scale": "linear"}
+    page.choose("scale", "log")
+    assert page.sharp().state == {"geometry": "example", "scale": "log"}
 
 
 def test_a_coarse_picture_comes_first_and_a_stale_request_is_cancelled(page):
