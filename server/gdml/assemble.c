@@ -271,7 +271,7 @@ static bool write_all(struct assembly *job, struct logical *world)
             write_tree(job, reader->logicals.items[i], &unused);
         take_fault(reader);
     }
-    for (size_t i = 0; i < job->model->volumes.count; i++) {
+    for (size_t i = 0; i < job->records.count; i++) {
         const struct written *written = &job->written[job->records.items[i].logical];
         job->model->volumes.items[i].principal = (written->plain ? written->plain : written->first) - 1;
     }

@@ -23,15 +23,14 @@ enum place {
 };
 
 static const struct opening {
-    enum place from;
     const char *tag;
-    enum place to;
+    enum place from, to;
 } openings[] = {
-    {IN_ROOT, "define", IN_DEFINE},       {IN_ROOT, "materials", IN_MATERIALS},
-    {IN_ROOT, "solids", IN_SOLIDS},       {IN_ROOT, "structure", IN_STRUCTURE},
-    {IN_MATERIALS, "define", IN_DEFINE},  {IN_SOLIDS, "define", IN_DEFINE},
-    {IN_STRUCTURE, "define", IN_DEFINE},  {IN_SOLIDS, "tessellated", IN_TESSELLATED},
-    {IN_STRUCTURE, "volume", IN_LOGICAL}, {IN_STRUCTURE, "assembly", IN_LOGICAL},
+    {"define", IN_ROOT, IN_DEFINE},       {"materials", IN_ROOT, IN_MATERIALS},
+    {"solids", IN_ROOT, IN_SOLIDS},       {"structure", IN_ROOT, IN_STRUCTURE},
+    {"define", IN_MATERIALS, IN_DEFINE},  {"define", IN_SOLIDS, IN_DEFINE},
+    {"define", IN_STRUCTURE, IN_DEFINE},  {"tessellated", IN_SOLIDS, IN_TESSELLATED},
+    {"volume", IN_STRUCTURE, IN_LOGICAL}, {"assembly", IN_STRUCTURE, IN_LOGICAL},
 };
 
 /* Where Geant4 does not run a loop. */

@@ -102,7 +102,7 @@ static void add_fault(struct reader *reader, const struct element *element, stru
         return;
     if (reader->faults.count == GDML_MAX_FAULTS) {
         const struct fault *first = reader->faults.items[0];
-        stop(reader, ERROR_GEOMETRY, first->source, "more than the limit of %d faults; the first is: %s",
+        stop(reader, ERROR_TOO_LARGE, first->source, "more than the limit of %d faults; the first is: %s",
              GDML_MAX_FAULTS, first->message);
         return;
     }
@@ -164,6 +164,8 @@ static const char *hint_for(const struct fault *fault, char text[HINT_BYTES])
     if (!fault->wanted)
         return "";
     const struct definition *later = names_get(fault->known, fault->wanted);
+    if (later && later->name == fault->owner)
+        return " yet: it cannot be made of itself";
     if (later) {
         snprintf(text, HINT_BYTES, " yet: move its definition (%.200s, line %ld) before this",
                  later->source.file, later->source.line);

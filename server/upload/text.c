@@ -91,7 +91,9 @@ static bool convert(const char *bytes, size_t size, const char *encoding, struct
         return error_set(err, ERROR_GEOMETRY, "the encoding %s is unknown here; save it as UTF-8", encoding);
     size_t room = size * MOST_GROWTH + 1;
     char *copy = malloc(room), *in = (char *)bytes, *out = copy;
-    bool ok = copy || error_no_memory(err);
+    bool ok = copy;
+    if (!ok)
+        error_no_memory(err);
     /* A file that ends inside a character is left for the XML parser to call cut short. */
     if (ok && iconv(converter, &in, &size, &out, &room) == (size_t)-1 && errno != EINVAL) {
         ok = error_set(err, ERROR_GEOMETRY, "the text is not valid %s; save it as UTF-8", encoding);
