@@ -39,8 +39,12 @@ def division(axis, attributes):
 CONE = '<cone name="S" rmin1="9" rmax1="80" rmax2="40" z="120" startphi="10" deltaphi="300" aunit="deg"/>'
 TUBE = '<tube name="S" rmin="20" rmax="80" z="120" deltaphi="360" aunit="deg"/>'
 TRAP = '<trap name="S" z="120" theta=".2" phi="1" y1="60" x1="50" x2="70" y2="90" x3="80" x4="110"/>'
-PLANES = '<zplane z="-60" rmax="50"/><zplane z="7" rmax="80"/><zplane z="7" rmax="30"/><zplane z="60" rmax="9"/>'
-BITTEN = BALL + '<subtraction name="S"><first ref="Ball"/><second ref="Ball"/><position x="90"/></subtraction>'
+PLANES = (
+    '<zplane z="-60" rmax="50"/><zplane z="7" rmax="80"/><zplane z="7" rmax="30"/><zplane z="60" rmax="9"/>'
+)
+BITTEN = (
+    BALL + '<subtraction name="S"><first ref="Ball"/><second ref="Ball"/><position x="90"/></subtraction>'
+)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +84,9 @@ def test_roots_phi_cells_keep_their_daughters_whole(daemon):
         + volume("Cell", "Wedge", "G4_Galactic", physvol("Pea", x=50))
         + volume("M", "S", "G4_Galactic", slicing)
     )
-    assert along_x(daemon, gdml(solids, volumes, physvol("M")), y=50 / math.sqrt(2)) == pytest.approx(40, 1e-5)
+    assert along_x(daemon, gdml(solids, volumes, physvol("M")), y=50 / math.sqrt(2)) == pytest.approx(
+        40, 1e-5
+    )
 
 
 @pytest.mark.parametrize("order", [("first", "second"), ("second", "first")])
