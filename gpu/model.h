@@ -8,7 +8,7 @@
 #include "gpu/base/affine.h"
 #include "gpu/base/memory.h"
 
-#define MODEL_MAX_LENGTH 1e12 /* mm */
+#define MODEL_MAX_LENGTH 1e24 /* mm */
 
 enum {
     MODEL_MAX_MATERIALS = 65535,

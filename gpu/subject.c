@@ -5,6 +5,7 @@
 #define NUDGE 1e-12 /* of the size of what the volume holds */
 /* Rays closer together than this share of their coordinates, a few roundings, need double precision. */
 #define FINEST_PITCH 3e-7
+#define LARGEST_SINGLE 1e12 /* mm; the tracer's products of larger lengths could overflow a float */
 
 struct pass subject_pass(const struct scene *scene, const struct subject *subject)
 {
@@ -40,5 +41,5 @@ void pass_set_camera(struct pass *pass, const struct scene *scene, const struct 
         down *= PI / 180;
         reach = 10;
     }
-    pass->precise = lesser(across, down) < FINEST_PITCH * reach * samples;
+    pass->precise = lesser(across, down) < FINEST_PITCH * reach * samples || scene->tables.largest > LARGEST_SINGLE;
 }

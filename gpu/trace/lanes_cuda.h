@@ -15,8 +15,8 @@
 #define LANES 32
 #define WHOLE_WARP 0xffffffffu
 /* Runs its body for each lane that this thread holds: its own. */
-#define FOR_LANES(i) for (unsigned i = threadIdx.x % LANES, once = 1; once; once = 0)
-#define LANE(value, i) (*((void)(i), &(value)))
+#define FOR_LANES(i) for (unsigned i = threadIdx.x % LANES, past = i + 1; i < past; i++)
+#define LANE(value, i) (value)
 
 typedef scalar real;
 typedef bool mask;

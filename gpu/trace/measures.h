@@ -41,7 +41,7 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
         if (any_lane(c.clipped)) {
             struct stretch out = crossing_protrusion(&c, level, packet);
             real length = vmax(c.shared, vmax(out.lo, out.hi));
-            overlap = vmax(overlap, pick(c.hit & (length > (scalar)1e-5 * record->reach), length, splat(0)));
+            overlap = vmax(overlap, pick(length > (scalar)1e-5 * record->reach, length, splat(0)));
         }
     }
     real noise = ROUNDING * vsqrt(variance);

@@ -83,7 +83,8 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
     return true;
 }
 
-/* The next crossing; walk->now.level is then its mother's. False when there is none left. */
+/* The next crossing; walk->now.level is then its mother's. It may be empty, if rivals took it all.
+ * False when there is none left. */
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
     struct place *now = &walk->now;
@@ -101,6 +102,9 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         if (any_lane(now->resume < FAR))
             now->item = c->item;
         if (any_lane(c->hit))
+            return true;
+        c->opens = false;
+        if ((record->traits & RIVAL_TRAIT) && any_lane(c->shared > 0))
             return true;
     }
     return false;
