@@ -1,8 +1,8 @@
 /* Finds which corners are the same vertex. */
 #include <stdlib.h>
 
+#include "gpu/base/hash.h"
 #include "server/gdml/mesh.h"
-#include "server/gdml/names.h"
 
 enum { FIRST_SLOT_COUNT = 64, NEIGHBOURS_TRIED = 64 };
 

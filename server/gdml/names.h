@@ -27,5 +27,3 @@ void names_free(struct names *names);
 
 /* The length of a name without its "0x" suffix. */
 size_t stem_length(const char *name);
-/* Keyed anew in each process, so that no file can be made to collide. */
-uint32_t hash_bytes(const void *bytes, size_t size);
