@@ -1,8 +1,10 @@
 #include "api/catalog/catalog.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/answer.h"
+#include "gpu/base/hash.h"
 
 static bool index_names(struct catalog *catalog, const struct model *model)
 {
@@ -21,11 +23,58 @@ static bool index_names(struct catalog *catalog, const struct model *model)
     return true;
 }
 
+const char *placement_name(const struct model *model, const struct placement *placement)
+{
+    return placement->name ? placement->name : model->volumes.items[placement->volume].name;
+}
+
+/* `slots` has room for twice the daughters. It becomes a hash table of their indices, plus 1. */
+static void find_namesakes_in(const struct model *model, const struct volume *mother, uint32_t *slots,
+                              bool *found)
+{
+    const struct placement *placements = model->placements.items;
+    size_t size = 2 * (size_t)mother->daughter_count;
+    memset(slots, 0, size * sizeof *slots);
+    for (uint32_t i = mother->first_daughter; i < mother->first_daughter + mother->daughter_count; i++) {
+        const char *name = placement_name(model, &placements[i]);
+        size_t at =
+            (hash_bytes(name, strlen(name)) ^ hash_bytes(&placements[i].copy, sizeof(int32_t))) % size;
+        for (; slots[at]; at = (at + 1) % size) {
+            const struct placement *other = &placements[slots[at] - 1];
+            if (other->copy == placements[i].copy && strcmp(placement_name(model, other), name) == 0)
+                break;
+        }
+        if (slots[at])
+            found[i] = found[slots[at] - 1] = true;
+        slots[at] = i + 1;
+    }
+}
+
+static bool find_namesakes(struct catalog *catalog, const struct model *model)
+{
+    size_t count = model->placements.count + 1;
+    catalog->has_namesake = calloc(count, sizeof *catalog->has_namesake);
+    bool *done = calloc(count, sizeof *done); /* by the first daughter, since variants share theirs */
+    uint32_t *slots = malloc(2 * count * sizeof *slots);
+    bool ok = catalog->has_namesake && done && slots;
+    for (size_t i = 0; ok && i < model->volumes.count; i++) {
+        const struct volume *mother = &model->volumes.items[i];
+        if (mother->daughter_count > 1 && !done[mother->first_daughter]) {
+            find_namesakes_in(model, mother, slots, catalog->has_namesake);
+            done[mother->first_daughter] = true;
+        }
+    }
+    free(done);
+    free(slots);
+    return ok;
+}
+
 struct catalog *catalog_build(const struct scene *scene, struct error *err)
 {
     const struct model *model = scene_model(scene);
     struct catalog *catalog = calloc(1, sizeof *catalog);
-    if (catalog && index_names(catalog, model) && frame_find(scene, model->world, &catalog->world_frame, err))
+    if (catalog && index_names(catalog, model) && find_namesakes(catalog, model) &&
+        frame_find(scene, model->world, &catalog->world_frame, err))
         return catalog;
     catalog_free(catalog);
     error_no_memory(err);
@@ -38,5 +87,6 @@ void catalog_free(struct catalog *catalog)
         return;
     free(catalog->volumes.entries.items);
     free(catalog->materials.entries.items);
+    free(catalog->has_namesake);
     free(catalog);
 }

@@ -7,5 +7,9 @@
 struct catalog {
     struct names volumes; /* the principal ones */
     struct names materials;
+    bool *has_namesake; /* for each placement: whether a sibling has its name and its copy number */
     struct bounds world_frame;
 };
+
+/* The physvol's, or else that of its volume. */
+const char *placement_name(const struct model *model, const struct placement *placement);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/catalog/catalog.h"
+
 #define LARGEST_EXACT_COUNT 9e15
 
 enum { DIGITS = 15 }; /* all that a double keeps of a decimal, so that 0.1 stays 0.1 */
@@ -68,31 +70,16 @@ json_t *json_color(uint32_t rgb)
     return json_sprintf("#%06x", rgb);
 }
 
-static const char *plain_name(const struct model *model, const struct placement *placement)
+json_t *json_placement(const struct geometry *geometry, uint32_t mother, uint32_t placement)
 {
-    return placement->name ? placement->name : model->volumes.items[placement->volume].name;
-}
-
-static bool has_namesake(const struct model *model, const struct volume *mother, const struct placement *own)
-{
-    const struct placement *siblings = &model->placements.items[mother->first_daughter];
-    for (const struct placement *other = siblings; other < siblings + mother->daughter_count; other++)
-        if (other->copy == own->copy && other != own &&
-            !strcmp(plain_name(model, other), plain_name(model, own)))
-            return true;
-    return false;
-}
-
-json_t *json_placement(const struct model *model, uint32_t mother, uint32_t placement)
-{
+    const struct model *model = scene_model(geometry->scene);
     const struct placement *own = &model->placements.items[placement];
-    const struct volume *volume = &model->volumes.items[mother];
     struct text label = {0};
-    text_add(&label, plain_name(model, own));
+    text_add(&label, placement_name(model, own));
     if (own->copy)
         text_format(&label, "#%d", own->copy);
-    if (has_namesake(model, volume, own))
-        text_format(&label, "[%u]", placement - volume->first_daughter);
+    if (geometry->catalog->has_namesake[placement])
+        text_format(&label, "[%u]", placement - model->volumes.items[mother].first_daughter);
     return json_take_text(&label);
 }
 

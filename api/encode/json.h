@@ -15,7 +15,7 @@ json_t *json_vector(struct vec3 vector);
 json_t *json_bounds(struct bounds box);
 json_t *json_color(uint32_t rgb);
 /* A name that tells a placement from the other daughters of its mother, which is a volume. */
-json_t *json_placement(const struct model *model, uint32_t mother, uint32_t placement);
+json_t *json_placement(const struct geometry *geometry, uint32_t mother, uint32_t placement);
 
 /* Takes both, and returns the array with the item at its end, or NULL if either is NULL. */
 json_t *json_push(json_t *array, json_t *item);

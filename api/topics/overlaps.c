@@ -42,13 +42,14 @@ static json_t *describe_point(struct vec3 point)
     return json_numbers(coordinates, COUNT(coordinates));
 }
 
-static json_t *describe_overlap(const struct model *model, const struct overlap *overlap)
+static json_t *describe_overlap(const struct side *side, const struct overlap *overlap)
 {
-    const struct volume *volumes = model->volumes.items;
+    const struct volume *volumes = side->model->volumes.items;
     bool siblings = overlap->kind == OVERLAP_SIBLINGS;
     json_t *placements = json_array();
     for (int i = 0; i <= siblings; i++)
-        placements = json_push(placements, json_placement(model, overlap->mother, overlap->placements[i]));
+        placements =
+            json_push(placements, json_placement(side->geometry, overlap->mother, overlap->placements[i]));
     return json_pack("{s:s, s:o, s:[o, o], s:o, s:o, s:o, s:I}", "kind", siblings ? "overlap" : "protrusion",
                      "depth", json_finite(overlap->depth), "volumes",
                      json_text(volumes[overlap->volumes[0]].name),
@@ -66,7 +67,7 @@ static bool answer_report(const struct inquiry *inquiry, const struct overlap_re
         return false;
     json_t *list = json_array();
     for (size_t i = 0; list && i < listed; i++)
-        list = json_push(list, describe_overlap(inquiry->filter.sides[0].model, &report->overlaps.items[i]));
+        list = json_push(list, describe_overlap(&inquiry->filter.sides[0], &report->overlaps.items[i]));
     json_t *sampling = json_pack("{s:i, s:f, s:I, s:I, s:I}", "samples", (int)report->samples, "tolerance",
                                  report->tolerance, "placements", (json_int_t)report->placements, "pairs",
                                  (json_int_t)report->pairs, "rays", (json_int_t)report->rays);

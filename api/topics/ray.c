@@ -71,8 +71,9 @@ static json_t *path_of(struct ray *ray, uint32_t visit)
     const struct model *model = ray->side->model;
     const struct visit *step = visit ? &ray->track.visits.items[visit] : NULL;
     if (!ray->labels[visit])
-        ray->labels[visit] = step ? json_placement(model, volume_of_visit(ray, step->mother), step->placement)
-                                  : json_text(model->volumes.items[ray->side->subject.volume].name);
+        ray->labels[visit] =
+            step ? json_placement(ray->side->geometry, volume_of_visit(ray, step->mother), step->placement)
+                 : json_text(model->volumes.items[ray->side->subject.volume].name);
     return json_push(step ? path_of(ray, step->mother) : json_array(), json_incref(ray->labels[visit]));
 }
 

@@ -42,6 +42,15 @@ def test_paths_tell_copies_apart(daemon, toy):
     assert [s["path"][1] for s in twins.json("ray?eta=0")["segments"][1::2]] == ["Twin[0]", "Twin[1]"]
 
 
+def test_a_ray_along_many_cells_names_each(daemon):
+    cells = """<replicavol number="20000"><volumeref ref="Cell"/><replicate_along_axis><direction x="1"/>
+        <width value="0.01" unit="mm"/><offset value="0" unit="mm"/></replicate_along_axis></replicavol>"""
+    volumes = volume("Cell", "Box") + volume("Stack", "Box", daughters=cells)
+    stack = Geometry(daemon, gdml(box("Box", 200), volumes, physvol("Stack")))
+    segments = stack.json("ray?eta=0&range=-inf,inf&volume=Stack")["segments"]
+    assert [s["path"][-1] for s in segments] == ["Cell"] + [f"Cell#{copy}" for copy in range(1, 20000)]
+
+
 @pytest.mark.parametrize("quantity", ["density", "x0", "lambda", "length", "steps"])
 def test_the_total_equals_the_pixel_over_the_same_range(toy, quantity):
     random = np.random.default_rng(6)
