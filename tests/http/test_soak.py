@@ -1,12 +1,12 @@
 """A short run of soak.py, with budgets so small that geometries are evicted all the time."""
 
-import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from harness import cube
+from harness import XRAYD, cube
 
 
 @pytest.mark.soak
@@ -17,7 +17,7 @@ def test_64_clients_get_what_a_lone_one_gets(start_daemon):
     budgets += ["--device-memory", 80 * scale.metric("xrayd_resident_bytes")]
     daemon = start_daemon(*budgets, "--render-queue", 24)
     # A sanitizer keeps freed memory, and finds leaks by itself.
-    growth = ["--max-growth", "inf"] if os.environ.get("XRAYD_SANITIZE") else []
+    growth = ["--max-growth", "inf"] if re.search(rb"__[at]san_init", XRAYD.read_bytes()) else []
     command = [
         sys.executable,
         Path(__file__).with_name("soak.py"),
