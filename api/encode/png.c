@@ -8,6 +8,7 @@
 enum {
     BAND_BYTES = 128 << 10, /* filtered at a time, so that they are still in the cache when deflated */
     CHUNK_BYTES = 64 << 10, /* of an IDAT */
+    OPENING_BYTES = 8,
     LANES = 16, /* the filters go in steps of this many bytes, which compilers make one instruction */
 };
 
@@ -71,6 +72,16 @@ static void deflate_band(png_structp png, struct deflater *deflater, size_t size
 {
     struct isal_zstream *stream = &deflater->stream;
     stream->next_in = deflater->band;
+    if (stream->total_in == 0 && size > OPENING_BYTES) {
+        /* At the start of a long input, ISA-L 2.30's output depends on the stream's address, about once in a
+         * thousand times. After a short flushed opening, the same picture always gives the same bytes. */
+        stream->avail_in = OPENING_BYTES;
+        stream->flush = SYNC_FLUSH;
+        if (isal_deflate(stream) != COMP_OK)
+            png_error(png, "deflate");
+        stream->flush = NO_FLUSH;
+        size -= OPENING_BYTES;
+    }
     stream->avail_in = (uint32_t)size;
     stream->end_of_stream = last;
     for (bool done = false; !done;) {

@@ -78,6 +78,33 @@ START_TEST(a_png_keeps_every_pixel)
 }
 END_TEST
 
+/* The blocks that are kept move the encoder's state to another address each time. */
+START_TEST(a_picture_always_gives_the_same_file)
+{
+    enum { SIDE = 24, TRIES = 8000 };
+    static void *kept[TRIES];
+    uint8_t pixels[SIDE * SIDE];
+    for (size_t i = 0; i < sizeof pixels; i++)
+        pixels[i] = i < 200 || i * i % 7 > 1 ? 0 : (uint8_t)(i * i / 3);
+    const struct picture picture = {.kind = PICTURE_GRAY, .width = SIDE, .height = SIDE, .pixels = pixels};
+    struct text first = {0};
+    text_add_png(&first, &picture);
+    size_t different = 0;
+    for (size_t i = 0; i < TRIES; i++) {
+        struct text file = {0};
+        kept[i] = malloc(1 << 16);
+        text_add_png(&file, &picture);
+        different += file.bytes.count != first.bytes.count ||
+                     memcmp(file.bytes.items, first.bytes.items, first.bytes.count) != 0;
+        free(file.bytes.items);
+    }
+    for (size_t i = 0; i < TRIES; i++)
+        free(kept[i]);
+    free(first.bytes.items);
+    ck_assert_uint_eq(different, 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("encode");
@@ -85,6 +112,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, any_bytes_become_text, 0, COUNT(texts));
     tcase_add_test(tests, numbers_are_brief_and_exact);
     tcase_add_loop_test(tests, a_png_keeps_every_pixel, 0, COUNT(pictures));
+    tcase_add_test(tests, a_picture_always_gives_the_same_file);
     suite_add_tcase(suite, tests);
     return suite;
 }
