@@ -3,33 +3,25 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from harness import XRAYD, cube
+import soak
+from harness import XRAYD
 
 
 @pytest.mark.soak
 def test_64_clients_get_what_a_lone_one_gets(start_daemon):
     scale = start_daemon()
-    scale.upload(cube())
-    budgets = ["--host-memory", 8 * scale.metric("xrayd_host_bytes")]
-    budgets += ["--device-memory", 80 * scale.metric("xrayd_resident_bytes")]
+    scale.upload(soak.detector(50, "larger than any of the soak's"))
+    budgets = ["--host-memory", 4 * scale.metric("xrayd_host_bytes")]
+    budgets += ["--device-memory", 2 * scale.metric("xrayd_resident_bytes")]
     daemon = start_daemon(*budgets, "--render-queue", 24)
     # A sanitizer keeps freed memory, and finds leaks by itself.
     growth = ["--max-growth", "inf"] if re.search(rb"__[at]san_init", XRAYD.read_bytes()) else []
-    command = [
-        sys.executable,
-        Path(__file__).with_name("soak.py"),
-        daemon.url,
-        "--requests",
-        "12",
-        "--size",
-        "24",
-    ]
+    command = [sys.executable, soak.__file__, daemon.url, "--requests", "12", "--size", "24"]
     result = subprocess.run(command + growth, check=False, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr + daemon.log[-4000:]
-    assert daemon.metric("xrayd_loads_total") > daemon.metric("xrayd_host_loads_total")
+    assert daemon.metric("xrayd_evictions_total") > 0
     assert daemon.metric("xrayd_host_evictions_total") > 0
     daemon.wait_for_metric("xrayd_buffer_bytes", 0)
     assert daemon.metric("xrayd_host_bytes") == daemon.metric("xrayd_resident_bytes") == 0
