@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "gpu/engine.h"
-#include "gpu/trace/pass.h"
+#include "gpu/subject.h"
 
 struct resident {
     const struct scene *scene;
@@ -31,11 +31,12 @@ struct errand {
     struct progress progress;
     struct timing timing;
     struct error *err;
+    uint32_t *halt; /* of the passes under way, or NULL */
 };
 
 enum { PROGRESS_INTERVAL_MS = 20 };
 
-/* False, with the error set, if the job is no longer wanted. */
+/* False, with the error set and the passes told to halt, if the job is no longer wanted or has overrun. */
 bool errand_proceed(struct errand *errand, double done);
 
 /* Each back end's state starts with this. */

@@ -68,8 +68,13 @@ void engine_unload(struct engine *engine, struct resident *resident)
 bool errand_proceed(struct errand *errand, double done)
 {
     const struct progress *progress = &errand->progress;
-    return !progress->proceed || progress->proceed(progress->context, done) ||
-           error_set(errand->err, ERROR_CANCELLED, "the request was cancelled");
+    if (errand->halt && !halt_check(errand->halt, errand->err))
+        return false;
+    if (!progress->proceed || progress->proceed(progress->context, done))
+        return true;
+    if (errand->halt)
+        __atomic_store_n(errand->halt, HALT_CANCELLED, __ATOMIC_RELAXED);
+    return error_set(errand->err, ERROR_CANCELLED, "the request was cancelled");
 }
 
 static bool layer_prepare(struct layer *layer, const struct subject *subject, const struct camera *camera,
@@ -127,7 +132,9 @@ static struct overlap_hint confirm_overlap(const struct image_job *job, const st
     const struct scene *scene = job->subject.resident->scene;
     struct pass pass = drawing->layers[0].pass;
     uint32_t ray = (uint32_t)drawing->worst_overlap;
+    uint32_t halt = HALT_NONE;
     pass.scene = tables_view(&scene->tables);
+    pass.halt = &halt;
     return probe_overlap(scene, &pass, ray % job->camera.width, ray / job->camera.width);
 }
 

@@ -163,10 +163,13 @@ bool probe_ray(const struct scene *scene, const struct subject *subject, struct 
 {
     *track = (struct track){0};
     struct pass pass = subject_pass(scene, subject);
+    uint32_t halt = HALT_NONE;
     pass.weights64 = NULL;
+    pass.halt = &halt;
     struct lister lister = {.track = track, .least_step = pass_least_step(&pass)};
     bool ok = scene_can_trace(scene, subject->volume, err) &&
-              walk_stays(&lister, &pass, (struct sightline){origin, direction, near, far}, err);
+              walk_stays(&lister, &pass, (struct sightline){origin, direction, near, far}, err) &&
+              halt_check(&halt, err);
     if (ok && lister.stays.count) {
         qsort(lister.stays.items, lister.stays.count, sizeof *lister.stays.items, by_mother_and_distance);
         for (size_t i = first_stay_in(&lister, NO_INDEX); ok && i < lister.stays.count; i++)

@@ -6,6 +6,7 @@
 
 enum {
     SCENE_MAX_DEPTH = 64,           /* volumes inside one another, the world included */
+    SCENE_MAX_CROSSINGS = 1 << 23,  /* volumes that one packet of up to 32 neighbouring rays may meet */
     SCENE_MAX_BOOLEAN_DEPTH = 4096, /* changes between unions and cuts, down one solid's operands */
     SCENE_MAX_PRIMITIVES = 1 << 22, /* in all solids, with Booleans and sections written out */
 };

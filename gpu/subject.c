@@ -41,5 +41,15 @@ void pass_set_camera(struct pass *pass, const struct scene *scene, const struct 
         down *= PI / 180;
         reach = 10;
     }
-    pass->precise = lesser(across, down) < FINEST_PITCH * reach * samples || scene->tables.largest > LARGEST_SINGLE;
+    pass->precise =
+        lesser(across, down) < FINEST_PITCH * reach * samples || scene->tables.largest > LARGEST_SINGLE;
+}
+
+bool halt_check(const uint32_t *halt, struct error *err)
+{
+    return __atomic_load_n(halt, __ATOMIC_RELAXED) != HALT_OVERRUN ||
+           error_set(err, ERROR_GEOMETRY,
+                     "a few neighbouring rays meet more than %d volumes, the limit; "
+                     "narrow the range or choose a volume",
+                     SCENE_MAX_CROSSINGS);
 }

@@ -12,7 +12,7 @@ struct tables {
     ARRAY(struct triangle) triangles;
     ARRAY(struct quad64) quads;
     struct quad32 *quads32;
-    double largest; /* of the quads' numbers, once finished */
+    double largest;     /* of the quads' numbers, once finished */
     bool out_of_memory; /* it stays set, and what is added from then on is dropped */
 };
 

@@ -26,6 +26,7 @@ struct tiling {
     const struct kernels *kernels;
     struct pass passes[2];
     size_t pass_count, tiles, tiles_in_task;
+    uint32_t halt;
 };
 
 static struct kernels choose_kernels(unsigned max_bits)
@@ -69,8 +70,12 @@ static bool trace_tiles(struct cpu *cpu, struct tiling *tiling, struct errand *e
     tiling->kernels = &cpu->kernels;
     tiling->tiles = pass_tiles(pass);
     tiling->tiles_in_task = tile_rays < TASK_RAYS ? TASK_RAYS / tile_rays : 1;
-    return pool_run(cpu->pool, trace_task, tiling,
-                    (tiling->tiles + tiling->tiles_in_task - 1) / tiling->tiles_in_task, errand);
+    errand->halt = tiling->passes[0].halt = tiling->passes[1].halt = &tiling->halt;
+    size_t tasks = (tiling->tiles + tiling->tiles_in_task - 1) / tiling->tiles_in_task;
+    bool ok =
+        pool_run(cpu->pool, trace_task, tiling, tasks, errand) && halt_check(&tiling->halt, errand->err);
+    errand->halt = NULL;
+    return ok;
 }
 
 static bool cpu_draw(struct engine *engine, struct drawing *drawing, struct errand *errand)

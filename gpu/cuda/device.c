@@ -105,7 +105,6 @@ static bool start(struct cuda *cuda, unsigned slots, struct error *err)
     struct cudaDeviceProp properties;
     size_t total;
     cudaError_t status = cudaSetDevice(cuda->device);
-    /* A waiting thread spins, which answers soonest, but lets an encoder have its core. */
     status = status ? status : cudaSetDeviceFlags(cudaDeviceScheduleYield | cudaDeviceLmemResizeToMax);
     status = status ? status : cudaGetDeviceProperties(&properties, cuda->device);
     if (!cuda_check(cuda, status, "starting", err))

@@ -1,4 +1,7 @@
 /* Runs a job on a slot: tables in, launches, results out. Nothing here allocates. */
+#include <sched.h>
+#include <unistd.h>
+
 #include "gpu/base/clock.h"
 #include "gpu/cuda/device.h"
 #include "gpu/cuda/launch.h"
@@ -6,6 +9,7 @@
 /* Another request waits for one launch at most, so a long job is cut into launches of about this length. The
  * first has no time to go by, and gets rays in proportion to the card. */
 #define LAUNCH_MS 15.0
+#define QUERY_INTERVAL_MS 0.02 /* asking the driver more often would hold up the threads that launch */
 enum { FIRST_RAYS_PER_MULTIPROCESSOR = 10240, LEAST_TILES_PER_MULTIPROCESSOR = 8, PRECISE_COST = 4 };
 
 struct run {
@@ -45,10 +49,13 @@ static bool run_take_slot(struct run *run, const struct layer *layers, size_t fi
     if (!run->slot)
         return false;
     TRY(run, cudaSetDevice(run->cuda->device));
+    run->errand->halt = &run->slot->pinned->halt;
+    *run->errand->halt = HALT_NONE;
     for (size_t i = 0; i < run->pass_count; i++) {
         struct layer_tables *tables = &run->slot->device->tables[i];
         struct pass *pass = &run->passes[i];
         *pass = layers[i].pass;
+        pass->halt = run->errand->halt;
         pass->weights64 =
             copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
         pass->weights32 =
@@ -67,6 +74,7 @@ static bool run_give_back(struct run *run, bool wanted)
     if (!wanted || run->status)
         cudaStreamSynchronize(run->slot->stream);
     run->errand->timing.trace_ms = run->slot_lead_ms + slot_ms;
+    run->errand->halt = NULL;
     slots_give_back(run->cuda->slots, run->slot);
     return cuda_check(run->cuda, run->status, "tracing", run->errand->err) && wanted;
 }
@@ -88,6 +96,28 @@ static void launch(struct run *run, struct tile_range tiles)
     }
 }
 
+/* Waits for the stream. False if the job is no longer wanted, which a long launch learns while it runs. */
+static bool run_wait(struct run *run, double done)
+{
+    double start = clock_ms(), asked = start;
+    cudaError_t status = cudaSuccess;
+    while (!run->status && (status = cudaStreamQuery(run->slot->stream)) == cudaErrorNotReady) {
+        double now = clock_ms();
+        if (now - asked > PROGRESS_INTERVAL_MS) {
+            if (!errand_proceed(run->errand, done))
+                return false;
+            asked = now;
+        }
+        /* Spinning answers soonest, and yielding lets an encoder have the core. */
+        if (now - start > 4 * LAUNCH_MS)
+            usleep(1000);
+        while (clock_ms() - now < QUERY_INTERVAL_MS)
+            sched_yield();
+    }
+    TRY(run, status);
+    return halt_check(run->errand->halt, run->errand->err);
+}
+
 /* Leaves the last launch running. False if the job is no longer wanted. */
 static bool run_tiles(struct run *run, size_t first, size_t end)
 {
@@ -105,7 +135,8 @@ static bool run_tiles(struct run *run, size_t first, size_t end)
         first += (uint32_t)count;
         if (first == run->tiles)
             break;
-        TRY(run, cudaStreamSynchronize(run->slot->stream));
+        if (!run_wait(run, (double)first / (double)run->tiles))
+            return false;
         /* A launch is never shorter than its slowest tile, so it shrinks only when it is far too long. */
         double took = clock_ms() - start;
         if (took > 2 * LAUNCH_MS)
@@ -129,23 +160,22 @@ static void copy_out(struct run *run, void *host, const void *device, size_t byt
     }
 }
 
-static void fetch_findings(struct run *run, size_t bytes)
+/* The census is taken only if the tone needs it. */
+static void fetch_findings(struct run *run, const struct tone *tone, uint32_t count)
 {
     struct slot *slot = run->slot;
-    TRY(run, cudaMemcpyAsync(&slot->pinned->findings, &slot->device->findings, bytes, cudaMemcpyDeviceToHost,
-                             slot->stream));
+    struct findings *findings = &slot->device->findings;
+    bool census = tone->bits && !tone->has_limits;
+    if (census)
+        launch_census(slot->device->values, count, &findings->census, slot->stream);
+    TRY(run, cudaMemcpyAsync(&slot->pinned->findings, findings,
+                             census ? sizeof *findings : sizeof findings->worst_overlap,
+                             cudaMemcpyDeviceToHost, slot->stream));
 }
 
 static void fetch_levels(struct run *run, struct drawing *drawing, uint32_t count)
 {
     struct slot *slot = run->slot;
-    if (!drawing->tone.has_limits) {
-        launch_census(slot->device->values, count, &slot->device->findings.census, slot->stream);
-        fetch_findings(run, sizeof(struct findings));
-        TRY(run, cudaStreamSynchronize(slot->stream));
-    }
-    if (run->status)
-        return;
     tone_settle(&drawing->tone, &slot->pinned->findings.census, drawing->layer_count > 1);
     launch_tone(slot->device->values, count, tone_curve_of(&drawing->tone), slot->device->levels,
                 slot->stream);
@@ -169,11 +199,12 @@ static bool draw_band(struct run *run, struct drawing *drawing, uint32_t first_r
         run->passes[i].worst_overlap = &device->findings.worst_overlap;
     }
     TRY(run, cudaMemsetAsync(&device->findings, 0, sizeof device->findings, run->slot->stream));
-    if (!run_tiles(run, first_tile,
-                   first_tile + (size_t)(rows + TILE_HEIGHT - 1) / TILE_HEIGHT * shape->tiles_across))
+    size_t end_tile = first_tile + (size_t)(rows + TILE_HEIGHT - 1) / TILE_HEIGHT * shape->tiles_across;
+    if (!run_tiles(run, first_tile, end_tile))
         return run_give_back(run, false);
-    if (!drawing->tone.bits || drawing->tone.has_limits)
-        fetch_findings(run, sizeof device->findings.worst_overlap);
+    fetch_findings(run, &drawing->tone, (uint32_t)count);
+    if (!run_wait(run, (double)end_tile / (double)run->tiles) || run->status)
+        return run_give_back(run, false);
     if (drawing->tone.bits)
         fetch_levels(run, drawing, (uint32_t)count);
     else
@@ -208,7 +239,7 @@ bool cuda_tally(struct engine *engine, const struct layer *layer, uint64_t *cell
         return false;
     run.passes[0].cells = run.slot->device->cells;
     TRY(&run, cudaMemsetAsync(run.passes[0].cells, 0, bytes, run.slot->stream));
-    bool wanted = run_tiles(&run, 0, run.tiles);
+    bool wanted = run_tiles(&run, 0, run.tiles) && run_wait(&run, 1);
     if (wanted)
         copy_out(&run, cells, run.passes[0].cells, bytes);
     return run_give_back(&run, wanted);

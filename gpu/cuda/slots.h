@@ -38,6 +38,7 @@ struct device_buffers {
 struct pinned_buffers {
     unsigned char staging[STAGING_BYTES];
     struct findings findings;
+    uint32_t halt; /* the kernels reach it here */
 };
 
 struct slot {

@@ -140,6 +140,16 @@ TRACE scalar lane_sum(real a)
     return sum;
 }
 
+TRACE uint32_t shared_read(const uint32_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+TRACE void shared_write(uint32_t *word, uint32_t value)
+{
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+
 /* Once for the packet. */
 TRACE void shared_add(uint64_t *total, uint64_t amount)
 {

@@ -83,6 +83,16 @@ TRACE scalar lane_sum(real a)
     return a;
 }
 
+TRACE uint32_t shared_read(const uint32_t *word)
+{
+    return UNIFORM(*(const volatile uint32_t *)word);
+}
+
+TRACE void shared_write(uint32_t *word, uint32_t value)
+{
+    *(volatile uint32_t *)word = value;
+}
+
 /* Once for the packet. */
 TRACE void shared_add(uint64_t *total, uint64_t amount)
 {

@@ -5,7 +5,7 @@
 #include "gpu/trace/walk.h"
 
 /* Single precision stands where the rounding expected of it is below this share of the value. */
-#define TRUSTED_ERROR ((scalar)3e-5)
+#define TRUSTED_ERROR ((scalar)5e-5)
 
 struct reading {
     real value;

@@ -8,12 +8,16 @@
 enum { TILE_WIDTH = 8, TILE_HEIGHT = 4, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT };
 #define WHOLE_TILE UINT32_MAX
 
+/* Why a job's walks should end early. Its results are then not used. */
+enum halt { HALT_NONE, HALT_CANCELLED, HALT_OVERRUN };
+
 struct pass {
     struct scene_view scene;
     uint32_t top; /* the record of the volume that is rendered */
     const float *weights32;
     const double *weights64;
     const uint16_t *tags; /* may be NULL */
+    uint32_t *halt;       /* an enum halt, which the host and the walks both read and write */
 
     struct camera camera;
     struct vec3 middle; /* rays start where they come closest to this */

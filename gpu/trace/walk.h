@@ -12,6 +12,8 @@
 #define WEIGHTS(pass) ((pass)->weights32)
 #endif
 
+enum { ASKED_BETWEEN_LOOKS = 2048 };
+
 struct place {
     struct level level;
     uint32_t item; /* a daughter that has more crossings to give, or NO_INDEX */
@@ -26,6 +28,7 @@ struct walk {
     struct sweep sweep;
     mask grazes;
     uint32_t depth;
+    uint32_t asked;  /* daughters so far */
     bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
 };
 
@@ -55,6 +58,7 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                         sweep_of(packet->ray),
                         no_lanes(),
                         0,
+                        0,
                         skip_alike};
     return walk;
 }
@@ -83,12 +87,23 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
     return true;
 }
 
+/* A few lines of replicas can put more volumes on a ray than a walk would ever finish. */
+TRACE bool walk_goes_on(struct walk *walk, const struct pass *pass)
+{
+    if (++walk->asked % ASKED_BETWEEN_LOOKS)
+        return true;
+    if (walk->asked < SCENE_MAX_CROSSINGS)
+        return shared_read(pass->halt) == HALT_NONE;
+    shared_write(pass->halt, HALT_OVERRUN);
+    return false;
+}
+
 /* The next crossing; walk->now.level is then its mother's. It may be empty, if rivals took it all.
  * False when there is none left. */
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
     struct place *now = &walk->now;
-    while (walk_find_daughter(walk, stack, &pass->scene)) {
+    while (walk_find_daughter(walk, stack, &pass->scene) && walk_goes_on(walk, pass)) {
         const struct record *record = &pass->scene.records[now->item];
         c->item = now->item;
         c->hidden = pass->tags && pass->tags[record->volume] == TAG_HIDDEN;
