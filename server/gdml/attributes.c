@@ -58,26 +58,30 @@ struct lookup {
     const struct element *element;
 };
 
+static const struct number *find_unit(const struct lookup *lookup, const char *name, size_t length)
+{
+    struct reader *reader = lookup->reader;
+    struct number *number = names_get_span(&reader->units, name, length);
+    struct unit unit;
+    if (number || !unit_in_expression(name, length, &unit))
+        return number;
+    number =
+        keep(reader, &(struct number){.definition.name = unit.name, .value = unit.value}, 1, sizeof *number);
+    if (!unit.in_geant4)
+        warn_about(reader, WARNING_NOT_GEANT4, unit.name, lookup->element->source,
+                   "\"%s\" is not defined, and Geant4 does not know it; it is read as %.10g", unit.name,
+                   unit.value);
+    return number && allocated(reader, names_put(&reader->units, &number->definition)) ? number : NULL;
+}
+
 static bool find_value(void *context, const char *name, size_t length, double *value)
 {
     const struct lookup *lookup = context;
     const struct number *number = names_get_span(&lookup->reader->scope->numbers, name, length);
-    if (number) {
-        *value = number->value;
-        return inherit(lookup->reader, &number->definition);
-    }
-    struct unit unit;
-    if (!unit_in_expression(name, length, &unit))
-        return false;
-    *value = unit.value;
-    if (!unit.in_geant4) {
-        char spelling[EXPRESSION_NAME_BYTES];
-        snprintf(spelling, sizeof spelling, "%.*s", (int)length, name);
-        warn_about(lookup->reader, WARNING_NOT_GEANT4, spelling, lookup->element->source,
-                   "\"%s\" is not defined, and Geant4 does not know it; it is read as %.10g", spelling,
-                   *value);
-    }
-    return true;
+    if (!number)
+        number = find_unit(lookup, name, length);
+    *value = number ? number->value : 0;
+    return number && inherit(lookup->reader, &number->definition);
 }
 
 static void fail_expression(struct reader *reader, const struct element *element,
@@ -143,7 +147,7 @@ double unit_of(struct reader *reader, struct element *element, const char *attri
     }
     char hint[HINT_BYTES];
     struct nearest nearest = nearest_start(text);
-    if (!failed(reader))
+    if (wants_hint(reader))
         unit_offer(dimension, &nearest);
     fail(reader, element, "%s=\"%.60s\" is not a unit of %s%s", attribute, text, dimension_names[dimension],
          nearest_hint(&nearest, hint, sizeof hint));
@@ -195,6 +199,12 @@ const char *name_of(struct reader *reader, struct element *element, const char *
     const char *name = text_of(element, attribute);
     if (!name || !*name) {
         fail(reader, element, "the attribute \"%s\" is missing or empty", attribute);
+        return NULL;
+    }
+    if (strlen(name) > GDML_MAX_NAME_BYTES) {
+        stop(reader, ERROR_TOO_LARGE, element->source,
+             "<%.60s>: the name \"%.60s...\" is past the limit of %d bytes", element->tag, name,
+             GDML_MAX_NAME_BYTES);
         return NULL;
     }
     if (reader->loop_depth == 0 || !strchr(name, '['))
@@ -294,7 +304,7 @@ bool fail_unknown_element(struct reader *reader, const struct element *element, 
         return true;
     char hint[HINT_BYTES];
     struct nearest nearest = nearest_start(element->tag);
-    for (; *tags && !failed(reader); tags++)
+    for (; *tags && wants_hint(reader); tags++)
         nearest_offer(&nearest, *tags);
     return fail(reader, element, "no such element is supported here%s",
                 nearest_hint(&nearest, hint, sizeof hint));

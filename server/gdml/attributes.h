@@ -36,7 +36,7 @@ double length_unit_of(struct reader *reader, struct element *element);
 /* A name or reference, with its brackets expanded inside a loop. It is a fault if it is missing. The result
  * lasts as long as the element and the buffer do. */
 struct name_buffer {
-    char text[1024];
+    char text[GDML_MAX_NAME_BYTES + 1];
 };
 const char *name_of(struct reader *reader, struct element *element, const char *attribute,
                     struct name_buffer *buffer);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "server/gdml/attributes.h"
-#include "server/gdml/expression.h"
 
 enum vector_kind { POSITION, ROTATION, SCALE, VECTOR_KINDS };
 
@@ -51,6 +50,11 @@ static void read_named_vector(struct reader *reader, struct element *element, en
 struct number *define_number(struct reader *reader, const char *name, struct source source, double value)
 {
     struct number *number = names_get(&reader->scope->numbers, name);
+    if (!number && reader->scope->numbers.all.count == GDML_MAX_NUMBERS) {
+        stop(reader, ERROR_TOO_LARGE, source, "more than the limit of %d constants and matrix entries",
+             GDML_MAX_NUMBERS);
+        return NULL;
+    }
     if (!number) {
         number = keep(reader, NULL, 1, sizeof *number);
         if (!number || !(number->definition.name = keep_string(reader, name)) ||
@@ -106,7 +110,7 @@ static void define_entries(struct reader *reader, struct element *element, char 
 {
     const char *matrix = reader->owner.name;
     const struct fault *whole = take_fault(reader);
-    char *rest = NULL, name[EXPRESSION_NAME_BYTES];
+    char *rest = NULL, name[GDML_MAX_NAME_BYTES + sizeof "_4294967295_4294967295"];
     for (size_t i = 0; i < count && !reader->stopped; i++) {
         const char *word = strtok_r(i == 0 ? values : NULL, " ", &rest);
         if (columns <= 1 || columns == count)

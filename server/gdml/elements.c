@@ -86,7 +86,7 @@ void isotope_read(struct reader *reader, struct element *element)
     double nucleons = round(lesser(fabs(number_of(reader, element, "N")), MAX_MOLAR_MASS));
     each_child(reader, element, take_part, &parts);
     isotope->molar_mass =
-        parts.molar_mass > 0 ? parts.molar_mass : isotope_mass((long)isotope->z, (long)nucleons);
+        parts.molar_mass > 0 ? parts.molar_mass : isotope_mass((int)isotope->z, (int)nucleons);
     if (isotope->molar_mass == 0 && nucleons > 0 && !failed(reader)) {
         isotope->molar_mass = nucleons;
         warn(reader, WARNING_ASSUMED, element,

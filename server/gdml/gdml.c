@@ -19,7 +19,7 @@ static void free_reader(struct reader *reader)
     for (size_t i = 0; i < reader->scopes.all.count; i++)
         free_scope((struct scope *)reader->scopes.all.items[i]);
     struct names *tables[] = {&reader->scopes,    &reader->isotopes, &reader->elements, &reader->formulas,
-                              &reader->materials, &reader->solids,   &reader->volumes};
+                              &reader->materials, &reader->solids,   &reader->volumes,  &reader->units};
     for (size_t i = 0; i < COUNT(tables); i++)
         names_free(tables[i]);
     free(reader->logicals.items);

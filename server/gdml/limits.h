@@ -3,6 +3,8 @@
 
 enum {
     GDML_MAX_ELEMENT_DEPTH = 128,
+    GDML_MAX_ATTRIBUTES = 256, /* of one element */
+    GDML_MAX_NAME_BYTES = 4096,
     GDML_MAX_MARKUP_MIB = 64,   /* one tag, comment or expression */
     GDML_MAX_ELEMENT_MIB = 512, /* held for one element that is not streamed */
     GDML_MAX_PARSER_MIB = 512,  /* all that expat ever allocates for one upload */
@@ -13,9 +15,11 @@ enum {
     GDML_FREE_GROWTH_MIB = 32,      /* allowed on top of that */
     GDML_MAX_EXPRESSION_DEPTH = 256,
     GDML_MAX_LOOP_TURNS = 10000000, /* of all loops together */
-    GDML_MAX_LOOP_MIB = 1024,       /* of tags and attributes that they repeat */
+    GDML_MAX_LOOP_NAMES = 2000000,  /* that they define */
+    GDML_MAX_LOOP_MIB = 512,        /* of tags and attributes that they repeat */
+    GDML_MAX_NUMBERS = 1 << 22,     /* constants, variables and matrix entries of one file */
     GDML_MAX_KEPT_MIB = 2048,       /* of names, definitions and mesh vertices */
-    GDML_MAX_SOLIDS = 1 << 22,
+    GDML_MAX_SOLIDS = 1 << 21,
     GDML_MAX_BOOLEAN_DEPTH = 100000,
     GDML_MAX_POLYGON_POINTS = 1 << 16,
     GDML_MAX_TRIANGLES = 1 << 24, /* of one mesh */

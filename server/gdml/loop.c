@@ -5,6 +5,16 @@
 
 enum { ELEMENT_COST = 16 }; /* bytes, so that even the shortest tags count */
 
+static const struct {
+    int most;
+    const char *what;
+} limits[LOOP_COSTS] = {
+    [LOOP_TURNS] = {GDML_MAX_LOOP_TURNS, "iterations"},
+    [LOOP_PLACEMENTS] = {MODEL_MAX_PLACEMENTS, "placements"},
+    [LOOP_NAMES] = {GDML_MAX_LOOP_NAMES, "definitions"},
+    [LOOP_MIB] = {GDML_MAX_LOOP_MIB, "MiB of text"},
+};
+
 struct turns {
     struct number *variable;
     double first, step, count;
@@ -12,12 +22,19 @@ struct turns {
 
 /* What one turn repeats. A loop inside counts its own body when it runs.
  * NOLINTNEXTLINE(misc-no-recursion): at most GDML_MAX_ELEMENT_DEPTH deep */
-static size_t body_bytes(const struct element *parent)
+static void add_body(struct element *parent, double costs[LOOP_COSTS])
 {
-    size_t bytes = 0;
-    for (const struct element *child = parent->first_child; child; child = child->next)
-        bytes += ELEMENT_COST + child->bytes + (has_tag(child, "loop") ? 0 : body_bytes(child));
-    return bytes;
+    for (struct element *child = parent->first_child; child; child = child->next) {
+        costs[LOOP_MIB] += (double)(ELEMENT_COST + child->bytes) / (double)MIB(1);
+        if (has_tag(child, "physvol") || has_tag(child, "parameters"))
+            costs[LOOP_PLACEMENTS]++;
+        else if (has_tag(child, "matrix"))
+            costs[LOOP_NAMES] += (double)child->bytes / 2;
+        else if (has_tag(parent, "loop") || has_tag(parent, "define"))
+            costs[LOOP_NAMES] += has_value(child, "name");
+        if (!has_tag(child, "loop"))
+            add_body(child, costs);
+    }
 }
 
 static struct number *find_variable(struct reader *reader, struct element *loop)
@@ -70,18 +87,17 @@ static bool read_turns(struct reader *reader, struct element *loop, struct turns
 }
 
 /* Judges by what the loops around will make of this one, so that a refusal comes before the work. */
-static bool within_limits(struct reader *reader, const struct element *loop, double count)
+static bool within_limits(struct reader *reader, struct element *loop, double count)
 {
-    size_t bytes = count > 0 ? body_bytes(loop) : 0;
-    double in_all = count * reader->outer_turns;
-    if (greater(in_all, count + (double)reader->loop_turns) > GDML_MAX_LOOP_TURNS)
-        return stop(reader, ERROR_TOO_LARGE, loop->source,
-                    "<loop>: loops run more than the limit of %d iterations", GDML_MAX_LOOP_TURNS);
-    reader->loop_turns += (size_t)count;
-    reader->loop_bytes += (size_t)count * bytes;
-    if (greater(in_all * (double)bytes, (double)reader->loop_bytes) > (double)MIB(GDML_MAX_LOOP_MIB))
-        return stop(reader, ERROR_TOO_LARGE, loop->source,
-                    "<loop>: loops repeat more than the limit of %d MiB of text", GDML_MAX_LOOP_MIB);
+    double costs[LOOP_COSTS] = {[LOOP_TURNS] = 1};
+    if (count > 0)
+        add_body(loop, costs);
+    for (size_t i = 0; i < LOOP_COSTS; i++) {
+        reader->loop_costs[i] += count * costs[i];
+        if (greater(reader->loop_costs[i], reader->outer_turns * count * costs[i]) > limits[i].most)
+            return stop(reader, ERROR_TOO_LARGE, loop->source,
+                        "<loop>: loops make more than the limit of %d %s", limits[i].most, limits[i].what);
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "server/gdml/matter.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_ELEMENT = 1, ELEMENT_COUNT = 98, SYMBOL_AT = 3 }; /* G4_H to G4_Cf, in the table */
@@ -11,8 +12,9 @@ const struct builtin builtins[] = {
 };
 const size_t builtin_count = COUNT(builtins);
 
-static const struct {
-    short z, nucleons;
+/* The measured masses of the AME2020 evaluation (Wang et al., Chinese Phys. C 45, 030003), in order. */
+static const struct isotope {
+    int z, nucleons;
     double mass;
 } isotopes[] = {
 #include "isotope-masses.inc"
@@ -44,12 +46,17 @@ const struct constituent *element_by_symbol(const char *symbol, size_t length)
     return NULL;
 }
 
-double isotope_mass(long z, long nucleons)
+static int by_nuclide(const void *a, const void *b)
 {
-    for (size_t i = 0; i < COUNT(isotopes); i++)
-        if (isotopes[i].z == z && isotopes[i].nucleons == nucleons)
-            return isotopes[i].mass;
-    return 0;
+    const struct isotope *left = a, *right = b;
+    return left->z != right->z ? left->z - right->z : left->nucleons - right->nucleons;
+}
+
+double isotope_mass(int z, int nucleons)
+{
+    const struct isotope *found =
+        bsearch(&(struct isotope){z, nucleons, 0}, isotopes, COUNT(isotopes), sizeof *isotopes, by_nuclide);
+    return found ? found->mass : 0;
 }
 
 /* Tsai's formula, with its own logarithms for the four lightest elements. In cm2/g. */

@@ -21,7 +21,7 @@ const struct builtin *builtin_find(const char *name, size_t length);
 const struct constituent *element_by_symbol(const char *symbol, size_t length);
 const struct constituent *element_by_z(long z);
 /* In g/mol; 0 if it is not tabulated. */
-double isotope_mass(long z, long nucleons);
+double isotope_mass(int z, int nucleons);
 
 /* Fills x0 and lambda from the density and the constituents. */
 void material_compute_lengths(struct material *material);

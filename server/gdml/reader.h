@@ -75,6 +75,8 @@ struct scope {
     bool is_module, finished;
 };
 
+enum loop_cost { LOOP_TURNS, LOOP_PLACEMENTS, LOOP_NAMES, LOOP_MIB, LOOP_COSTS };
+
 /* The definition being read, for messages. */
 struct owner {
     const char *tag, *name;
@@ -92,6 +94,7 @@ struct reader {
     struct arena arena; /* definitions and their names */
     struct scope *scope;
     struct names scopes, isotopes, elements, formulas, materials, solids, volumes;
+    struct names units;               /* those that expressions have used, as numbers */
     ARRAY(struct logical *) logicals; /* every volume and assembly, duplicates too, in file order */
     ARRAY(struct extent) extents;     /* one for each of the model's shapes */
     ARRAY(const struct fault *) faults;
@@ -99,9 +102,9 @@ struct reader {
 
     /* Counted against the limits. */
     int include_depth, loop_depth;
+    double loop_costs[LOOP_COSTS];
     double outer_turns; /* the product of the turns of the loops now running */
-    size_t daughter_count, loop_turns, loop_bytes, included_bytes, parser_bytes, steps, shell_steps,
-        material_hints;
+    size_t daughter_count, included_bytes, parser_bytes, steps, shell_steps, material_hints;
 };
 
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -109,6 +112,12 @@ struct reader {
 static inline bool failed(const struct reader *reader)
 {
     return reader->fault || reader->stopped;
+}
+
+/* Finding the nearest name is slow, and of very many faults few are shown. */
+static inline bool wants_hint(const struct reader *reader)
+{
+    return !failed(reader) && reader->faults.count < 1000;
 }
 
 /* These leave a fault pending, unless one is, and return false. The message follows the owner's name. */

@@ -152,13 +152,13 @@ bool unit_in_expression(const char *name, size_t length, struct unit *unit)
     const struct row *row = find_exact(name, length);
     if (!row || row->places & NOT_IN_EXPRESSIONS)
         return false;
-    *unit = (struct unit){row->value, row->dimension, row->places & EXPRESSION};
+    *unit = (struct unit){row->name, row->value, row->dimension, row->places & EXPRESSION};
     return true;
 }
 
 static struct unit quotient(const char *text, const struct row *above, const struct row *below)
 {
-    struct unit unit = {above->value / below->value, DIMENSION_OTHER, true};
+    struct unit unit = {above->name, above->value / below->value, DIMENSION_OTHER, true};
     if (above->dimension != DIMENSION_MASS ||
         (below->dimension != DIMENSION_VOLUME && below->dimension != DIMENSION_AMOUNT))
         return unit;
@@ -173,7 +173,7 @@ bool unit_in_attribute(const char *text, struct unit *unit)
 {
     const struct row *row = find_exact(text, strlen(text));
     if (row) {
-        *unit = (struct unit){row->value, row->dimension, row->places & ATTRIBUTE};
+        *unit = (struct unit){row->name, row->value, row->dimension, row->places & ATTRIBUTE};
         return true;
     }
     char spelling[SPELLING_BYTES] = "";
@@ -190,7 +190,7 @@ bool unit_in_attribute(const char *text, struct unit *unit)
     row = find_loosely(spelling);
     if (!row || (slash && !below))
         return false;
-    *unit = below ? quotient(text, row, below) : (struct unit){row->value, row->dimension, false};
+    *unit = below ? quotient(text, row, below) : (struct unit){row->name, row->value, row->dimension, false};
     return true;
 }
 

@@ -21,6 +21,7 @@ enum dimension {
 };
 
 struct unit {
+    const char *name; /* in the table; of a quotient, its upper part */
     double value;
     enum dimension dimension;
     bool in_geant4; /* Geant4 knows this spelling in this place */

@@ -4,7 +4,7 @@
 #include "server/gdml/xml_stream.h"
 #include "server/upload/text.h"
 
-enum { CHUNK_BYTES = 64 << 10, SCRATCH_BYTES = 100 << 10 };
+enum { CHUNK_BYTES = 64 << 10, SCRATCH_BYTES = 100 << 10, BUFFER_GROWTH = 4 };
 
 /* Expat's allocator takes no context. It copies the DTD for each include, so the total bounds time too. */
 static _Thread_local size_t *parser_bytes;
@@ -79,6 +79,9 @@ static void XMLCALL on_text(void *context, const char *text, int length)
 
 static bool has_room(struct xml_stream *stream)
 {
+    if (XML_GetSpecifiedAttributeCount(stream->input->parser) > 2 * GDML_MAX_ATTRIBUTES)
+        return stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
+                    "an element has more than the limit of %d attributes", GDML_MAX_ATTRIBUTES);
     if (stream->depth == GDML_MAX_ELEMENT_DEPTH)
         return stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
                     "elements nest deeper than the limit of %d", GDML_MAX_ELEMENT_DEPTH);
@@ -187,7 +190,7 @@ static void report(struct xml_stream *stream)
     enum XML_Error code = XML_GetErrorCode(stream->input->parser);
     if (reader->parser_bytes > MIB(GDML_MAX_PARSER_MIB))
         stop(reader, ERROR_TOO_LARGE, xml_source(stream),
-             "the XML's entities and names take more than the limit of %d MiB", GDML_MAX_PARSER_MIB);
+             "the XML's entities, includes and tags take more than the limit of %d MiB", GDML_MAX_PARSER_MIB);
     else if (code == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
         stop(reader, ERROR_TOO_LARGE, xml_source(stream),
              "entities grow the text past the limit of %d times its size", GDML_MAX_GROWTH);
@@ -263,6 +266,9 @@ void xml_parse_file(struct xml_stream *stream, XML_Parser parser, const struct u
     }
     text_free(&text);
     XML_ParserFree(parser);
+    /* Its buffers were in proportion to its text, which has a limit of its own. */
+    size_t buffers = BUFFER_GROWTH * file->size;
+    reader->parser_bytes -= buffers < reader->parser_bytes ? buffers : reader->parser_bytes;
 }
 
 void xml_read(struct reader *reader, const struct upload_file *file, const struct xml_visitor *visitor)

@@ -1,4 +1,4 @@
-"""Files that Geant4 refuses or misreads, rendered and held to closed forms; and how refusals reach a client."""
+"""Files that Geant4 refuses or misreads, held to closed forms; and how refusals reach a client."""
 
 import gzip
 import io

@@ -18,8 +18,12 @@ static const struct {
 } greedy[] = {
     {{.inside = LOOP("i", 1e9, "")}, "iterations"},
     {{.inside = LOOP("i", 1e15, "")}, "to is 1e+15"},
+    {{.inside = LOOP("i", 2200, LOOP("j", 2200, PLACE("V", "")))}, "placements"},
+    {{.solids = LOOP("i", 3e6, "<orb name='n[i]' r='i'/>")}, "definitions"},
     {{.inside = LOOP("i", 1000, LOOP("j", 1000, LOOP("k", 1000, "")))}, "iterations"},
-    {{.inside = LOOP("i", 9e6, PLACE("V", "<position x='1' y='2' z='3'/><rotation x='1' y='2' z='3'/>"))},
+    {{.inside = LOOP("i", 4e6,
+                     PLACE("V", "<position x='1' y='2' z='3'/><rotation x='1' y='2' z='3' unit='deg'/><scale "
+                                "x='1' y='1' z='1'/>"))},
      "MiB of text"},
     {{.structure = VOLUME("C", "s", ""),
       .inside = "<divisionvol axis='kXAxis' number='1e9'><volumeref ref='C'/></divisionvol>"},
@@ -93,6 +97,8 @@ static const struct {
     const char *after, *why;
 } repetitive[] = {
     {"<gdml>", "<a>", 100000, "", "elements nest"},
+    {"<gdml", " a%d=''", 1000, "/>", "attributes"},
+    {"<gdml><solids><orb name='", "%d", 2000, "'/>", "4096 bytes"},
     {"<!DOCTYPE g [", "<!ENTITY e%d 'x'>", GDML_MAX_ENTITIES + 1, "]><g/>", "entities"},
     {"<!DOCTYPE g [", "<!ENTITY e%d '&e%d;'>", 5000, "]><g>&e0;</g>", "entities that use other"},
     {"<!DOCTYPE g [", "<!ENTITY e%1$d '&e%2$d;&e%2$d;&e%2$d;'>", 30,
