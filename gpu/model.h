@@ -101,6 +101,7 @@ struct shape {
             unsigned sides; /* 0: round. Else they share phi, each less than PI, and radii reach the flats */
             const struct zplane *planes; /* z never falls; equal z makes a step */
             size_t count;
+            bool was_falling; /* the file lists the planes from the top, so a division counts from there */
         } polycone;
         struct {
             struct wedge phi;

@@ -244,7 +244,10 @@ static void wedge_cell(const struct cells *cells, int32_t index, struct cell *ce
 bool division_cell(struct cells *cells, int32_t index, struct cell *cell)
 {
     if (cells->by_sections) {
-        const struct zplane *below = &cells->mother.polycone.planes[index];
+        const struct shape *mother = &cells->mother;
+        size_t section =
+            mother->polycone.was_falling ? mother->polycone.count - 2 - (size_t)index : (size_t)index;
+        const struct zplane *below = &mother->polycone.planes[section];
         return cell_slice(cells, (below[0].z + below[1].z) / 2, below[1].z - below[0].z, cell);
     }
     if (cells->slicing.axis == AXIS_PHI) {

@@ -138,6 +138,7 @@ static void read_planes(struct reader *reader, struct element *element, struct s
 {
     struct rows rows = read_rows(reader, element, (const char *const[]){"zplane", NULL}, radius_factor);
     struct zplane *planes = rows.planes.items;
+    shape->polycone.was_falling = rows.planes.count > 0 && planes[rows.planes.count - 1].z < planes[0].z;
     if (has_enough(reader, element, "zplane", rows.planes.count, 2) &&
         make_rising(reader, element, planes, rows.planes.count, sizeof *planes)) {
         double thickness = 0;

@@ -59,6 +59,19 @@ START_TEST(cells_that_differ_share_their_daughters)
 }
 END_TEST
 
+START_TEST(sections_are_counted_in_the_files_order)
+{
+    struct model *model =
+        load_sample((struct sample){.solids = "<polycone name='s'><zplane z='30' rmax='1'/><zplane z='10' "
+                                              "rmax='2'/><zplane z='0' rmax='3'/></polycone>",
+                                    .structure = VOLUME("C", "s", ""),
+                                    .inside = DIVIDE("axis='kZAxis' number='1'")});
+    ck_assert_double_eq(daughter_of(model, "V", 0)->to_mother.shift.z, 20);
+    ck_assert_double_eq(cell_shape(model, 0)->polycone.planes[1].rmax, 1);
+    model_free(model);
+}
+END_TEST
+
 START_TEST(a_replica_of_any_mother_is_its_slice)
 {
     struct model *model = load_sample((struct sample){.solids = "<orb name='s' r='50'/>",
@@ -145,6 +158,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, nested_assemblies_dissolve_into_the_mother);
     tcase_add_test(tests, equal_cells_share_one_volume);
     tcase_add_test(tests, cells_that_differ_share_their_daughters);
+    tcase_add_test(tests, sections_are_counted_in_the_files_order);
     tcase_add_test(tests, a_replica_of_any_mother_is_its_slice);
     tcase_add_loop_test(tests, phi_cells_have_roots_frame_only_as_root_writes_them, 0, COUNT(phi_cells));
     tcase_add_test(tests, paramvols_take_the_dimensions_that_geant4_does_not);
