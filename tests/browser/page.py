@@ -90,8 +90,11 @@ class Page:
         return self.text(selector)
 
     def find(self, selector):
-        """The first matching element that is visible, once there is one."""
-        visible = "return [...document.querySelectorAll(arguments[0])].find((e) => e.checkVisibility())"
+        """The first matching element that is visible and not about to be replaced, once there is one."""
+        visible = (
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".find((e) => e.checkVisibility() && !e.closest('[aria-busy]'))"
+        )
         return wait_until(lambda: self.script(visible, selector), selector)
 
     def click(self, selector):

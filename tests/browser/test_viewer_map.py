@@ -171,9 +171,10 @@ def test_the_keyboard_does_it_all(page):
     page.open(WINDOW).sharp()
     page.find("#help").send_keys(KEYS["Tab"])
     assert page.browser.switch_to.active_element.get_attribute("id") == "canvas"
-    page.press("+", "Enter")
+    page.press("+")
+    wait_until(lambda: np.diff(page.numbers("window"))[2] == pytest.approx(400 / 1.5, rel=1e-3), "a zoom")
+    page.press("Enter")
     page.shows("#ray", "Core")
-    assert np.diff(page.numbers("window"))[2] == pytest.approx(400 / 1.5, rel=1e-3)
     page.press("Escape", "Right")
     wait_until(lambda: centre(page.numbers("window"))[0] > 10)
     assert page.text("#ray") == ""

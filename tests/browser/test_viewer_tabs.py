@@ -101,8 +101,8 @@ def test_a_picture_that_depends_on_an_overlap_leads_to_it(page):
     assert page.state["tab"] == "overlaps"
 
 
-def test_no_overlap_is_said_so(page):
-    page.open("geometry=water&tab=overlaps").shows("#overlaps", "No overlap")
+def test_the_example_has_no_overlap(page):
+    page.open("geometry=example&tab=overlaps").shows("#overlaps", "No overlap")
     assert page.sharp().text("#overlaps .entry") == ""
 
 
