@@ -4,8 +4,9 @@
 
 enum {
     BINS = 16,
-    SIZE_AXIS = 3,      /* beside x, y and z: it parts large shells from the small things among them */
-    MAX_SAH_DEPTH = 48, /* below it ranges are halved, which bounds the recursion */
+    SIZE_AXIS = 3,           /* beside x, y and z: it parts large shells from the small things among them */
+    MAX_LEVELS_LEFT_OUT = 1, /* in a row: the halves of a stack of foils have nearly its area */
+    MAX_SAH_DEPTH = 48,      /* below it ranges are halved, which bounds the recursion */
 };
 
 #define WORTHWHILE_AREA 0.6 /* of the parent's */
@@ -93,7 +94,13 @@ static size_t partition(struct entry *entries, size_t count, int axes)
     return left;
 }
 
-static bool add_range(struct builder *builder, size_t first, size_t count, double parent_area, int depth)
+/* The last node above a range that was not left out. */
+struct parent {
+    double area;
+    int depth;
+};
+
+static bool add_range(struct builder *builder, size_t first, size_t count, struct parent parent, int depth)
 {
     struct bvh *bvh = builder->bvh;
     struct bvh_node node = {BOUNDS_EMPTY, (uint32_t)bvh->nodes.count + 1, (uint32_t)first, (uint32_t)count};
@@ -103,17 +110,18 @@ static bool add_range(struct builder *builder, size_t first, size_t count, doubl
         return ARRAY_PUSH(bvh->nodes, node);
 
     double area = bounds_area(node.box);
-    bool kept = depth > 0 && area < WORTHWHILE_AREA * parent_area;
+    bool kept = depth > 0 && (area < WORTHWHILE_AREA * parent.area ||
+                              (count > 3 && depth - parent.depth > MAX_LEVELS_LEFT_OUT));
     size_t at = bvh->nodes.count;
     node.count = 0;
     if (kept && !ARRAY_PUSH(bvh->nodes, node))
         return false;
     if (kept || depth == 0)
-        parent_area = area;
+        parent = (struct parent){area, depth};
     int axes = depth >= MAX_SAH_DEPTH ? 0 : builder->leaf_size > 1 ? SIZE_AXIS : SIZE_AXIS + 1;
     size_t left = partition(builder->entries + first, count, axes);
-    if (!add_range(builder, first, left, parent_area, depth + 1) ||
-        !add_range(builder, first + left, count - left, parent_area, depth + 1))
+    if (!add_range(builder, first, left, parent, depth + 1) ||
+        !add_range(builder, first + left, count - left, parent, depth + 1))
         return false;
     if (kept)
         bvh->nodes.items[at].skip = (uint32_t)bvh->nodes.count;
@@ -134,7 +142,7 @@ bool bvh_build(struct bvh *bvh, const struct bounds *boxes, size_t count, unsign
         builder.entries[used++] =
             (struct entry){boxes[i], {(float)centre.x, (float)centre.y, (float)centre.z, size}, (uint32_t)i};
     }
-    ok = ok && (used == 0 || add_range(&builder, 0, used, 0, 0));
+    ok = ok && (used == 0 || add_range(&builder, 0, used, (struct parent){0}, 0));
     for (size_t i = 0; ok && i < used; i++)
         bvh->order[i] = builder.entries[i].index;
     free(builder.entries);

@@ -72,6 +72,27 @@ START_TEST(ray_of_many_volumes_keeps_its_digits)
 }
 END_TEST
 
+START_TEST(stack_of_foils_has_a_step_for_each)
+{
+    enum { FOILS = 100000 };
+    struct model *model = model_new();
+    uint32_t foil = add_leaf(model, add_box(model, 100.0 / FOILS, 100, 100), 1);
+    struct placement *foils = malloc(FOILS * sizeof *foils);
+    ck_assert_ptr_nonnull(foils);
+    for (int i = 0; i < FOILS; i++)
+        foils[i] = placed(foil, moved((2 * i + 1 - FOILS) * 100.0 / FOILS, 0, 0));
+    add_volume(model, add_box(model, 100, 100, 100), 2, foils, FOILS);
+    free(foils);
+    struct rig rig = rig_open(model, 200, "a stack of foils");
+    struct image_job job = rig_job(&rig, ON_CPU, parallel_camera(ORIGIN, ALONG_X, 1, 1));
+    job.measure = MEASURE_STEPS;
+    float steps;
+    render(ON_CPU, &job, &steps);
+    ck_assert_float_eq(steps, FOILS);
+    rig_close(&rig);
+}
+END_TEST
+
 START_TEST(vast_solid_is_exact)
 {
     double radius = _i ? 1e23 : 1e13;
@@ -145,6 +166,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, endless_ray_is_an_error);
     tcase_add_test(tests, cancelling_stops_a_tile_under_way);
     tcase_add_test(tests, ray_of_many_volumes_keeps_its_digits);
+    tcase_add_test(tests, stack_of_foils_has_a_step_for_each);
     tcase_add_loop_test(tests, vast_solid_is_exact, 0, 2);
     tcase_add_test(tests, sibling_that_is_wholly_covered_gives_a_hint);
     tcase_add_test(tests, image_of_several_bands_is_whole);
