@@ -44,14 +44,12 @@ static void serve(struct service *service, struct http *http)
 {
     double next_tidy = clock_seconds() + TIDY_SECONDS;
     unsigned long requests = 0;
-    unsigned quiet_rounds = 0;
     while (tick(http, TICK_SECONDS) && engine_alive(service->engine)) {
         if (clock_seconds() < next_tidy)
             continue;
         unsigned long before = requests;
         requests = service->metrics.api_requests;
-        quiet_rounds = requests == before && !gate_count(&service->renders).active ? quiet_rounds + 1 : 0;
-        service_tidy(service, quiet_rounds == 1);
+        service_tidy(service, requests == before && !gate_count(&service->renders).active);
         next_tidy = clock_seconds() + TIDY_SECONDS;
     }
 }

@@ -52,7 +52,7 @@ bool store_read_name(struct store *store, const char *name, char id[STORE_ID_SIZ
     id[0] = '\0';
     char *text = file_read(store->dir, store_path(NAMES_DIR, name, NULL).text, STORE_ID_SIZE, &size);
     if (!text)
-        return errno == EFBIG || errno == EISDIR;
+        return errno == EFBIG || errno == EISDIR || errno == EIO || errno == EACCES;
     text[strcspn(text, "\n")] = '\0';
     if (store_is_id(text))
         memcpy(id, text, STORE_ID_SIZE);
