@@ -9,6 +9,7 @@ add_custom_command(
           -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
   DEPENDS embed.cmake ${assets}
   VERBATIM)
+add_custom_target(generated DEPENDS assets.inc) # for the linter
 
 add_library(
   xrayd_api STATIC

@@ -6,9 +6,14 @@ install(DIRECTORY api/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(FILES api/openapi.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd)
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd FILES_MATCHING PATTERN *.json)
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
 install(FILES deploy/xrayd.service DESTINATION lib/systemd/system)
+
+# The manual, and what it links to at the same relative paths.
+install(FILES README.md Dockerfile TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY config deploy TYPE DOC FILES_MATCHING REGEX "\\.(json|yaml|conf|service)$")
+install(DIRECTORY api/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/api PATTERN __pycache__ EXCLUDE)
+install(FILES api/openapi.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/api)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The xrayd project" CACHE STRING "The maintainer that the .deb names")

@@ -92,7 +92,8 @@ static bool cpu_draw(struct engine *engine, struct drawing *drawing, struct erra
 static bool cpu_tally(struct engine *engine, const struct layer *layer, uint64_t *cells,
                       struct errand *errand)
 {
-    struct tiling tiling = {.passes = {layer->pass}, .pass_count = 1};
+    struct tiling tiling = {.pass_count = 1};
+    tiling.passes[0] = layer->pass;
     tiling.passes[0].cells = cells;
     return trace_tiles((struct cpu *)engine, &tiling, errand);
 }

@@ -25,8 +25,8 @@ def check_installation(prefix, folder):
     assert str(ROOT) not in run("readelf", "--dynamic", program)
     assert (prefix / "lib/systemd/system/xrayd.service").is_file()
     for page in docs.rglob("*.md"):
-        for link in re.findall(r"\]\(([^:)#]+\.(?:md|png))", page.read_text()):
-            assert (page.parent / link).is_file(), f"{page.name} links to {link}"
+        for link in re.findall(r"\]\(([^:)#]+)[)#]", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
     assert (docs / "docs/development.md").is_file()
 
     example = f"example={shared / 'examples/detector.gdml'}"
