@@ -69,7 +69,7 @@ static bool trace_tiles(struct cpu *cpu, struct tiling *tiling, struct errand *e
     size_t tile_rays = (size_t)TILE_PIXELS * pass->samples * pass->samples;
     tiling->kernels = &cpu->kernels;
     tiling->tiles = pass_tiles(pass);
-    tiling->tiles_in_task = tile_rays < TASK_RAYS ? TASK_RAYS / tile_rays : 1;
+    tiling->tiles_in_task = 1 + TASK_RAYS / (tile_rays + 1);
     errand->halt = tiling->passes[0].halt = tiling->passes[1].halt = &tiling->halt;
     size_t tasks = (tiling->tiles + tiling->tiles_in_task - 1) / tiling->tiles_in_task;
     bool ok =
@@ -92,8 +92,7 @@ static bool cpu_draw(struct engine *engine, struct drawing *drawing, struct erra
 static bool cpu_tally(struct engine *engine, const struct layer *layer, uint64_t *cells,
                       struct errand *errand)
 {
-    struct tiling tiling = {.pass_count = 1};
-    tiling.passes[0] = layer->pass;
+    struct tiling tiling = {.passes = {layer->pass}, .pass_count = 1};
     tiling.passes[0].cells = cells;
     return trace_tiles((struct cpu *)engine, &tiling, errand);
 }

@@ -35,7 +35,7 @@ def test_a_restart_after_kill_keeps_everything(start_daemon):
 
 
 def test_format_1_stays_readable(start_daemon, tmp_path):
-    """A directory as docs/operations.md describes it, not written by the daemon. The id pins the hash for ever."""
+    """A directory as docs/operations.md describes it, written here. The id pins the hash for ever."""
     identity = "b71ce0bfccb7d33c354f8469e99cd1bb"
     text = (
         '<gdml><solids><box name="b" x="150" y="150" z="150"/></solids><structure><volume name="v">'
