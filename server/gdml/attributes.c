@@ -267,17 +267,25 @@ static bool is_neutral(const char *value)
            (expression_plain(value, &number) && number == 0);
 }
 
+/* A unit that looks as if it counted, where it does not. */
+static bool is_stray_unit(const struct element *element, const struct attribute *attribute)
+{
+    struct unit unit;
+    if (strcmp(attribute->name, "lunit") == 0)
+        return !unit_in_attribute(attribute->value, &unit) || unit.value != element->length_unit;
+    return strcmp(attribute->name, "aunit") == 0 && has_tag(element, "rotation");
+}
+
 void warn_unused_attributes(struct reader *reader, const struct element *element)
 {
     for (size_t i = 0; i < element->attribute_count && !failed(reader); i++) {
         const struct attribute *attribute = &element->attributes[i];
         if (attribute->used || strchr(attribute->name, ':') || is_neutral(attribute->value))
             continue;
-        /* Where the unit belongs in "unit", one in "lunit" or "aunit" is a slip. */
-        bool misplaced = (has_tag(element, "position") && strcmp(attribute->name, "lunit") == 0) ||
-                         (has_tag(element, "rotation") && strcmp(attribute->name, "aunit") == 0);
-        if (!misplaced && is_among(attribute->name, idle_attributes, COUNT(idle_attributes)))
+        bool is_stray = is_stray_unit(element, attribute);
+        if (!is_stray && is_among(attribute->name, idle_attributes, COUNT(idle_attributes)))
             continue;
+        bool misplaced = is_stray && (has_tag(element, "position") || has_tag(element, "rotation"));
         char subject[128];
         snprintf(subject, sizeof subject, "%.60s %.60s", element->tag, attribute->name);
         warn_about(reader, WARNING_IGNORED, subject, element->source,

@@ -157,4 +157,10 @@ void read_reflected(struct reader *reader, struct element *element, struct shape
     part.pose.angles = triple_of(reader, element, 'r');
     part.pose.position = triple_of(reader, element, 'd');
     set_scaled(reader, element, shape, &part);
+    struct affine map = pose_of_solid(&part.pose), twice = affine_compose(&map, &map);
+    double unlike_identity =
+        fabs(twice.row[0].x + twice.row[1].y + twice.row[2].z - 3) + vec3_length(twice.shift);
+    if (!failed(reader) && unlike_identity > 1e-6)
+        warn(reader, WARNING_NOT_GEANT4, element,
+             "the solid goes where the map takes it; Geant4 applies the inverse");
 }

@@ -107,10 +107,15 @@ static void XMLCALL on_skipped(void *context, const char *name, int is_parameter
 static void XMLCALL on_attribute_list(void *context, const char *element, const char *attribute,
                                       const char *type, const char *default_value, int is_required)
 {
-    (void)type, (void)default_value, (void)is_required;
+    (void)type, (void)is_required;
     struct xml_stream *stream = context;
-    stop(stream->reader, ERROR_GEOMETRY, xml_source(stream),
-         "<!ATTLIST %.60s %.60s> is not supported: write the attribute in the elements", element, attribute);
+    if (default_value)
+        stop(stream->reader, ERROR_GEOMETRY, xml_source(stream),
+             "<!ATTLIST %.60s %.60s>: a default value is not supported; write it in the elements", element,
+             attribute);
+    else if (++stream->attribute_declarations > GDML_MAX_DECLARED_ATTRIBUTES)
+        stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
+             "the DTD declares more than the limit of %d attributes", GDML_MAX_DECLARED_ATTRIBUTES);
     xml_check(stream);
 }
 

@@ -10,10 +10,12 @@ enum {
     GDML_MAX_PARSER_MIB = 512,  /* all that expat ever allocates for one upload */
     GDML_MAX_INCLUDE_DEPTH = 32,
     GDML_MAX_ENTITIES = 20000,
+    GDML_MAX_DECLARED_ATTRIBUTES = 1024,
     GDML_MAX_NESTED_ENTITIES = 256, /* entities whose text uses others */
     GDML_MAX_GROWTH = 16,           /* of the text, by entities and includes */
     GDML_FREE_GROWTH_MIB = 32,      /* allowed on top of that */
     GDML_MAX_EXPRESSION_DEPTH = 256,
+    GDML_MAX_LOOP_DEPTH = 32,       /* through modules too */
     GDML_MAX_LOOP_TURNS = 10000000, /* of all loops together */
     GDML_MAX_LOOP_NAMES = 2000000,  /* that they define */
     GDML_MAX_LOOP_MIB = 512,        /* of tags and attributes that they repeat */

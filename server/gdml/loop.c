@@ -89,6 +89,9 @@ static bool read_turns(struct reader *reader, struct element *loop, struct turns
 /* Judges by what the loops around will make of this one, so that a refusal comes before the work. */
 static bool within_limits(struct reader *reader, struct element *loop, double count)
 {
+    if (reader->all_loop_depth == GDML_MAX_LOOP_DEPTH)
+        return stop(reader, ERROR_TOO_LARGE, loop->source, "<loop>: loops nest deeper than the limit of %d",
+                    GDML_MAX_LOOP_DEPTH);
     double costs[LOOP_COSTS] = {[LOOP_TURNS] = 1};
     if (count > 0)
         add_body(loop, costs);
@@ -109,12 +112,14 @@ void loop_run(struct reader *reader, struct element *loop, visit_element *visit,
     double outer_turns = reader->outer_turns;
     reader->outer_turns *= turns.count;
     reader->loop_depth++;
+    reader->all_loop_depth++;
     for (long turn = 0; turn < (long)turns.count && !failed(reader); turn++) {
         turns.variable->value = turns.first + (double)turn * turns.step;
         for (struct element *child = loop->first_child; child && !failed(reader); child = child->next)
             visit(reader, child, context);
     }
     reader->loop_depth--;
+    reader->all_loop_depth--;
     reader->outer_turns = outer_turns;
 }
 

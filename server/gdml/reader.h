@@ -101,7 +101,7 @@ struct reader {
     struct warning_group warnings[WARNING_KINDS];
 
     /* Counted against the limits. */
-    int include_depth, loop_depth;
+    int include_depth, all_loop_depth, loop_depth /* in this file */;
     double loop_costs[LOOP_COSTS];
     double outer_turns; /* the product of the turns of the loops now running */
     size_t daughter_count, included_bytes, parser_bytes, steps, shell_steps, material_hints;

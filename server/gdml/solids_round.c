@@ -88,6 +88,16 @@ static struct vec3 normal_of(struct reader *reader, struct element *element, con
     return normal;
 }
 
+/* The least height between the two cuts, at the outer radius. */
+static double least_height(const struct shape *shape)
+{
+    struct vec3 low = shape->cut_tube.low, high = shape->cut_tube.high;
+    struct wedge phi = shape->cut_tube.phi;
+    double x = high.x / high.z - low.x / low.z, y = high.y / high.z - low.y / low.z;
+    double beside = fabs(remainder(atan2(y, x) - phi.start - phi.delta / 2, 2 * PI)) - phi.delta / 2;
+    return 2 * shape->cut_tube.half_z - shape->cut_tube.rmax * hypot(x, y) * cos(greater(beside, 0));
+}
+
 void read_cut_tube(struct reader *reader, struct element *element, struct shape *shape)
 {
     struct zplane ring = ring_of(reader, element, "rmin", "rmax");
@@ -98,7 +108,10 @@ void read_cut_tube(struct reader *reader, struct element *element, struct shape 
     shape->cut_tube.phi = phi_of(reader, element);
     shape->cut_tube.low = normal_of(reader, element, (const char *const[]){"lowX", "lowY", "lowZ"}, -1);
     shape->cut_tube.high = normal_of(reader, element, (const char *const[]){"highX", "highY", "highZ"}, 1);
-    has_thickness(reader, element, shape, lesser(ring.rmax - ring.rmin, 2 * shape->cut_tube.half_z));
+    if (has_thickness(reader, element, shape, lesser(ring.rmax - ring.rmin, 2 * shape->cut_tube.half_z)) &&
+        least_height(shape) < -THIN)
+        warn(reader, WARNING_NOT_GEANT4, element,
+             "its cuts cross, which Geant4 refuses; it ends where they meet");
 }
 
 void read_orb(struct reader *reader, struct element *element, struct shape *shape)

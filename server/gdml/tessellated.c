@@ -10,6 +10,7 @@ bool tessellated_begin(struct reader *reader, struct tessellated *tessellated, s
 {
     tessellated->solid = solid_begin(reader, element);
     reader->owner.tag = "tessellated"; /* the element's own does not last */
+    warn_unused_attributes(reader, element);
     return tessellated->solid;
 }
 

@@ -32,7 +32,7 @@ struct xml_stream {
 
     XML_Parser root;
     struct names entities;
-    size_t declarations, nested_declarations;
+    size_t declarations, nested_declarations, attribute_declarations;
     size_t text_bytes;      /* of the document and all that it has included */
     bool may_skip_entities; /* expat would drop an undeclared one from an attribute in silence */
 };

@@ -11,7 +11,7 @@
 enum { LISTED_FILES = 8, TAG_BYTES = 2 * UPLOAD_MAX_PATH };
 
 struct role {
-    bool included, has_setup, has_structure;
+    bool included, includes, has_setup, has_structure;
 };
 
 struct skim {
@@ -68,6 +68,7 @@ static void mark_included(struct skim *skim, const char *path)
         if (slash)
             *slash = '\0';
     }
+    skim->roles[skim->index].includes |= path != NULL;
     if (found && found != &files[skim->index])
         skim->roles[found - files].included = true;
 }
@@ -122,7 +123,10 @@ static void skim_files(struct skim *skim)
 static int rank(const struct upload_file *file, struct role role)
 {
     const char *dot = strrchr(file->path, '.');
-    int likeness = role.has_setup || role.has_structure ? 2 : dot && strcasecmp(dot, ".gdml") == 0;
+    bool is_named_gdml = dot && strcasecmp(dot, ".gdml") == 0;
+    int likeness = role.has_setup || (role.includes && is_named_gdml)
+                       ? 2
+                       : role.has_structure || role.includes || is_named_gdml;
     return likeness > 0 && !role.included ? likeness + 2 : likeness;
 }
 

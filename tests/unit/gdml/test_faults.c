@@ -141,6 +141,15 @@ static const struct {
      "unused-fault",
      "copynumber"},
     {{.solids = CUBE CUBE}, SOLIDS_LINE, "duplicate-name", "first definition is used"},
+    {{SOLID("cutTube", "rmax='9' z='1' deltaphi='1' highX='1' highZ='1'")},
+     SOLIDS_LINE,
+     "not-geant4",
+     "cuts cross"},
+    {{SOLID("reflectedSolid", "solid='hall' sz='-1' dx='1'")}, SOLIDS_LINE, "not-geant4", "the inverse"},
+    {{.solids = "<polycone name='s'><zplane z='1' rmax='1' lunit='cm'/><zplane rmax='1'/></polycone>"},
+     SOLIDS_LINE,
+     "ignored",
+     "<zplane> has no attribute \"lunit\""},
     {{SOLID("orb", "r='1' lunit='inch'")}, SOLIDS_LINE, "not-geant4", "inch"},
     {{SOLID("tube", "rMin='1' rmax='2' z='1' deltaphi='1'")}, SOLIDS_LINE, "ignored", "\"rMin\""},
     {{SOLID("tube", "rmax='2' z='1'")}, SOLIDS_LINE, "assumed-value", "360 degrees"},
@@ -188,7 +197,9 @@ END_TEST
 START_TEST(a_sound_file_gets_no_warning)
 {
     struct model *model = load_sample((struct sample){
-        .solids = "<box name='s' x='1' y='1' z='1' aunit='unused'/><opticalsurface name='o' value='?'/>",
+        .solids = "<box name='s' x='1' y='1' z='1' aunit='unused'/><opticalsurface name='o' value='?'/>"
+                  "<cutTube name='c' rmax='9' z='1' startphi='2' deltaphi='2' highX='1' highZ='1'/>"
+                  "<reflectedSolid name='r' solid='c' sz='-1' dz='1'/>",
         .structure = "<skinsurface name='k'><volumeref ref='nothing'/></skinsurface>",
         .inside = "<auxiliary auxtype='SensDet' auxvalue='x'/>"});
     ck_assert_uint_eq(model->warnings.count, 0);
@@ -224,6 +235,7 @@ static const struct {
     {" \n", "empty"},
     {"{\"gdml\": 1}", "not GDML"},
     {"BZh91AY", "bzip2"},
+    {"<!DOCTYPE gdml [<!ATTLIST box lunit CDATA 'cm'>]><gdml/>", "a default value is not supported"},
     {"<html/>", "no <volume>"},
     {TWO_VOLUMES, "cut short"},
     {TWO_VOLUMES "</gdml>", "<world ref=\"B\"/>"},

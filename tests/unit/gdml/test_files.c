@@ -34,6 +34,7 @@ static const struct {
     {DECLARE("UTF-8"), "ISO-8859-1", true},
     {DECLARE("no-such"), "CP1252", true},
     {"<!DOCTYPE gdml SYSTEM 'gdml.dtd'>", "UTF-8", false},
+    {"<!DOCTYPE gdml [<!ATTLIST orb r CDATA #REQUIRED>]>", "UTF-8", false},
 };
 
 START_TEST(any_encoding_gives_the_same_names)
@@ -89,7 +90,10 @@ static const struct {
       MEMBER("b/m.gdml", MODULE("root"))},
      "a/main.gdml",
      "near"},
-    {{MEMBER("a/main.gdml", INCLUDING("b/m.gdml")), MEMBER("b/m.gdml", MODULE("root"))}, NULL, "root"},
+    {{MEMBER("a/main.gdml", INCLUDING("b/m.gdml")), MEMBER("b/m.gdml", MODULE("root")),
+      MEMBER("spare.gdml", "<structure/>")},
+     NULL,
+     "root"},
     {{MEMBER("./a/main.gdml", INCLUDING("../m.gdml")), MEMBER("m.gdml", MODULE("above")),
       MEMBER("README", "<b>Hi</b>")},
      NULL,

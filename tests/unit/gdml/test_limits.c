@@ -3,6 +3,8 @@
 #include "tests/unit/gdml/sample.h"
 
 #define LOOP(variable, to, body) "<loop for='" variable "' from='1' to='" #to "' step='1'>" body "</loop>"
+#define TWO_LOOPS "<loop for='i' to='1' step='1'><loop for='i' to='1' step='1'>"
+#define TEN_LOOPS TWO_LOOPS TWO_LOOPS TWO_LOOPS TWO_LOOPS TWO_LOOPS
 #define PREVIOUS PLACE("n[i]", "")
 
 static void assert_past_limit(const struct error *err, const char *why)
@@ -97,6 +99,8 @@ static const struct {
     const char *after, *why;
 } repetitive[] = {
     {"<gdml>", "<a>", 100000, "", "elements nest"},
+    {"<gdml><define><variable name='i' value='1'/></define>" TEN_LOOPS TEN_LOOPS TEN_LOOPS TEN_LOOPS,
+     "</loop>", 40, "</gdml>", "loops nest"},
     {"<gdml", " a%d=''", 1000, "/>", "attributes"},
     {"<gdml><solids><orb name='", "%d", 2000, "'/>", "4096 bytes"},
     {"<!DOCTYPE g [", "<!ENTITY e%d 'x'>", GDML_MAX_ENTITIES + 1, "]><g/>", "entities"},
