@@ -240,8 +240,8 @@ void exchange_end(void *context, struct MHD_Connection *connection, void **state
         return;
     *state = NULL;
     request_drop_body(request);
-    record(request, code);
     set_phase(context, request, PHASE_IDLE, 0);
+    record(request, code);
     if (request->response)
         MHD_destroy_response(request->response);
     free(request->parameters.items);

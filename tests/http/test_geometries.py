@@ -134,7 +134,7 @@ def test_an_invalid_geometry_names_its_line_and_leaves_nothing(start_daemon):
         ("GET", "/v1/geometries/..", 404, "no geometry"),
         ("GET", "/v1/geometries/%ff", 404, "no geometry"),
         ("GET", "/v1/geometries/" + "a" * 500, 404, "no geometry"),
-        ("GET", "/v1/geometries/a%00b", 400, "zero byte"),
+        ("POST", "/v1/geometries?name=a%00b", 400, "zero byte"),
         ("GET", "/v1/geometries?limit=1", 400, "limit"),
         ("POST", "/v1/geometries?nmae=x", 400, 'did you mean "name"'),
         ("POST", "/v1/geometries?name=a&name=b", 400, "more than once"),
