@@ -660,8 +660,8 @@ components:
       name: minus
       in: query
       description: >
-        The id or name of a geometry to subtract, on the same rays. A filter need match in only one of the two.
-        Names that differ only in their `0x` suffix are taken as the same.
+        The id or name of a geometry to subtract, on the same rays. A filter need match in only one of the two;
+        one that lacks the `volume` counts 0. Names that differ only in their `0x` suffix are taken as the same.
       schema: {type: string, minLength: 1}
     volume:
       name: volume

@@ -176,13 +176,31 @@ bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16
 bool filter_find_volume(const struct filter *filter, const struct value *value, uint32_t volumes[2],
                         struct error *err)
 {
-    if (!find_name(filter, NAMED_VOLUMES, value->key, value->text, volumes, err))
+    const char *text = value->text;
+    if (strchr(text, '*') && !is_exact_name(filter, NAMED_VOLUMES, text, strlen(text)))
+        return error_set(err, ERROR_PARAMETER, "%s takes one name, not the pattern \"%.200s\"", value->key,
+                         text);
+    return find_name(filter, NAMED_VOLUMES, value->key, text, volumes, err);
+}
+
+/* A side that lacks the volume counts 0, so that a difference shows a new or a dropped volume whole. */
+static bool choose_volume(struct filter *filter, const struct value *value, struct error *err)
+{
+    uint32_t volumes[2] = {0};
+    if (!filter_find_volume(filter, value, volumes, err))
         return false;
-    for (size_t side = 0; side < filter->count; side++)
-        if (volumes[side] == NAME_ABSENT)
-            return error_set(err, ERROR_PARAMETER, "%s: \"%.200s\" must be in both geometries, but is %s",
-                             value->key, value->text,
-                             side ? "not in that of minus" : "only in that of minus");
+    filter->leading = &filter->sides[volumes[0] == NAME_ABSENT];
+    for (size_t i = 0; i < filter->count; i++) {
+        struct side *side = &filter->sides[i];
+        if (volumes[i] != NAME_ABSENT)
+            side->subject.volume = volumes[i];
+        else if (filter_make_tags(filter, err))
+            side->tags[side->subject.volume] = TAG_HIDDEN;
+        else
+            return false;
+        if (!scene_can_trace(side->geometry->scene, side->subject.volume, err))
+            return false;
+    }
     return true;
 }
 
@@ -212,18 +230,10 @@ bool filter_read(const struct question *question, const struct query *query, str
     if (!add_side(filter, &question->geometry, &query->within, err) ||
         (query->minus.given && !add_side(filter, question->minus, &query->within, err)))
         return false;
-    if (query->volume.given) {
-        uint32_t volumes[2];
-        if (!filter_find_volume(filter, &query->volume, volumes, err))
-            return false;
-        for (size_t side = 0; side < filter->count; side++) {
-            if (!scene_can_trace(filter->sides[side].geometry->scene, volumes[side], err))
-                return false;
-            filter->sides[side].subject.volume = volumes[side];
-        }
-    }
+    filter->leading = &filter->sides[0];
     struct name_list hidden;
-    return drop_materials(filter, &query->only, false, err) &&
+    return (!query->volume.given || choose_volume(filter, &query->volume, err)) &&
+           drop_materials(filter, &query->only, false, err) &&
            drop_materials(filter, &query->exclude, true, err) &&
            (!query->hide.given || filter_tag_volumes(filter, &query->hide, TAG_HIDDEN, 0, &hidden, err));
 }
@@ -237,7 +247,7 @@ void filter_free(struct filter *filter)
 
 bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err)
 {
-    const struct side *side = &filter->sides[0];
+    const struct side *side = filter->leading;
     *frame = side->geometry->catalog->world_frame;
     if (side->subject.volume != side->model->world &&
         !frame_find(side->geometry->scene, side->subject.volume, frame, err))

@@ -20,6 +20,7 @@ struct side {
 struct filter {
     struct side sides[2];
     size_t count;
+    const struct side *leading; /* the first that has the rendered volume */
     struct arena arena;
 };
 
@@ -34,7 +35,7 @@ bool filter_read(const struct question *question, const struct query *query, str
                  struct error *err);
 void filter_free(struct filter *filter);
 
-/* The one volume that a value names, on each side. */
+/* The one volume that a value names, on each side. One side may lack it, and then has NAME_ABSENT. */
 bool filter_find_volume(const struct filter *filter, const struct value *value, uint32_t volumes[2],
                         struct error *err);
 /* Gives the volumes of each item of a comma-separated list a tag, unless they have one: `tag`, then
@@ -45,5 +46,5 @@ bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16
 bool filter_make_tags(struct filter *filter, struct error *err);
 void filter_tag_variants(struct filter *filter);
 
-/* The part of the first side's volume that a picture shows by default. */
+/* The part of the leading side's volume that a picture shows by default. */
 bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err);

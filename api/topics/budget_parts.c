@@ -40,13 +40,13 @@ static bool split_by_material(struct filter *filter, struct legend legends[2], s
     return true;
 }
 
-/* Part 0 is what lies in no tagged volume. It has the first side's name on both. */
+/* Part 0 is what lies in no tagged volume. It has the leading side's name on both. */
 static bool start_with_rest(struct filter *filter, struct legend *legend, size_t others, struct error *err)
 {
     if (!start_legend(filter, legend, 1 + others, err))
         return false;
     legend->names[legend->count++] =
-        filter->sides[0].model->volumes.items[filter->sides[0].subject.volume].name;
+        filter->leading->model->volumes.items[filter->leading->subject.volume].name;
     return true;
 }
 
@@ -64,7 +64,9 @@ static bool split_by_names(struct filter *filter, const struct name_list *list, 
 static bool tag_daughters(struct filter *filter, struct side *side, uint32_t index, struct legend *legend,
                           struct error *err)
 {
-    const struct volume *volumes = side->model->volumes.items, *mother = &volumes[index];
+    static const struct volume absent = {0};
+    const struct volume *volumes = side->model->volumes.items;
+    const struct volume *mother = index == NAME_ABSENT ? &absent : &volumes[index];
     if (!start_with_rest(filter, legend, mother->daughter_count, err))
         return false;
     legend->index = &side->geometry->catalog->volumes;

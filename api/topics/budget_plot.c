@@ -134,7 +134,7 @@ bool budget_plot(const struct budget *budget, struct error *err)
         free(subtitle.bytes.items);
         return error_no_memory(err);
     }
-    const struct side *side = &inquiry->filter.sides[0];
+    const struct side *side = inquiry->filter.leading;
     const char *name = side->model->volumes.items[side->subject.volume].name;
     char title[160];
     snprintf(title, sizeof title, "%s of %.*s",

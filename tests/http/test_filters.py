@@ -113,4 +113,18 @@ def test_with_minus_a_filter_need_match_in_only_one(daemon, toy):
     for name in ("Tracker", TRACKER, "Tracker0x77bb0200"):
         assert toy.pixel(0, 45, volume=name, only="G4_Si", **outwards) == approx(-0.466, rel=1e-4)
     assert "no material" in toy.refusal("render?only=G4_U", minus=other.id)
-    assert "in both" in toy.refusal("render?volume=Pipe", minus=daemon.upload(gdml())["id"])
+
+
+def test_a_geometry_that_lacks_the_volume_counts_0(daemon, toy):
+    bare = Geometry(daemon, gdml(fill="G4_Pb"))
+    picture = toy.image(volume="Tracker", width=32)
+    assert (toy.image(volume="Tracker", width=32, minus=bare.id) == picture).all()
+    assert (bare.image(volume="Tracker", width=32, minus=toy.id) == -picture).all()
+    for by in ("material", "volume", "none"):
+        budget = f"budget?volume=Tracker&bins=2&rays=200&by={by}"
+        negated = {name: [-value for value in part] for name, part in toy.json(budget)["parts"].items()}
+        assert bare.json(budget, minus=toy.id)["parts"] == negated
+    assert "Change in the budget of Tracker" in svg_texts(bare.ask(budget, minus=toy.id, format="svg"))
+    budget = "budget?mother=Tracker&bins=2&rays=200"
+    assert toy.json(budget, minus=bare.id)["parts"]["Pipe"] == toy.json(budget)["parts"]["Pipe"]
+    assert "no volume" in toy.refusal("render?volume=Yoke", minus=bare.id)
