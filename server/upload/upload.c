@@ -12,6 +12,8 @@ enum {
     HINT_BYTES = 512,
 };
 
+static const char single_file_name[] = "upload.gdml";
+
 static const struct {
     const char *start, *what;
 } other_formats[] = {
@@ -33,19 +35,23 @@ bool unpacked_too_large(size_t limit, struct error *err)
 static bool take_single_file(struct upload *upload, const char *bytes, size_t size, size_t limit,
                              struct error *err)
 {
-    if (size == 0)
-        return error_set(err, ERROR_GEOMETRY, "the upload is empty");
+    if (size == 0) {
+        error_set(err, ERROR_GEOMETRY, "the upload is empty");
+        return error_locate(err, single_file_name, 1);
+    }
     if (size > limit)
         return unpacked_too_large(limit, err);
     for (size_t i = 0; i < COUNT(other_formats); i++) {
         size_t length = strlen(other_formats[i].start);
-        if (size >= length && memcmp(bytes, other_formats[i].start, length) == 0)
-            return error_set(err, ERROR_GEOMETRY,
-                             "the upload is %s; send GDML, gzipped GDML, or a zip, tar or tar.gz",
-                             other_formats[i].what);
+        if (size >= length && memcmp(bytes, other_formats[i].start, length) == 0) {
+            error_set(err, ERROR_GEOMETRY,
+                      "the upload is %s; send GDML, gzipped GDML, or a zip, tar or tar.gz",
+                      other_formats[i].what);
+            return error_locate(err, single_file_name, 1);
+        }
     }
     upload->unpacked_size = size;
-    return ARRAY_PUSH(upload->files, (struct upload_file){"upload.gdml", bytes, size}) ||
+    return ARRAY_PUSH(upload->files, (struct upload_file){single_file_name, bytes, size}) ||
            error_no_memory(err);
 }
 
