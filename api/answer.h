@@ -59,6 +59,7 @@ struct topic {
     const char *name;
     bool needs_engine; /* and so a resident scene */
     bool heavy;        /* it belongs in the render queue */
+    bool compares;     /* it takes `minus` */
     bool makes_images; /* else it has format=text */
     /* The same question to the same release and back end gets the same bytes. */
     bool (*answer)(const struct question *question, struct answer *answer, struct error *err);

@@ -57,7 +57,8 @@ static bool read_flag(struct loader *loader, char *const **next)
 {
     const char *word = *(*next)++, *equals = strchr(word, '=');
     if (strncmp(word, "--", 2) != 0)
-        return error_set(loader->err, ERROR_PARAMETER, "unknown command or flag \"%s\"", word);
+        return error_set(loader->err, ERROR_PARAMETER,
+                         "unknown command or flag \"%s\" (a command must be the first word)", word);
     char name[MAX_NAME], origin[MAX_NAME + 2];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
     snprintf(origin, sizeof origin, "--%s", name);

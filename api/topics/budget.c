@@ -190,4 +190,4 @@ static bool answer_budget(const struct question *question, struct answer *answer
 }
 
 const struct topic budget_topic = {
-    .name = "budget", .needs_engine = true, .heavy = true, .answer = answer_budget};
+    .name = "budget", .needs_engine = true, .heavy = true, .compares = true, .answer = answer_budget};

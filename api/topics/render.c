@@ -186,5 +186,9 @@ static bool answer_render(const struct question *question, struct answer *answer
     return inquiry_run(question, rules, render, answer, err);
 }
 
-const struct topic render_topic = {
-    .name = "render", .needs_engine = true, .heavy = true, .makes_images = true, .answer = answer_render};
+const struct topic render_topic = {.name = "render",
+                                   .needs_engine = true,
+                                   .heavy = true,
+                                   .compares = true,
+                                   .makes_images = true,
+                                   .answer = answer_render};

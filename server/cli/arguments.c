@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gpu/base/nearest.h"
@@ -65,7 +66,7 @@ static bool read_query(struct arguments *arguments, const char *word, struct err
     for (char *value; (value = strsep(&rest, "&"));) {
         struct parameter parameter = {decode(strsep(&value, "=")), NULL};
         parameter.value = value ? decode(value) : NULL;
-        if (strcmp(parameter.key, "minus") == 0 && value && *value)
+        if (arguments->topic->compares && strcmp(parameter.key, "minus") == 0 && value && *value)
             arguments->minus = value;
         if (!ARRAY_PUSH(arguments->parameters, parameter))
             return error_no_memory(err);
@@ -141,6 +142,13 @@ static bool read_option(struct arguments *arguments, char ***word, char ***setti
     return refuse_option(**word, err);
 }
 
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return first && second && stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool arguments_read(struct arguments *arguments, char **argv, struct error *err)
 {
     *arguments = (struct arguments){.topic = topic_find(argv[1])};
@@ -163,6 +171,8 @@ bool arguments_read(struct arguments *arguments, char **argv, struct error *err)
         return error_set(err, ERROR_PARAMETER, "which file? See xrayd %s --help", argv[1]);
     if (arguments->output && strcmp(arguments->output, "-") == 0)
         arguments->output = NULL;
+    if (is_same_file(arguments->output, arguments->file) || is_same_file(arguments->output, arguments->minus))
+        return error_set(err, ERROR_PARAMETER, "-o %s would overwrite the geometry", arguments->output);
     return imply_format(arguments, err) && config_load(&arguments->config, settings, environ, err);
 }
 

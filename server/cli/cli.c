@@ -90,7 +90,7 @@ static bool prepare(struct run *run, struct error *err)
             return false;
     }
     return load(run, arguments->file, arguments->entry, &run->loaded[0], err) &&
-           (!arguments->minus || !run->engine || load(run, arguments->minus, NULL, &run->loaded[1], err));
+           (!arguments->minus || load(run, arguments->minus, NULL, &run->loaded[1], err));
 }
 
 static struct geometry geometry_of(const char *path, const struct loaded *loaded)

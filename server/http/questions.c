@@ -20,7 +20,7 @@ static bool resolve(struct request *request, struct subjects *subjects, struct e
         return false;
     memcpy(request->id, subjects->ids[0], sizeof request->id);
     const struct parameter *minus = request_parameter(request, "minus");
-    bool compares = minus && minus->value && *minus->value && request->topic->needs_engine;
+    bool compares = minus && minus->value && *minus->value && request->topic->compares;
     subjects->count = compares ? 2 : 1;
     if (!compares || store_resolve(store, minus->value, subjects->ids[1], err))
         return true;

@@ -80,6 +80,8 @@ def test_standard_input_and_a_second_file(xrayd, tmp_path):
         (["render", "toy.gdml", "--max-pixels=10"], "too large"),
         (["render", "toy.gdml", "-o"], "-o needs a value"),
         (["render", "toy.gdml", "width=4", "-o", "no/such/x.png"], "cannot write no/such/x.png"),
+        (["render", "toy.gdml", "-o", "./toy.gdml"], "would overwrite the geometry"),
+        (["render", "toy.gdml", "minus=kept.png"], "would overwrite the geometry"),
         (["overlaps", "toy.gdml", "-o", "/dev/full"], "No space left"),
     ],
 )

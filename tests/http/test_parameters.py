@@ -56,6 +56,8 @@ TOPICS = [
         ("render?format=npy&limits=0,1", "limits applies only to format=png"),
         ("render?scale=log&limits=0,1", "above 0"),
         ("render?bits=16&colormap=magma", "gray"),
+        ("render?volume=Ta*", "volume takes one name"),
+        ("slice?minus=absent", 'unknown parameter "minus"'),
         ("render?within=0,5", "within is empty"),
         ("render?within=-1,5", "within must be from 0"),
         ("render?exclude=G4_Pb,", "empty name"),
