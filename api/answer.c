@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/topics/inquiry.h"
+#include "gpu/base/clock.h"
 
 static const struct topic *const topics[] = {
     &render_topic,   &slice_topic,   &ray_topic,       &budget_topic,
@@ -16,6 +17,18 @@ const struct topic *topic_find(const char *name)
     while (*topic && strcmp((*topic)->name, name) != 0)
         topic++;
     return *topic;
+}
+
+bool answer_question(const struct question *question, struct answer *answer, struct error *err)
+{
+    double start = clock_ms();
+    struct inquiry inquiry = {.question = question, .answer = answer};
+    bool ok = query_read(question, question->topic->rules, &inquiry.query, err) &&
+              filter_read(question, &inquiry.query, &inquiry.filter, err) &&
+              question->topic->work(&inquiry, err);
+    filter_free(&inquiry.filter);
+    answer->encode_ms = greater(clock_ms() - start - answer->timing.queue_ms - answer->timing.trace_ms, 0);
+    return ok;
 }
 
 void answer_free(struct answer *answer)

@@ -17,7 +17,6 @@ struct catalog *catalog_build(const struct scene *scene, struct error *err);
 void catalog_free(struct catalog *catalog);
 
 struct geometry {
-    const char *id;
     const struct scene *scene;
     const struct catalog *catalog;
     const struct resident *resident; /* may be NULL unless the topic needs the engine */
@@ -54,19 +53,23 @@ struct answer {
     bool found_overlaps;
 };
 
+struct inquiry;
+
 /* One route under a geometry: render, ray, budget, slice, volumes, materials or overlaps. */
 struct topic {
     const char *name;
-    bool needs_engine; /* and so a resident scene */
-    bool heavy;        /* it belongs in the render queue */
-    bool compares;     /* it takes `minus` */
-    bool makes_images; /* else it has format=text */
-    /* The same question to the same release and back end gets the same bytes. */
-    bool (*answer)(const struct question *question, struct answer *answer, struct error *err);
+    bool needs_engine;               /* and so a resident scene */
+    bool heavy;                      /* it belongs in the render queue */
+    bool compares;                   /* it takes `minus` */
+    bool makes_images;               /* else it has format=text */
+    const struct rule *const *rules; /* the tables of its parameters, and then NULL */
+    bool (*work)(struct inquiry *inquiry, struct error *err);
 };
 
 /* NULL if there is none of that name. */
 const struct topic *topic_find(const char *name);
+/* The same question to the same release and back end gets the same bytes. Free the answer on failure too. */
+bool answer_question(const struct question *question, struct answer *answer, struct error *err);
 void answer_free(struct answer *answer);
 
 /* What a geometry's description says of its content: volumes, placements, bounds, warnings and more. */

@@ -188,7 +188,7 @@ void registry_release(struct registry *registry, struct registry_entry *entry)
 
 struct geometry registry_geometry(const struct registry_entry *entry)
 {
-    return (struct geometry){.id = entry->id, .scene = entry->scene, .catalog = entry->catalog};
+    return (struct geometry){.scene = entry->scene, .catalog = entry->catalog};
 }
 
 const struct resident *registry_resident(const struct registry_entry *entry)

@@ -11,9 +11,9 @@ enum { DIGITS = 15 }; /* all that a double keeps of a decimal, so that 0.1 stays
 
 json_t *json_take_text(struct text *text)
 {
-    text_add(text, "");
-    json_t *string = text->failed ? NULL : json_text(text->bytes.items);
-    free(text->bytes.items);
+    char *bytes = text_take(text);
+    json_t *string = json_text(bytes);
+    free(bytes);
     return string;
 }
 

@@ -19,19 +19,6 @@ static bool add_header(struct answer *answer, const char *name, char *value, str
     return error_no_memory(err);
 }
 
-/* The string, or NULL if some of it is missing. */
-static char *take(struct text *text)
-{
-    text_add(text, "");
-    char *string = text->bytes.items;
-    if (text->failed) {
-        free(string);
-        string = NULL;
-    }
-    *text = (struct text){0};
-    return string;
-}
-
 bool output_header(struct answer *answer, const char *name, struct error *err, const char *format, ...)
 {
     char *value;
@@ -52,14 +39,14 @@ bool output_numbers(struct answer *answer, const char *name, const double *numbe
 
 bool output_header_text(struct answer *answer, const char *name, struct text *value, struct error *err)
 {
-    return add_header(answer, name, take(value), err);
+    return add_header(answer, name, text_take(value), err);
 }
 
 bool output_text(struct answer *answer, const char *content_type, struct text *body, struct error *err)
 {
     answer->content_type = content_type;
     answer->size = body->bytes.count;
-    answer->body = take(body);
+    answer->body = text_take(body);
     return answer->body || error_no_memory(err);
 }
 

@@ -79,6 +79,31 @@ void text_add_escaped(struct text *text, const char *string, size_t max_size)
             text_format(text, "%%%02X", (unsigned char)*string);
 }
 
+char *text_take(struct text *text)
+{
+    text_add(text, "");
+    char *string = text->bytes.items;
+    if (text->failed) {
+        free(string);
+        string = NULL;
+    }
+    *text = (struct text){0};
+    return string;
+}
+
+char *percent_decode(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++, to++) {
+        bool coded = *from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
+        long code = coded ? strtol((const char[]){from[1], from[2], '\0'}, NULL, 16) : 0;
+        *to = code ? (char)code : *from;
+        from += code ? 2 : 0;
+    }
+    *to = '\0';
+    return text;
+}
+
 size_t utf8_decode(const char *string, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* that needs each length */

@@ -22,7 +22,11 @@ void text_add_numbers(struct text *text, const double *numbers, size_t count);
 void text_add_printable(struct text *text, const char *string, size_t size);
 /* As a value in a URL's query, cut after `max_size` bytes. */
 void text_add_escaped(struct text *text, const char *string, size_t max_size);
+/* The string, which the caller frees, or NULL if some of it is missing. Leaves the text as it started. */
+char *text_take(struct text *text);
 
+/* Turns each %XX but %00 into its byte, in place. Returns `text`. */
+char *percent_decode(char *text);
 /* The length of the UTF-8 sequence at the start of a string; 0 if it is not valid. */
 size_t utf8_decode(const char *string, uint32_t *code);
 /* How many characters there are in `size` bytes. */

@@ -139,7 +139,7 @@ bool query_read(const struct question *question, const struct rule *const *table
             return refuse_key(question->topic->name, tables, parameter->key, err);
         struct value *value = value_of(query, rule);
         if (value->given)
-            return error_set(err, ERROR_PARAMETER, "%s is given twice", rule->key);
+            return error_set(err, ERROR_PARAMETER, "%s is given more than once", rule->key);
         value->given = true;
         if (!read_value(rule, parameter->value, value, err))
             return false;

@@ -8,14 +8,13 @@
 #include "api/encode/output.h"
 #include "api/encode/table.h"
 #include "api/query/view.h"
+#include "gpu/trace/pass.h"
 
 enum {
     GPU_RAYS = 1000000,
     CPU_RAYS = 100000,
     LEAST_RAYS_A_BIN = 100, /* by default */
     PLOTTED_PARTS = 11,
-    TILE_WIDTH = 8, /* of the rays that are traced together */
-    TILE_HEIGHT = 4,
 };
 
 enum { FORMAT_SVG = TABLE_TEXT + 1 };
@@ -97,7 +96,7 @@ static struct camera camera_of(const struct budget *budget)
     double polar = (window[1] - window[0]) * (axis->projection == PROJECTION_THETA_PHI ? 1 : 180 / PI);
     double ratio = polar / (window[3] - window[2]) * (axis->is_phi ? budget->bins : 1.0 / budget->bins);
     double rays = rays_a_bin(budget);
-    bool tiled = rays >= 16 * TILE_WIDTH * TILE_HEIGHT;
+    bool tiled = rays >= 16 * TILE_PIXELS;
     double across = tiled ? TILE_WIDTH : 1, down = tiled ? TILE_HEIGHT : 1;
     double width = lesser(sqrt(rays * ratio), rays / (tiled ? 2 * down : 1));
     camera.width = (uint32_t)(across * greater(round(width / across), 1));
@@ -184,10 +183,5 @@ static bool scan(struct inquiry *inquiry, struct error *err)
     return ok;
 }
 
-static bool answer_budget(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, scan, answer, err);
-}
-
 const struct topic budget_topic = {
-    .name = "budget", .needs_engine = true, .heavy = true, .compares = true, .answer = answer_budget};
+    .name = "budget", .needs_engine = true, .heavy = true, .compares = true, .rules = rules, .work = scan};

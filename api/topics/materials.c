@@ -91,9 +91,4 @@ static bool list_materials(struct inquiry *inquiry, struct error *err)
                         "density is in g/cm3, x0 and lambda are in mm, and the composition is by mass.", err);
 }
 
-static bool answer_materials(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, list_materials, answer, err);
-}
-
-const struct topic materials_topic = {.name = "materials", .answer = answer_materials};
+const struct topic materials_topic = {.name = "materials", .rules = rules, .work = list_materials};

@@ -104,9 +104,4 @@ static bool search(struct inquiry *inquiry, struct error *err)
     return ok;
 }
 
-static bool answer_overlaps(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, search, answer, err);
-}
-
-const struct topic overlaps_topic = {.name = "overlaps", .heavy = true, .answer = answer_overlaps};
+const struct topic overlaps_topic = {.name = "overlaps", .heavy = true, .rules = rules, .work = search};

@@ -144,9 +144,4 @@ static bool follow(struct inquiry *inquiry, struct error *err)
     return ok;
 }
 
-static bool answer_ray(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, follow, answer, err);
-}
-
-const struct topic ray_topic = {.name = "ray", .answer = answer_ray};
+const struct topic ray_topic = {.name = "ray", .rules = rules, .work = follow};

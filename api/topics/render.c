@@ -181,14 +181,10 @@ static bool render(struct inquiry *inquiry, struct error *err)
            (!result.overlap.found || describe_overlap(inquiry, &result.overlap, err));
 }
 
-static bool answer_render(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, render, answer, err);
-}
-
 const struct topic render_topic = {.name = "render",
                                    .needs_engine = true,
                                    .heavy = true,
                                    .compares = true,
                                    .makes_images = true,
-                                   .answer = answer_render};
+                                   .rules = rules,
+                                   .work = render};

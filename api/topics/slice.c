@@ -226,10 +226,5 @@ static bool cut(struct inquiry *inquiry, struct error *err)
            inquiry_name_backend(inquiry, err);
 }
 
-static bool answer_slice(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, cut, answer, err);
-}
-
 const struct topic slice_topic = {
-    .name = "slice", .needs_engine = true, .heavy = true, .makes_images = true, .answer = answer_slice};
+    .name = "slice", .needs_engine = true, .heavy = true, .makes_images = true, .rules = rules, .work = cut};

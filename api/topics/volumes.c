@@ -108,9 +108,4 @@ static bool list_volumes(struct inquiry *inquiry, struct error *err)
     return ok;
 }
 
-static bool answer_volumes(const struct question *question, struct answer *answer, struct error *err)
-{
-    return inquiry_run(question, rules, list_volumes, answer, err);
-}
-
-const struct topic volumes_topic = {.name = "volumes", .answer = answer_volumes};
+const struct topic volumes_topic = {.name = "volumes", .rules = rules, .work = list_volumes};

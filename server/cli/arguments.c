@@ -1,12 +1,12 @@
 #include "server/cli/arguments.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/encode/text.h"
 #include "gpu/base/nearest.h"
 
 /* The daemon's settings that mean something here too. */
@@ -44,28 +44,15 @@ void arguments_print_help(FILE *out)
           out);
 }
 
-/* Undoes percent-encoding in place. A "+" stays, since a shell needs no code for a space. */
-static char *decode(char *text)
-{
-    char *to = text;
-    for (const char *from = text; *from; from++, to++) {
-        bool coded = *from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
-        long code = coded ? strtol((const char[]){from[1], from[2], '\0'}, NULL, 16) : 0;
-        *to = code ? (char)code : *from;
-        from += code ? 2 : 0;
-    }
-    *to = '\0';
-    return text;
-}
-
+/* As in a URL, but a "+" stays, since a shell needs no code for a space. */
 static bool read_query(struct arguments *arguments, const char *word, struct error *err)
 {
     char *rest = arena_string(&arguments->arena, word + (*word == '?'));
     if (!rest)
         return error_no_memory(err);
     for (char *value; (value = strsep(&rest, "&"));) {
-        struct parameter parameter = {decode(strsep(&value, "=")), NULL};
-        parameter.value = value ? decode(value) : NULL;
+        struct parameter parameter = {percent_decode(strsep(&value, "=")), NULL};
+        parameter.value = value ? percent_decode(value) : NULL;
         if (arguments->topic->compares && strcmp(parameter.key, "minus") == 0 && value && *value)
             arguments->minus = value;
         if (!ARRAY_PUSH(arguments->parameters, parameter))

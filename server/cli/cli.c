@@ -93,20 +93,20 @@ static bool prepare(struct run *run, struct error *err)
            (!arguments->minus || load(run, arguments->minus, NULL, &run->loaded[1], err));
 }
 
-static struct geometry geometry_of(const char *path, const struct loaded *loaded)
+static struct geometry geometry_of(const struct loaded *loaded)
 {
-    return (struct geometry){path, loaded->scene, loaded->catalog, loaded->resident};
+    return (struct geometry){loaded->scene, loaded->catalog, loaded->resident};
 }
 
 static bool ask(struct run *run, struct error *err)
 {
     const struct arguments *arguments = &run->arguments;
-    struct geometry minus = geometry_of(arguments->minus, &run->loaded[1]);
+    struct geometry minus = geometry_of(&run->loaded[1]);
     struct question question = {
         .topic = arguments->topic,
         .parameters = arguments->parameters.items,
         .parameter_count = arguments->parameters.count,
-        .geometry = geometry_of(arguments->file, &run->loaded[0]),
+        .geometry = geometry_of(&run->loaded[0]),
         .minus = minus.scene ? &minus : NULL,
         .engine = run->engine,
         .max_pixels = arguments->config.max_pixels,
@@ -115,7 +115,7 @@ static bool ask(struct run *run, struct error *err)
     struct progress_bar bar = {0};
     if (!arguments->quiet)
         question.progress = progress_bar_start(&bar, arguments->topic->name);
-    bool ok = arguments->topic->answer(&question, &run->answer, err);
+    bool ok = answer_question(&question, &run->answer, err);
     progress_bar_end(&bar);
     return ok;
 }

@@ -88,7 +88,7 @@ static bool ask(struct request *request, const struct subjects *subjects, struct
         .progress = {proceed, &request->patience},
     };
     double waited_ms = 1e3 * (clock_seconds() - request->patience.start);
-    if (!request->topic->answer(&question, answer, err)) {
+    if (!answer_question(&question, answer, err)) {
         if (err->kind == ERROR_CANCELLED)
             patience_lasts(&request->patience, err); /* which knows why */
         return false;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "api/encode/text.h"
 #include "server/store/files.h"
 #include "server/store/layout.h"
 #include "server/timestamp.h"
@@ -64,15 +65,8 @@ static char *encode_entry(const char *entry)
 
 static char *decode_entry(const char *text)
 {
-    char *entry = malloc(strlen(text) + 1), *end = entry;
-    while (entry && *text) {
-        bool escaped = text[0] == '%' && text[1] && text[2];
-        *end++ = escaped ? (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : *text;
-        text += escaped ? 3 : 1;
-    }
-    if (entry)
-        *end = '\0';
-    return entry;
+    char *entry = strdup(text);
+    return entry ? percent_decode(entry) : NULL;
 }
 
 static bool unpack_record(struct store *store, const char *id, json_t *root, struct store_record *record,

@@ -30,8 +30,7 @@ struct model *subject_read(const void *bytes, size_t size)
 bool subject_open(struct model *model, struct geometry *geometry)
 {
     struct error err = {0};
-    *geometry =
-        (struct geometry){.id = "0123456789abcdef0123456789abcdef", .scene = scene_build(model, &err)};
+    *geometry = (struct geometry){.scene = scene_build(model, &err)};
     if (!geometry->scene) {
         require_refusal(&err);
         return false;
@@ -82,7 +81,7 @@ bool subject_ask(const struct geometry *geometry, const struct topic *topic, cha
             question.minus = geometry;
     }
     struct error err = {0};
-    bool answered = topic->answer(&question, answer, &err);
+    bool answered = answer_question(&question, answer, &err);
     if (!answered)
         require_refusal(&err);
     return answered;

@@ -19,7 +19,7 @@ TOPICS = [
     [
         ("render?widht=5", 'unknown parameter "widht"; did you mean "width"'),
         ("render?Width=5", 'did you mean "width"'),
-        ("render?width=5&width=5", "width is given twice"),
+        ("render?width=5&width=5", "width is given more than once"),
         ("render?width", "width needs a value"),
         ("render?volume=", "volume needs a value"),
         ("render?width=0", "width must be from 1 to"),

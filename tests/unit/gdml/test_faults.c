@@ -249,6 +249,8 @@ START_TEST(a_file_without_a_world_says_what_it_lacks)
     struct error err;
     ck_assert_ptr_null(read_bytes(documents[_i].text, strlen(documents[_i].text), NULL, &err));
     assert_holds(err.message, documents[_i].why);
+    ck_assert_str_eq(err.file, "upload.gdml");
+    ck_assert_int_gt(err.line, 0);
     ck_assert_int_eq(err.kind, ERROR_GEOMETRY);
 }
 END_TEST
