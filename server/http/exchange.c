@@ -14,6 +14,8 @@
  * this much beyond the upload limit. */
 #define DISCARD_BYTES ((size_t)1 << 30)
 
+enum { LARGE_BODY_BYTES = 1 << 20 /* more than can arrive with the headers */, BODY_WAIT_MS = 1000 };
+
 static struct connection *tracked(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -139,6 +141,17 @@ static enum MHD_Result send_reply(struct exchanges *exchanges, struct request *r
     return result;
 }
 
+/* A reply before the body closes the connection, so it comes only if the client waits for one, whether or not
+ * it says so, or if the body is too large to throw away. */
+static bool refuses_at_once(const struct request *request)
+{
+    const char *expect = request_header(request, MHD_HTTP_HEADER_EXPECT);
+    size_t length = announced_length(request);
+    return (expect && strcasecmp(expect, "100-continue") == 0) ||
+           length > request->service->config->max_upload + DISCARD_BYTES ||
+           (length > LARGE_BODY_BYTES && !connection_has_input(tracked(request->connection), BODY_WAIT_MS));
+}
+
 static enum MHD_Result on_headers(struct exchanges *exchanges, struct request *request)
 {
     struct error err;
@@ -146,11 +159,7 @@ static enum MHD_Result on_headers(struct exchanges *exchanges, struct request *r
     routes_choose(&exchanges->access, request);
     if (request->route && !admit(request, &err))
         reply_error(request, &err);
-    /* A reply at this point closes the connection, so it waits for the end of the request where it can. */
-    const char *expect = request_header(request, MHD_HTTP_HEADER_EXPECT);
-    bool at_once = (expect && strcasecmp(expect, "100-continue") == 0) ||
-                   announced_length(request) > request->service->config->max_upload + DISCARD_BYTES;
-    return request->status && at_once ? send_reply(exchanges, request) : MHD_YES;
+    return request->status && refuses_at_once(request) ? send_reply(exchanges, request) : MHD_YES;
 }
 
 static enum MHD_Result on_body(struct exchanges *exchanges, struct request *request, const char *bytes,

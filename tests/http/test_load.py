@@ -122,7 +122,8 @@ def test_an_upload_past_a_size_limit_gets_413(start_daemon):
     large = b" " * (8 << 20)
     for body in (large, iter([large])):
         assert "--max-upload" in daemon.post(body).problem(413)["detail"]
-    for head in (upload_head(len(large), headers="Expect: 100-continue\r\n"), upload_head(10**15)):
+    expecting = upload_head(len(large), headers="Expect: 100-continue\r\n")
+    for head in (expecting, upload_head(len(large)), upload_head(10**15)):
         with daemon.raw(head) as connection:
             read_reply(connection).problem(413)
     daemon.post(cube() + " " * 60000).problem(413)
