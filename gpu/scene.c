@@ -75,6 +75,7 @@ static void finish_volume(struct builder *builder, uint32_t index)
     record->volume = index;
     record->material = volume->material;
     describe_solid(scene, index, record);
+    record->traits |= scene_solid(scene, index)->faint ? TRAIT_FAINT : 0;
     record->traits |= record->first_node < record->end_node ? TRAIT_MOTHER : 0;
     record_place(scene, scene_top_record(scene, index), index, &AFFINE_IDENTITY);
 }

@@ -5,6 +5,7 @@
 #define NUDGE 1e-12 /* of the size of what the volume holds */
 /* Rays closer together than this share of their coordinates, a few roundings, need double precision. */
 #define FINEST_PITCH 3e-7
+#define FEWEST_PIXELS 1024  /* a coarse image of a window is as exact as one of this size */
 #define LARGEST_SINGLE 1e12 /* mm; the tracer's products of larger lengths could overflow a float */
 
 struct pass subject_pass(const struct scene *scene, const struct subject *subject)
@@ -34,8 +35,8 @@ void pass_set_camera(struct pass *pass, const struct scene *scene, const struct 
 
     const struct volume_facts *facts = &scene->facts[scene->tables.records.items[pass->top].volume];
     double reach = facts->content_radius + vec3_length(facts->middle);
-    double across = (camera->window[1] - camera->window[0]) / camera->width;
-    double down = (camera->window[3] - camera->window[2]) / camera->height;
+    double across = (camera->window[1] - camera->window[0]) / greater(camera->width, FEWEST_PIXELS);
+    double down = (camera->window[3] - camera->window[2]) / greater(camera->height, FEWEST_PIXELS);
     if (camera->projection > PROJECTION_CONE) {
         across *= camera->projection == PROJECTION_THETA_PHI ? PI / 180 : 1;
         down *= PI / 180;

@@ -13,8 +13,9 @@ void record_place(struct scene *scene, uint32_t record, uint32_t volume, const s
     struct vec3 middle = affine_direction(to_mother, facts->middle);
     frame_set(quads, to_mother);
     quads[FRAME_QUADS] = (struct quad64){middle.x, middle.y, middle.z, facts->radius};
+    double extent = facts->radius + scene_solid(scene, volume)->excess;
     scene->tables.records.items[record].reach =
-        (float)(vec3_length(to_mother->shift) + vec3_length(middle) + facts->radius);
+        (float)(vec3_length(to_mother->shift) + vec3_length(middle) + extent);
 }
 
 static struct bounds daughter_box(const struct scene *scene, uint32_t placement, const struct affine *turn)

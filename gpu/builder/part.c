@@ -6,6 +6,8 @@
 enum { MAX_SUPPORT_WORK = 1024, HULL_WORK = 8 };
 enum { PLANES_IN_A_PRIMITIVE = 16 };
 
+#define NO_WALL 1e-8 /* mm: what rounding leaves between faces that are meant to coincide */
+
 static const struct bounds EVERYWHERE = {{-UNBOUNDED, -UNBOUNDED, -UNBOUNDED},
                                          {UNBOUNDED, UNBOUNDED, UNBOUNDED}};
 
@@ -44,6 +46,12 @@ void workshop_move(struct workshop *shop, const struct affine *inner)
                                     affine_direction(map, map->row[2])}};
     stance->rigid = linear_distance(&square, &AFFINE_IDENTITY) < 1e-13;
     shop->stance = stance;
+}
+
+void workshop_note_wall(struct workshop *shop, double thickness)
+{
+    if (thickness > NO_WALL)
+        shop->thinnest = lesser(shop->thinnest, thickness);
 }
 
 struct part *part_primitive(struct workshop *shop, enum op_code code, uint32_t at, uint32_t count)
@@ -118,6 +126,10 @@ struct part *part_subtract(struct workshop *shop, struct part *a, struct part *b
 {
     if (!a || !b || bounds_is_empty(bounds_meet(a->bounds, b->bounds)))
         return a;
+    for (int axis = 0; axis < 3; axis++) {
+        workshop_note_wall(shop, vec3_axis(vec3_sub(b->bounds.min, a->bounds.min), axis));
+        workshop_note_wall(shop, vec3_axis(vec3_sub(a->bounds.max, b->bounds.max), axis));
+    }
     struct part *group = group_from(shop, PART_MEET, a);
     if (!group)
         return NULL;
@@ -155,6 +167,10 @@ struct part *part_enclose(struct workshop *shop, struct part *part, const struct
     part->stance = shop->stance;
     part->size = hull->point_count > HULL_WORK ? hull->point_count : HULL_WORK;
     part->bounds = bounds_from_support(part, &AFFINE_IDENTITY, own_hull_support);
+    shop->reach = greater(shop->reach, greater(bounds_reach(part->bounds, (struct vec3){0}),
+                                               vec3_length(shop->stance->to_solid.shift)));
+    for (int axis = 0; axis < 3; axis++)
+        workshop_note_wall(shop, 2 * vec3_axis(bounds_half(part->bounds), axis));
     return part;
 }
 

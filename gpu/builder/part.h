@@ -37,6 +37,7 @@ struct workshop {
     struct tables *tables;
     const struct stance *stance; /* of the parts made next */
     size_t primitives;           /* made so far */
+    double reach, thinnest;      /* of the current solid: its operands' largest coordinate, and least wall */
 };
 
 void *workshop_take(struct workshop *shop, size_t count, size_t size);
@@ -44,6 +45,8 @@ void *workshop_take(struct workshop *shop, size_t count, size_t size);
 bool workshop_is_full(const struct workshop *shop);
 /* Sets the workshop's stance to `inner` within the current one. */
 void workshop_move(struct workshop *shop, const struct affine *inner);
+/* Notes a wall that a part's box does not show. */
+void workshop_note_wall(struct workshop *shop, double thickness);
 
 struct part *part_primitive(struct workshop *shop, enum op_code code, uint32_t at, uint32_t count);
 /* These take their operands, and give one part that may be one of them. */

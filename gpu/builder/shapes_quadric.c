@@ -78,6 +78,7 @@ static struct part *hyperbolic_shell(struct workshop *shop, struct hull *hull, d
     double reach = greater(-hull->z[0], hull->z[1]), waist = hull->outer[0];
     struct part *part =
         part_meet(shop, slab(shop, hull->z[0], hull->z[1]), hyperboloid(shop, waist, outer_slope, reach));
+    workshop_note_wall(shop, waist - hull->inner[0]);
     hull->outer[0] = hull->outer[1] = hypot(waist, outer_slope * reach);
     return part_subtract(shop, part, hyperboloid(shop, hull->inner[0], inner_slope, reach));
 }

@@ -72,6 +72,7 @@ static struct part *section_part(struct workshop *shop, struct hull hull, struct
 {
     if (!(hull.inner[0] < hull.outer[0] || hull.inner[1] < hull.outer[1]))
         return NULL;
+    workshop_note_wall(shop, greater(hull.outer[0] - hull.inner[0], hull.outer[1] - hull.inner[1]));
     hull_set_wedge(&hull, phi);
     hull.tight = true;
     if (!sides)
@@ -128,6 +129,7 @@ struct part *cut_tube_part(struct workshop *shop, const struct shape *shape)
         cylinder_hull(-half_z + rmax * hypot(low.x, low.y) / low.z,
                       half_z + rmax * hypot(high.x, high.y) / high.z, shape->cut_tube.rmin, rmax);
     struct part *part = cone_primitive(shop, &hull);
+    workshop_note_wall(shop, rmax - shape->cut_tube.rmin);
     uint32_t ends = add_plane(shop, low, (struct vec3){0, 0, -half_z});
     add_plane(shop, high, (struct vec3){0, 0, half_z});
     part = part_meet(shop, part, part_primitive(shop, OP_PLANES, ends, 2));
@@ -169,6 +171,7 @@ struct part *sphere_part(struct workshop *shop, const struct shape *shape)
     double rmin = shape->sphere.rmin, rmax = shape->sphere.rmax;
     double top = shape->sphere.theta_min, bottom = shape->sphere.theta_max;
     struct part *part = quadric_of_revolution(shop, 1, 0, -rmax * rmax, rmax);
+    workshop_note_wall(shop, rmax - rmin);
     if (rmin > 0)
         part = part_subtract(shop, part, quadric_of_revolution(shop, 1, 0, -rmin * rmin, rmin));
     part = cut_to_angle(shop, cut_to_angle(shop, part, 1, bottom, rmax), -1, PI - top, rmax);
@@ -197,6 +200,7 @@ struct part *torus_part(struct workshop *shop, const struct shape *shape)
     struct hull washer = cylinder_hull(-margin, margin, greater(0, ring - margin), ring + margin);
     struct part *part = cut_to_wedge(shop, cone_primitive(shop, &washer), shape->torus.phi);
     part = part_meet(shop, part, solid_torus(shop, ring, tube));
+    workshop_note_wall(shop, tube - shape->torus.rmin);
     if (shape->torus.rmin > 0)
         part = part_subtract(shop, part, solid_torus(shop, ring, shape->torus.rmin));
     struct hull hull = cylinder_hull(-tube, tube, ring - tube, ring + tube);

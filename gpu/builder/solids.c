@@ -6,6 +6,11 @@
 #include "gpu/builder/shapes.h"
 #include "gpu/scene.h"
 
+#define FAINT_WALL 1e-6  /* of the operands' reach */
+#define FAINT_SOLID 1e-3 /* likewise */
+#define OPERAND_STEPS 4  /* roundings on the way into an operand; so many are allowed for in any solid */
+#define MAX_EXCESS 1e9   /* mm: enough to rule out single precision, and no threat to double */
+
 static shape_maker *const MAKERS[] = {
     [SHAPE_BOX] = box_part,
     [SHAPE_ARB8] = arb8_part,
@@ -75,6 +80,8 @@ static struct part *make_part(struct maker *maker, uint32_t index)
 {
     struct workshop *shop = &maker->shop;
     shop->stance = &AT_REST;
+    shop->reach = 0;
+    shop->thinnest = INFINITY;
     maker->stack.count = 0;
     while (!workshop_is_full(shop)) {
         const struct shape *shape = &maker->model->shapes.items[index];
@@ -104,6 +111,17 @@ static struct part *make_part(struct maker *maker, uint32_t index)
     return NULL;
 }
 
+static void judge_rounding(const struct workshop *shop, struct solid *solid)
+{
+    if (!solid->part)
+        return;
+    struct bounds box = solid->part->bounds;
+    double beyond = shop->reach - OPERAND_STEPS * bounds_reach(box, (struct vec3){0});
+    solid->excess = lesser(OPERAND_STEPS * greater(0, beyond), MAX_EXCESS);
+    solid->faint = shop->thinnest < FAINT_WALL * shop->reach ||
+                   vec3_length(bounds_half(box)) < FAINT_SOLID * shop->reach;
+}
+
 static bool make_solid(struct maker *maker, uint32_t index, struct solid *solid, struct error *err)
 {
     const struct shape *shape = &maker->model->shapes.items[index];
@@ -123,7 +141,8 @@ static bool make_solid(struct maker *maker, uint32_t index, struct solid *solid,
     } else if (part && !(bounds_reach(part->bounds, (struct vec3){0}) < 10 * MODEL_MAX_LENGTH)) {
         error_set(err, ERROR_GEOMETRY, "solid '%s' reaches beyond %g mm, the limit", name, MODEL_MAX_LENGTH);
     } else {
-        *solid = (struct solid){part, program_write(maker->shop.tables, part), true};
+        *solid = (struct solid){part, program_write(maker->shop.tables, part), .made = true};
+        judge_rounding(&maker->shop, solid);
         return !maker->shop.tables->out_of_memory || error_no_memory(err);
     }
     return error_locate(err, shape->source.file, shape->source.line);

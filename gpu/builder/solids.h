@@ -7,6 +7,8 @@ struct solid {
     const struct part *part; /* NULL if it is empty */
     uint32_t first_op;
     bool made;
+    bool faint;    /* the rounding of single precision may lose a whole crossing */
+    double excess; /* mm to add to its reach, for the rounding of operands far larger than itself */
 };
 
 /* Fills solids[shape] for each shape that a volume has. Parts go into the arena. */

@@ -66,8 +66,9 @@ enum record_trait {
     TRAIT_SIMPLE = 1, /* the solid is one box, tube or slice, given by `code`, `at` and `count` */
     TRAIT_ROUGH = 2,  /* curved or composite: where a ray enters depends on all the digits of its position */
     TRAIT_MOTHER = 4,
-    TRAIT_RIVALS = 8,      /* earlier siblings may overlap it */
-    TRAIT_FIRM_RIVALS = 16 /* and by more than single precision can tell from touching */
+    TRAIT_RIVALS = 8,       /* earlier siblings may overlap it */
+    TRAIT_FIRM_RIVALS = 16, /* and by more than single precision can tell from touching */
+    TRAIT_FAINT = 32 /* single precision may miss it altogether, so a miss adds to the doubt as a hit does */
 };
 
 /* A placement, with what the tracer needs of its volume. After the placements comes a record for each volume
@@ -78,7 +79,7 @@ struct ALIGNED record {
     uint8_t traits, code;
     uint16_t count;
     uint32_t at;
-    float reach; /* bounds its coordinates in the mother's frame */
+    float reach; /* bounds its coordinates, and those of its operands, in the mother's frame */
 
     uint32_t first_node, end_node; /* the hierarchy of its daughters */
     uint32_t turn;                 /* the frame in which they are given, or NO_INDEX for the volume's own */

@@ -37,6 +37,9 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
         lost = (total - sum) - term; /* Kahan's compensation */
         sum = total;
         real error = pick(c.hit, gain * crossing_blur(&c, level, record, aside), splat(0));
+        if (!TRACE_DOUBLE && (record->traits & TRAIT_FAINT))
+            error = pick(unless(level->lo < level->hi, c.hit),
+                         splat((c.weight - level->weight) * record->reach), error);
         variance += error * error;
         if (any_lane(c.clipped)) {
             struct stretch out = crossing_protrusion(&c, level, packet);

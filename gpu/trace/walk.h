@@ -98,8 +98,8 @@ TRACE bool walk_goes_on(struct walk *walk, const struct pass *pass)
     return false;
 }
 
-/* The next crossing; walk->now.level is then its mother's. It may be empty, if rivals took it all.
- * False when there is none left. */
+/* The next crossing; walk->now.level is then its mother's. It may be empty, if rivals took it all or it is
+ * faint. False when there is none left. */
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
     struct place *now = &walk->now;
@@ -120,6 +120,8 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
             return true;
         c->opens = false;
         if ((record->traits & RIVAL_TRAIT) && any_lane(c->shared > 0))
+            return true;
+        if (!TRACE_DOUBLE && (record->traits & TRAIT_FAINT))
             return true;
     }
     return false;

@@ -126,7 +126,7 @@ double probed_sum(const struct rig *rig, struct ray ray)
 
 double rendered_sum(const struct rig *rig, int backend, struct ray ray)
 {
-    struct image_job job = rig_job(rig, backend, parallel_camera(ray.origin, ray.direction, 1, 1));
+    struct image_job job = rig_job(rig, backend, parallel_camera(ray.origin, ray.direction, rig->reach, 1));
     job.camera.near = ray.near;
     job.camera.far = ray.far;
     float pixel = NAN;

@@ -172,7 +172,7 @@ END_TEST
 /* Lengths that a float holds exactly are left out, so that the wall is a difference of rounded radii. */
 static const struct {
     double radius, thickness;
-} shells[] = {{21.7, 0.03}, {1100.3, 0.3}, {4000.7, 0.1}, {9000.1, 1.1}};
+} shells[] = {{21.7, 0.03}, {1100.3, 0.3}, {4000.7, 0.1}, {9000.1, 1.1}, {8000.3, 1e-5}};
 
 enum shell_style { TUBE, SPHERE, CONE, POLYHEDRA, HOLLOWED_BOX, TUBE_IN_TUBE, SHELL_STYLES };
 
@@ -222,6 +222,29 @@ START_TEST(thin_shell_keeps_its_thickness)
 }
 END_TEST
 
+/* A cube of 60 mm is cut through by the face of a far larger box, as exporters write a half-space. */
+START_TEST(huge_cutter_leaves_an_exact_face)
+{
+    double half = pow(100, 2 + _i % 3);
+    bool subtracts = _i < 3;
+    struct random random = {_i};
+    struct affine pose = random_pose(&random, 0);
+    struct model *model = model_new();
+    struct operand operands[] = {{add_box(model, 30, 30, 30), pose},
+                                 {add_box(model, half, half, half), then(moved(0, 0, half + 0.3), pose)}};
+    uint32_t cut = add_boolean(model, subtracts ? SHAPE_SUBTRACTION : SHAPE_INTERSECTION, operands, 2);
+    struct placement piece = placed(add_leaf(model, cut, 1), AFFINE_IDENTITY);
+    add_volume(model, add_box(model, 100, 100, 100), VACUUM, &piece, 1);
+    struct rig rig = rig_open(model, 100, "a cutter of %g mm", half);
+    for (int i = 0; i < 20; i++) {
+        struct vec3 along = random_point(&random, (struct bounds){{-0.5, -0.5, 1}, {0.5, 0.5, 1}});
+        verify_sum(&rig, line_through(pose.shift, affine_direction(&pose, along)),
+                   (subtracts ? 30.3 : 29.7) * vec3_length(along));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 /* The hall's weight is tiny, so what the dense block leaves of it must not drown in rounding. */
 START_TEST(light_material_shows_beside_a_dense_one)
 {
@@ -245,6 +268,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, ray_in_a_flush_face_gets_one_side, 0, POSES);
     tcase_add_loop_test(tests, thin_foil_far_away_keeps_its_thickness, 0, COUNT(foils) * FOIL_STYLES);
     tcase_add_loop_test(tests, thin_shell_keeps_its_thickness, 0, COUNT(shells) * SHELL_STYLES);
+    tcase_add_loop_test(tests, huge_cutter_leaves_an_exact_face, 0, 6);
     tcase_add_test(tests, light_material_shows_beside_a_dense_one);
     return rig_suite("precision", tests);
 }
