@@ -11,6 +11,7 @@ struct hull {
 
     double z[2], inner[2], outer[2];
     double rounding; /* added all round, which makes a ball of a point */
+    double shell[2]; /* a sphere's two radii, which also hold the piece; else 0 */
 
     struct point2 start, end; /* the directions of a wedge's sides */
     bool has_wedge, reflex;

@@ -1,5 +1,8 @@
+#include <stdlib.h>
+
 #include "gpu/builder/family.h"
 #include "gpu/builder/gap.h"
+#include "gpu/builder/polar.h"
 
 /* Depths, as shares of the pair's distance from their mother's origin. The first is well within the nudge
  * that takes a ray off a face, and the second within the rounding at which single precision doubts itself. */
@@ -11,6 +14,13 @@ enum {
     FREE_NODE_VISITS = 256, /* for each daughter */
     MAX_NODE_VISITS = 4096,
     VISITS_IN_A_TEST = 32,
+    MIN_COAXIAL = 8, /* daughters that make a polar chart worth its while */
+};
+
+/* The daughters' ranges in three coordinates. Two can overlap only where their ranges do. */
+struct chart {
+    struct bounds *boxes;
+    struct bvh bvh;
 };
 
 struct rivals {
@@ -49,25 +59,27 @@ static bool judge_pair(const struct scene *scene, const struct family *family, u
 }
 
 /* False if it gave up. */
-static bool list_rivals(const struct scene *scene, const struct family *family, uint32_t own,
-                        size_t *tests_left, struct rivals *rivals)
+static bool list_rivals(const struct scene *scene, const struct family *family, const struct chart *chart,
+                        uint32_t own, size_t *tests_left, struct rivals *rivals)
 {
-    struct bounds box = family->boxes[own];
-    double depth = TOUCHING * bounds_reach(box, (struct vec3){0});
+    struct bounds box = chart->boxes[own];
+    double depth = TOUCHING * bounds_reach(family->boxes[own], (struct vec3){0});
+    *rivals = (struct rivals){0};
     size_t visits = 0;
-    for (size_t at = 0; at < family->bvh.nodes.count; visits++) {
+    for (size_t at = 0; at < chart->bvh.nodes.count; visits++) {
         if (visits > (*tests_left ? MAX_NODE_VISITS : FREE_NODE_VISITS))
             return false;
         *tests_left -= *tests_left && visits > FREE_NODE_VISITS && visits % VISITS_IN_A_TEST == 0;
-        const struct bvh_node *node = &family->bvh.nodes.items[at];
+        const struct bvh_node *node = &chart->bvh.nodes.items[at];
         bool meets = boxes_overlap(box, node->box, depth);
         at = meets ? at + 1 : node->skip;
-        if (!meets || !node->count || family->bvh.order[node->first] >= own)
+        uint32_t other = node->count ? chart->bvh.order[node->first] : own;
+        if (!meets || other >= own || !boxes_overlap(family->boxes[own], family->boxes[other], depth))
             continue;
         if (!*tests_left)
             return false;
         --*tests_left;
-        if (!judge_pair(scene, family, own, family->bvh.order[node->first], rivals))
+        if (!judge_pair(scene, family, own, other, rivals))
             return false;
     }
     return true;
@@ -82,14 +94,37 @@ static uint32_t write_list(struct tables *tables, const struct family *family, c
     return (uint32_t)tables->nodes.count;
 }
 
+/* It has no boxes if few daughters share the mother's axis. */
+static struct chart polar_chart(struct scene *scene, const struct family *family)
+{
+    const struct placement *daughters = scene->model->placements.items + family->first;
+    struct chart chart = {0};
+    uint32_t coaxial = 0;
+    for (uint32_t i = 0; i < family->count; i++)
+        coaxial += polar_is_coaxial(&daughters[i].to_mother) && daughters[i].to_mother.shift.z == 0;
+    if (coaxial < MIN_COAXIAL)
+        return chart;
+    chart.boxes = malloc(family->count * sizeof *chart.boxes);
+    for (uint32_t i = 0; chart.boxes && i < family->count; i++)
+        chart.boxes[i] = polar_bounds(scene_solid(scene, daughters[i].volume)->part, &daughters[i].to_mother,
+                                      family->reach);
+    scene->tables.out_of_memory |= !chart.boxes || !bvh_build(&chart.bvh, chart.boxes, family->count, 1);
+    return chart;
+}
+
 void rivals_find(struct scene *scene, const struct family *family, size_t *tests_left)
 {
-    for (uint32_t own = 1; own < family->count; own++) {
+    const struct chart plain = {family->boxes, family->bvh};
+    struct chart polar = polar_chart(scene, family);
+    for (uint32_t own = 1; own < family->count && !scene->tables.out_of_memory; own++) {
         struct record *record = &scene->tables.records.items[family->first + own];
-        struct rivals rivals = {0};
+        struct rivals rivals;
         if (bounds_is_empty(family->boxes[own]))
             continue;
-        if (list_rivals(scene, family, own, tests_left, &rivals)) {
+        bool is_round =
+            polar.boxes && polar_is_coaxial(&scene->model->placements.items[family->first + own].to_mother);
+        if ((is_round && list_rivals(scene, family, &polar, own, tests_left, &rivals)) ||
+            list_rivals(scene, family, &plain, own, tests_left, &rivals)) {
             record->first_rival = (uint32_t)scene->tables.nodes.count;
             record->end_firm_rival = write_list(&scene->tables, family, rivals.firm, rivals.firm_count);
             record->end_rival = write_list(&scene->tables, family, rivals.slight, rivals.slight_count);
@@ -98,4 +133,6 @@ void rivals_find(struct scene *scene, const struct family *family, size_t *tests
             record->end_firm_rival = record->end_rival = family->end_node;
         }
     }
+    bvh_free(&polar.bvh);
+    free(polar.boxes);
 }

@@ -185,6 +185,8 @@ struct part *sphere_part(struct workshop *shop, const struct shape *shape)
                              rmax * widest);
         hull_set_wedge(&hull, shape->sphere.phi);
     }
+    hull.shell[0] = rmin;
+    hull.shell[1] = rmax;
     return part_enclose(shop, part, &hull);
 }
 

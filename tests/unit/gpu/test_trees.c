@@ -1,6 +1,7 @@
 /* Placements: who gets each stretch of a ray where volumes nest, overlap, stick out and touch. */
 #include <string.h>
 
+#include "gpu/builder/built.h"
 #include "tests/unit/gpu/generate.h"
 #include "tests/unit/gpu/verify.h"
 
@@ -88,6 +89,57 @@ START_TEST(tilted_wires_are_all_found)
 }
 END_TEST
 
+enum round_style { TUBES, SPHERES, WEDGES, ROUND_STYLES };
+
+/* One of `count` that together fill a cylinder or a ball of radius 60, if `spread` is 1. */
+static uint32_t add_round_piece(struct model *model, enum round_style style, int i, int count, double spread)
+{
+    double inner = 60.0 * i / count, outer = 60.0 * (i + spread) / count;
+    if (style == WEDGES)
+        return add_tube(model, 0, 60, 60, (struct wedge){2 * PI * i / count, 2 * PI * spread / count});
+    return style == TUBES ? add_tube(model, inner, outer, 60, FULL_TURN) : add_sphere(model, inner, outer);
+}
+
+/* Their boxes all overlap, and a search among them for each crossing would be quadratic. */
+START_TEST(thousands_of_round_siblings_are_proved_apart)
+{
+    enum { PIECES = 3000 };
+    static struct placement pieces[PIECES];
+    struct model *model = model_new();
+    for (int i = 0; i < PIECES; i++)
+        pieces[i] = placed(add_leaf(model, add_round_piece(model, _i, i, PIECES, 1), 1), AFFINE_IDENTITY);
+    add_volume(model, add_box(model, 100, 100, 100), VACUUM, pieces, PIECES);
+    struct rig rig = rig_open(model, 100, "round siblings, style %d", _i);
+    int with_rivals = 0;
+    for (int i = 0; i < PIECES; i++)
+        with_rivals += (rig.scene->tables.records.items[i].traits & TRAIT_RIVALS) != 0;
+    ck_assert_int_le(with_rivals, 2);
+    verify_sum(&rig, line_through((struct vec3){0, 36, 0}, ALONG_X), 96);
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(overlapping_round_siblings_match_the_point_test)
+{
+    enum { PIECES = 16 };
+    struct placement pieces[PIECES];
+    struct random random = {_i};
+    struct model *model = model_new();
+    for (int i = 0; i < PIECES; i++) {
+        enum round_style style = _i < 3 * ROUND_STYLES ? _i % ROUND_STYLES : i % ROUND_STYLES;
+        uint32_t shape = add_round_piece(model, style, i, PIECES, random_between(&random, 0.2, 2));
+        struct affine flip = stretched(i % 2 ? -1 : 1, 1, i % 3 ? 1 : -1);
+        pieces[i] = placed(add_leaf(model, shape, 1 + i % 7),
+                           i % 5 == 4 ? random_pose(&random, 10)
+                                      : then(flip, turned(ALONG_Z, random_between(&random, -PI, PI))));
+    }
+    add_volume(model, add_box(model, 110, 110, 110), VACUUM, pieces, PIECES);
+    struct rig rig = rig_open(model, 110, "overlapping round siblings %d", _i);
+    verify_all_round(&rig, _i, 40);
+    rig_close(&rig);
+}
+END_TEST
+
 /* Cubes 1 mm inside one another, of weights 1 and 2 by turns. Each is placed `copies` times, in one spot. */
 static struct model *nested_cubes(int depth, size_t copies)
 {
@@ -129,6 +181,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, grid_tree_matches_the_point_test, 0, 40);
     tcase_add_loop_test(tests, heap_of_siblings_matches_the_point_test, 0, 3);
     tcase_add_test(tests, tilted_wires_are_all_found);
+    tcase_add_loop_test(tests, thousands_of_round_siblings_are_proved_apart, 0, ROUND_STYLES);
+    tcase_add_loop_test(tests, overlapping_round_siblings_match_the_point_test, 0, 4 * ROUND_STYLES);
     tcase_add_loop_test(tests, deepest_tree_is_traced, 0, 2);
     tcase_add_test(tests, deeper_tree_is_refused);
     return rig_suite("trees", tests);

@@ -1,0 +1,75 @@
+#include "gpu/builder/polar.h"
+
+#define NO_TILT 1e-15     /* the rounding of a half turn */
+enum { MAX_PARTS = 256 }; /* looked at in one solid */
+
+bool polar_is_coaxial(const struct affine *map)
+{
+    return map->shift.x == 0 && map->shift.y == 0 && fabs(map->row[0].z) + fabs(map->row[1].z) < NO_TILT;
+}
+
+static struct bounds of_box(struct bounds box, double arm)
+{
+    struct vec3 near = {greater(0, greater(box.min.x, -box.max.x)),
+                        greater(0, greater(box.min.y, -box.max.y)),
+                        greater(0, greater(box.min.z, -box.max.z))};
+    struct vec3 far = {greater(-box.min.x, box.max.x), greater(-box.min.y, box.max.y),
+                       greater(-box.min.z, box.max.z)};
+    return (struct bounds){{hypot(near.x, near.y), vec3_length(near), -PI * arm},
+                           {hypot(far.x, far.y), vec3_length(far), PI * arm}};
+}
+
+static double azimuth(const struct affine *map, struct point2 direction)
+{
+    struct vec3 mapped = affine_direction(map, (struct vec3){direction.x, direction.y, 0});
+    return atan2(mapped.y, mapped.x);
+}
+
+/* A wedge across the azimuth of half a turn keeps the whole range. */
+static struct bounds of_hull(const struct hull *hull, const struct affine *map, struct bounds whole,
+                             double arm)
+{
+    struct bounds own = whole;
+    if (hull->shell[1] > 0 && vec3_length(map->shift) == 0) {
+        own.min.y = hull->shell[0];
+        own.max.y = hull->shell[1];
+    }
+    if (!polar_is_coaxial(map) || hull->outer[0] + hull->outer[1] == 0)
+        return own;
+    own.min.x = lesser(hull->inner[0], hull->inner[1]);
+    own.max.x = greater(hull->outer[0], hull->outer[1]);
+    bool reversed = map->row[0].x * map->row[1].y < map->row[0].y * map->row[1].x;
+    double start = azimuth(map, reversed ? hull->end : hull->start);
+    double end = azimuth(map, reversed ? hull->start : hull->end);
+    /* Sides that all but meet could be those of a sliver or of nearly a full turn. */
+    if (hull->has_wedge && start + 1e-9 < end) {
+        own.min.z = start * arm;
+        own.max.z = end * arm;
+    }
+    return own;
+}
+
+static struct bounds narrowed(const struct part *part, const struct affine *to_mother, struct bounds whole,
+                              double arm, int *parts_left)
+{
+    if (--*parts_left < 0)
+        return whole;
+    if (part->hull) {
+        struct affine map = affine_compose(to_mother, &part->stance->to_solid);
+        return part->stance->rigid ? of_hull(part->hull, &map, whole, arm) : whole;
+    }
+    struct bounds result = part->kind == PART_UNION ? BOUNDS_EMPTY : whole;
+    for (const struct part *child = part->first; child && *parts_left >= 0; child = child->next) {
+        struct bounds own = child->negative ? whole : narrowed(child, to_mother, whole, arm, parts_left);
+        result = (part->kind == PART_UNION ? bounds_join : bounds_meet)(result, own);
+    }
+    return *parts_left < 0 ? whole : result;
+}
+
+struct bounds polar_bounds(const struct part *part, const struct affine *to_mother, double arm)
+{
+    if (!part)
+        return BOUNDS_EMPTY;
+    int parts_left = MAX_PARTS;
+    return narrowed(part, to_mother, of_box(part_bounds(part, to_mother), arm), arm, &parts_left);
+}
