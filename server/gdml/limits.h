@@ -15,12 +15,16 @@ enum {
     GDML_MAX_GROWTH = 16,           /* of the text, by entities and includes */
     GDML_FREE_GROWTH_MIB = 32,      /* allowed on top of that */
     GDML_MAX_EXPRESSION_DEPTH = 256,
-    GDML_MAX_LOOP_DEPTH = 32,       /* through modules too */
+    GDML_MAX_LOOP_DEPTH = 32, /* through modules too */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    GDML_MAX_LOOP_TURNS = 5000, /* more would take most of the fuzzer's time */
+#else
     GDML_MAX_LOOP_TURNS = 10000000, /* of all loops together */
-    GDML_MAX_LOOP_NAMES = 2000000,  /* that they define */
-    GDML_MAX_LOOP_MIB = 512,        /* of tags and attributes that they repeat */
-    GDML_MAX_NUMBERS = 1 << 22,     /* constants, variables and matrix entries of one file */
-    GDML_MAX_KEPT_MIB = 2048,       /* of names, definitions and mesh vertices */
+#endif
+    GDML_MAX_LOOP_NAMES = 2000000, /* that they define */
+    GDML_MAX_LOOP_MIB = 512,       /* of tags and attributes that they repeat */
+    GDML_MAX_NUMBERS = 1 << 22,    /* constants, variables and matrix entries of one file */
+    GDML_MAX_KEPT_MIB = 2048,      /* of names, definitions and mesh vertices */
     GDML_MAX_SOLIDS = 1 << 21,
     GDML_MAX_BOOLEAN_DEPTH = 100000,
     GDML_MAX_POLYGON_POINTS = 1 << 16,
