@@ -98,18 +98,18 @@ static uint32_t write_list(struct tables *tables, const struct family *family, c
 static struct chart polar_chart(struct scene *scene, const struct family *family)
 {
     const struct placement *daughters = scene->model->placements.items + family->first;
-    struct chart chart = {0};
+    struct bvh bvh = {0};
     uint32_t coaxial = 0;
     for (uint32_t i = 0; i < family->count; i++)
         coaxial += polar_is_coaxial(&daughters[i].to_mother) && daughters[i].to_mother.shift.z == 0;
     if (coaxial < MIN_COAXIAL)
-        return chart;
-    chart.boxes = malloc(family->count * sizeof *chart.boxes);
-    for (uint32_t i = 0; chart.boxes && i < family->count; i++)
-        chart.boxes[i] = polar_bounds(scene_solid(scene, daughters[i].volume)->part, &daughters[i].to_mother,
-                                      family->reach);
-    scene->tables.out_of_memory |= !chart.boxes || !bvh_build(&chart.bvh, chart.boxes, family->count, 1);
-    return chart;
+        return (struct chart){0};
+    struct bounds *boxes = malloc(family->count * sizeof *boxes);
+    for (uint32_t i = 0; boxes && i < family->count; i++)
+        boxes[i] = polar_bounds(scene_solid(scene, daughters[i].volume)->part, &daughters[i].to_mother,
+                                family->reach);
+    scene->tables.out_of_memory |= !boxes || !bvh_build(&bvh, boxes, family->count, 1);
+    return (struct chart){boxes, bvh};
 }
 
 void rivals_find(struct scene *scene, const struct family *family, size_t *tests_left)
