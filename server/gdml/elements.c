@@ -72,7 +72,7 @@ static void end_atom(struct reader *reader, struct names *names, struct atom *at
 
 static void check_mass(struct reader *reader, const struct element *element, const struct atom *atom)
 {
-    if (atom->z >= 0.5 && atom->molar_mass < 0.99 * atom->z)
+    if (atom->z > 0.5 && atom->molar_mass < 0.99 * atom->z)
         fail(reader, element, "its molar mass, %g g/mole, is less than its Z, %g", atom->molar_mass, atom->z);
 }
 
@@ -82,7 +82,7 @@ void isotope_read(struct reader *reader, struct element *element)
     if (!isotope)
         return;
     struct atom_parts parts = {0};
-    isotope->z = round(atomic_number_of(reader, element));
+    isotope->z = rint(atomic_number_of(reader, element));
     double nucleons = round(lesser(fabs(number_of(reader, element, "N")), MAX_MOLAR_MASS));
     each_child(reader, element, take_part, &parts);
     isotope->molar_mass =
@@ -117,7 +117,7 @@ void element_read(struct reader *reader, struct element *element)
     atom->z = atomic_number_of(reader, element);
     each_child(reader, element, take_part, &parts);
     atom->molar_mass = parts.molar_mass;
-    const struct constituent *natural = element_by_z(lround(atom->z));
+    const struct constituent *natural = element_by_z(lrint(atom->z));
     if (parts.atoms > 0) {
         atom->z = parts.z;
         atom->molar_mass = parts.mass / parts.atoms;
@@ -128,7 +128,7 @@ void element_read(struct reader *reader, struct element *element)
         warn(reader, WARNING_ASSUMED, element,
              "it has no <atom>, which Geant4 refuses; its natural mass is used");
     }
-    if (atom->z < 0.5)
+    if (atom->z <= 0.5)
         atom->z = 0;
     check_mass(reader, element, atom);
     add_formula(reader, element, atom);

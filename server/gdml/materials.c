@@ -208,8 +208,8 @@ static void take_ingredient(struct reader *reader, struct element *child, void *
 static void add_natural_element(struct reader *reader, struct element *element, struct recipe *recipe)
 {
     double z = atomic_number_of(reader, element);
-    const struct constituent *natural = element_by_z(lround(z));
-    struct constituent part = natural ? *natural : (struct constituent){round(z), recipe->molar_mass, 1};
+    const struct constituent *natural = element_by_z(lrint(z));
+    struct constituent part = natural ? *natural : (struct constituent){rint(z), recipe->molar_mass, 1};
     if (!has_value(element, "Z"))
         return;
     if (part.molar_mass < part.z)

@@ -63,7 +63,7 @@ double isotope_mass(int z, int nucleons)
 static double inverse_radiation_length(double z, double molar_mass)
 {
     static const double light[4][2] = {{5.31, 6.144}, {4.79, 5.621}, {4.74, 5.805}, {4.71, 5.924}};
-    long whole_z = lround(z);
+    long whole_z = lrint(z);
     double a = (z / 137.035999) * (z / 137.035999);
     double coulomb = a * (1 / (1 + a) + 0.20206 - 0.0369 * a + 0.0083 * a * a - 0.002 * a * a * a);
     double elastic = whole_z <= 4 ? light[whole_z - 1][0] : log(184.15) - log(z) / 3;
@@ -75,7 +75,7 @@ static double inverse_radiation_length(double z, double molar_mass)
 static double inverse_interaction_length(double z, double molar_mass)
 {
     double nucleons = greater(molar_mass, 1);
-    return (lround(z) == 1 ? nucleons : pow(nucleons, 2.0 / 3)) / (35 * molar_mass);
+    return (lrint(z) == 1 ? nucleons : pow(nucleons, 2.0 / 3)) / (35 * molar_mass);
 }
 
 void material_compute_lengths(struct material *material)

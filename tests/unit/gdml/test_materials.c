@@ -79,6 +79,20 @@ START_TEST(a_simple_material_is_the_natural_element)
 }
 END_TEST
 
+START_TEST(half_a_z_rounds_to_the_even_element)
+{
+    struct model *model = load_sample((struct sample){
+        .materials = "<material name='m' Z='12.5'><D value='2.5'/><atom value='25'/></material>"});
+    ck_assert_double_eq(material_named(model, "m")->constituents[0].z, 12);
+    model_free(model);
+    model = load_sample(
+        (struct sample){.materials = "<element name='e' Z='0.5'><atom value='1'/></element>" MATERIAL(
+                            "<fraction n='0.5' ref='e'/><fraction n='0.5' ref='Fe'/>")});
+    ck_assert_ptr_nonnull(warning_with(model, "zero-z", ""));
+    model_free(model);
+}
+END_TEST
+
 START_TEST(what_lacks_a_composition_or_a_density_has_no_lengths)
 {
     struct model *model = load_sample(
@@ -104,6 +118,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_table_lists_the_elements_in_order);
     tcase_add_loop_test(tests, each_way_to_write_water_gives_water, 0, COUNT(waters));
     tcase_add_test(tests, a_simple_material_is_the_natural_element);
+    tcase_add_test(tests, half_a_z_rounds_to_the_even_element);
     tcase_add_test(tests, what_lacks_a_composition_or_a_density_has_no_lengths);
     suite_add_tcase(suite, tests);
     return suite;
