@@ -226,6 +226,20 @@ static void feed(struct xml_stream *stream)
     } while (given < input->size);
 }
 
+/* The blanks at the start, and an entity's declaration: the text is decoded already, and expat would refuse
+ * the usual one of a whole document. */
+static size_t preamble_size(const struct text *text, bool is_entity)
+{
+    size_t size = 0;
+    while (size < text->size && text->bytes[size] && strchr(" \t\r\n", text->bytes[size]))
+        size++;
+    const char *start = text->bytes + size;
+    if (!is_entity || text->size - size < sizeof "<?xml " || strncmp(start, "<?xml ", strlen("<?xml ")) != 0)
+        return size;
+    const char *end = memchr(start, '>', text->size - size);
+    return end && end[-1] == '?' ? (size_t)(end + 1 - text->bytes) : size;
+}
+
 static void parse_text(struct xml_stream *stream, struct xml_input *input, const struct text *text)
 {
     if (text->guessed_at)
@@ -233,12 +247,10 @@ static void parse_text(struct xml_stream *stream, struct xml_input *input, const
             stream->reader, WARNING_ENCODING, input->path, (struct source){input->path, text->guessed_at},
             "the file is not in the encoding that it declares, or in UTF-8; it is read as Windows-1252 "
             "(Latin-1)");
-    size_t blanks = 0;
-    while (blanks < text->size && text->bytes[blanks] && strchr(" \t\r\n", text->bytes[blanks]))
-        blanks++;
-    input->bytes = text->bytes + blanks;
-    input->size = text->size - blanks;
-    input->skipped_lines = text_lines(text->bytes, blanks);
+    size_t skipped = preamble_size(text, input->outer != NULL);
+    input->bytes = text->bytes + skipped;
+    input->size = text->size - skipped;
+    input->skipped_lines = text_lines(text->bytes, skipped);
     stream->input = input;
     feed(stream);
     stream->input = input->outer;

@@ -13,7 +13,7 @@ struct xml_input {
     const char *path;  /* in the model's arena */
     const char *bytes; /* as given to the parser */
     size_t size;
-    long skipped_lines; /* blank ones before those bytes */
+    long skipped_lines; /* before those bytes */
     struct xml_input *outer;
 };
 
