@@ -15,7 +15,9 @@ static struct names *vectors(struct reader *reader, enum vector_kind kind)
     return kind == POSITION ? &scope->positions : kind == ROTATION ? &scope->rotations : &scope->scales;
 }
 
-static struct vec3 read_vector(struct reader *reader, struct element *element, enum vector_kind kind)
+/* A component that is left out stays as it is in `vector`. */
+static struct vec3 read_vector(struct reader *reader, struct element *element, enum vector_kind kind,
+                               struct vec3 vector)
 {
     static const char *const axes[] = {"x", "y", "z"};
     if (kind == POSITION)
@@ -24,9 +26,10 @@ static struct vec3 read_vector(struct reader *reader, struct element *element, e
         element->angle_unit = unit_of(reader, element, "unit", DIMENSION_ANGLE, 1);
     double values[3];
     for (int i = 0; i < 3; i++)
-        values[i] = kind == POSITION   ? length_of(reader, element, axes[i])
-                    : kind == ROTATION ? angle_of(reader, element, axes[i])
-                                       : number_or(reader, element, axes[i], 1);
+        values[i] = !text_of(element, axes[i]) ? vec3_axis(vector, i)
+                    : kind == POSITION         ? length_of(reader, element, axes[i])
+                    : kind == ROTATION         ? angle_of(reader, element, axes[i])
+                                               : number_or(reader, element, axes[i], 1);
     warn_unused_attributes(reader, element);
     return (struct vec3){values[0], values[1], values[2]};
 }
@@ -36,7 +39,8 @@ static void read_named_vector(struct reader *reader, struct element *element, en
     struct vector *vector = begin_definition(reader, element, sizeof *vector);
     if (!vector)
         return;
-    vector->value = read_vector(reader, element, kind);
+    vector->value =
+        read_vector(reader, element, kind, kind == SCALE ? (struct vec3){1, 1, 1} : (struct vec3){0});
     vector->definition.fault = take_fault(reader);
     const struct vector *older = names_get(vectors(reader, kind), vector->definition.name);
     if (older && reader->loop_depth == 0 && vec3_length(vec3_sub(older->value, vector->value)) > 0)
@@ -183,7 +187,7 @@ static bool take_vector(struct reader *reader, struct element *child, const char
     if (strncmp(tag, vector_tags[kind], length) != 0)
         return false;
     if (tag[length] == '\0') {
-        *value = read_vector(reader, child, kind);
+        *value = read_vector(reader, child, kind, *value);
         return true;
     }
     if (strcmp(tag + length, "ref") != 0)

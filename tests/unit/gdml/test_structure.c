@@ -12,6 +12,15 @@ static const struct shape *cell_shape(const struct model *model, size_t index)
     return shape_of(model, &model->volumes.items[daughter_of(model, "V", index)->volume]);
 }
 
+START_TEST(a_second_position_replaces_only_what_it_gives)
+{
+    struct model *model = load_sample((struct sample){
+        .structure = VOLUME("C", "s", ""), .inside = PLACE("C", "<position x='1' y='2'/><position y='3'/>")});
+    assert_point(daughter_of(model, "V", 0)->to_mother.shift, (struct vec3){1, 3, 0});
+    model_free(model);
+}
+END_TEST
+
 START_TEST(nested_assemblies_dissolve_into_the_mother)
 {
     struct model *model = load_sample((struct sample){
@@ -155,6 +164,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("structure");
     TCase *tests = tcase_create("structure");
+    tcase_add_test(tests, a_second_position_replaces_only_what_it_gives);
     tcase_add_test(tests, nested_assemblies_dissolve_into_the_mother);
     tcase_add_test(tests, equal_cells_share_one_volume);
     tcase_add_test(tests, cells_that_differ_share_their_daughters);
