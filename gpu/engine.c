@@ -100,8 +100,10 @@ static bool drawing_add(struct drawing *drawing, const struct image_job *job, co
     struct layer *layer = &drawing->layers[drawing->layer_count];
     if (!layer_prepare(layer, subject, &job->camera, job->samples ? job->samples : 1, err))
         return false;
-    for (size_t i = 0; i < layer->material_count; i++)
+    for (size_t i = 0; i < layer->material_count; i++) {
         weights[i] = (float)subject->weights[i];
+        layer->pass.filtered |= weights[i] == 0;
+    }
     layer->pass.weights32 = weights;
     layer->pass.measure = job->measure;
     layer->pass.precise |= job->measure == MEASURE_STEPS || job->measure == MEASURE_POINT;

@@ -46,7 +46,7 @@ void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(v
                   void *context)
 {
     const struct record *record = &scene->tables.records.items[placement];
-    if (!(record->traits & TRAIT_RIVALS))
+    if (!(record->head.traits & TRAIT_RIVALS))
         return;
     struct affine map = frame_get(scene->tables.quads.items + (size_t)placement * RECORD_QUADS);
     struct bounds box = scene_bounds(scene, record->volume, &map);
@@ -141,7 +141,7 @@ static bool walk_stays(struct lister *lister, const struct pass *pass, struct si
                             pass->scene.records[c.item].volume, c.hidden};
         if (!ARRAY_PUSH(lister->stays, stay) || !ARRAY_PUSH(track->visits, (struct visit){c.item, mother}))
             return error_no_memory(err);
-        walk_enter(&walk, stack, &pass->scene, &c, stay.visit);
+        walk_enter(&walk, stack, pass, &c, stay.visit);
     }
     return true;
 }
@@ -198,8 +198,7 @@ struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *
     walk_stack stack;
     struct overlap_hint hint = {.column = column, .row = row};
     double longest = LEAST_OVERLAP;
-    for (struct crossing c; walk_next(&walk, stack, pass, &c);
-         walk_enter(&walk, stack, &pass->scene, &c, c.item)) {
+    for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, c.item)) {
         const struct level *level = &walk.now.level;
         struct stretch out = crossing_protrusion(&c, level, &packet);
         const struct {

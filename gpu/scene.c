@@ -25,15 +25,15 @@ static void describe_solid(const struct scene *scene, uint32_t volume, struct re
     const struct solid *solid = scene_solid(scene, volume);
     const struct part *part = solid->part;
     record->first_op = solid->first_op;
-    record->traits = TRAIT_ROUGH;
+    record->head.traits = TRAIT_ROUGH;
     if (!part || part->kind != PART_PRIMITIVE || part->op.code > OP_SLICE || part->op.frame != NO_INDEX ||
-        part->op.count > UINT16_MAX)
+        part->op.count > UINT8_MAX)
         return;
-    record->code = (uint8_t)part->op.code;
-    record->at = part->op.at;
-    record->count = (uint16_t)part->op.count;
+    record->head.code = (uint8_t)part->op.code;
+    record->head.at = part->op.at;
+    record->head.count = (uint8_t)part->op.count;
     bool centred = vec3_length(bounds_centre(part->bounds)) < vec3_length(bounds_half(part->bounds));
-    record->traits = TRAIT_SIMPLE | (part->op.code != OP_TUBE && centred ? 0 : TRAIT_ROUGH);
+    record->head.traits = TRAIT_SIMPLE | (part->op.code != OP_TUBE && centred ? 0 : TRAIT_ROUGH);
 }
 
 static void count_daughters(struct scene *scene, uint32_t mother)
@@ -73,10 +73,11 @@ static void finish_volume(struct builder *builder, uint32_t index)
     }
     facts->radius = bounds_is_empty(box) ? 0 : bounds_reach(box, facts->middle);
     record->volume = index;
-    record->material = volume->material;
+    record->head.bulk = (uint8_t)lesser(UINT8_MAX, log2(facts->placements));
+    record->head.material = volume->material;
     describe_solid(scene, index, record);
-    record->traits |= scene_solid(scene, index)->faint ? TRAIT_FAINT : 0;
-    record->traits |= record->first_node < record->end_node ? TRAIT_MOTHER : 0;
+    record->head.traits |= scene_solid(scene, index)->faint ? TRAIT_FAINT : 0;
+    record->head.traits |= record->first_node < record->end_node ? TRAIT_MOTHER : 0;
     record_place(scene, scene_top_record(scene, index), index, &AFFINE_IDENTITY);
 }
 
@@ -111,12 +112,12 @@ static void finish_placements(struct scene *scene)
     for (size_t i = 0; i < scene->model->placements.count; i++) {
         struct record placed = records[i], *record = &records[i];
         *record = records[scene_top_record(scene, scene->model->placements.items[i].volume)];
-        record->reach = placed.reach;
+        record->head.reach = placed.head.reach;
         record->first_rival = placed.first_rival;
         record->end_firm_rival = placed.end_firm_rival;
         record->end_rival = placed.end_rival;
-        record->traits |= placed.first_rival < placed.end_rival ? TRAIT_RIVALS : 0;
-        record->traits |= placed.first_rival < placed.end_firm_rival ? TRAIT_FIRM_RIVALS : 0;
+        record->head.traits |= placed.first_rival < placed.end_rival ? TRAIT_RIVALS : 0;
+        record->head.traits |= placed.first_rival < placed.end_firm_rival ? TRAIT_FIRM_RIVALS : 0;
     }
 }
 

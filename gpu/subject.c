@@ -7,13 +7,16 @@
 #define FINEST_PITCH 3e-7
 #define FEWEST_PIXELS 1024  /* a coarse image of a window is as exact as one of this size */
 #define LARGEST_SINGLE 1e12 /* mm; the tracer's products of larger lengths could overflow a float */
+#define BRANCH_LEVELS 8     /* a team shares out the volumes that hold less than 2^-8 of the placements */
 
 struct pass subject_pass(const struct scene *scene, const struct subject *subject)
 {
     const struct volume_facts *facts = &scene->facts[subject->volume];
+    uint32_t bulk = scene->tables.records.items[scene_top_record(scene, subject->volume)].head.bulk;
     return (struct pass){
         .scene = tables_view(&scene->tables),
         .top = scene_top_record(scene, subject->volume),
+        .trunk_bulk = bulk > BRANCH_LEVELS ? bulk - BRANCH_LEVELS : bulk > 0,
         .weights64 = subject->weights,
         .tags = subject->tags,
         .middle = facts->middle,
@@ -40,7 +43,7 @@ void pass_set_camera(struct pass *pass, const struct scene *scene, const struct 
     if (camera->projection > PROJECTION_CONE) {
         across *= camera->projection == PROJECTION_THETA_PHI ? PI / 180 : 1;
         down *= PI / 180;
-        reach = 10;
+        reach = 10 + vec3_length(camera->origin); /* the origin's rounding, as an angle at 1 mm */
     }
     pass->precise =
         lesser(across, down) < FINEST_PITCH * reach * samples || scene->tables.largest > LARGEST_SINGLE;

@@ -14,7 +14,7 @@ void record_place(struct scene *scene, uint32_t record, uint32_t volume, const s
     frame_set(quads, to_mother);
     quads[FRAME_QUADS] = (struct quad64){middle.x, middle.y, middle.z, facts->radius};
     double extent = facts->radius + scene_solid(scene, volume)->excess;
-    scene->tables.records.items[record].reach =
+    scene->tables.records.items[record].head.reach =
         (float)(vec3_length(to_mother->shift) + vec3_length(middle) + extent);
 }
 

@@ -62,6 +62,8 @@ static void cuda_close(struct engine *engine)
     if (cuda->loading) {
         cudaSetDevice(cuda->device);
         slots_close(cuda->slots);
+        slots_close(cuda->canvas);
+        cudaFree(cuda->pool_anchor);
         cudaStreamDestroy(cuda->loading);
     }
     free(cuda);
@@ -76,7 +78,9 @@ static cudaError_t warm_up(struct cuda *cuda)
     struct errand errand = {0};
     struct slot *slot = slots_take(cuda->slots, &errand, 0);
     launch_image32(&pass, none, NULL, slot->stream);
-    launch_image64(&pass, none, NULL, slot->stream);
+    cudaMemsetAsync(&slot->device->doubts.count, 0, sizeof(uint32_t), slot->stream);
+    launch_refine(&pass, &slot->device->doubts, 1, slot->stream);
+    launch_image64(&pass, none, slot->stream);
     launch_tally(&pass, none, slot->stream);
     launch_census(NULL, 0, &slot->device->findings.census, slot->stream);
     launch_tone(NULL, 0, (struct tone_curve){0}, NULL, slot->stream);
@@ -112,7 +116,9 @@ static bool start(struct cuda *cuda, unsigned slots, struct error *err)
     snprintf(cuda->name, sizeof cuda->name, "%s", properties.name);
     cuda->multiprocessors = (unsigned)properties.multiProcessorCount;
     status = cudaStreamCreateWithFlags(&cuda->loading, cudaStreamNonBlocking);
-    status = status ? status : slots_open(slots, &cuda->slots);
+    status = status ? status : slots_open(slots, SLOT_PIXELS, &cuda->slots);
+    status = status ? status : slots_open(1, CANVAS_PIXELS, &cuda->canvas);
+    status = status ? status : cudaMallocAsync(&cuda->pool_anchor, 1, cuda->loading);
     status = status ? status : warm_up(cuda);
     status = status ? status : cudaMemGetInfo(&cuda->engine.info.free_bytes, &total);
     return cuda_check(cuda, status, "starting", err);
@@ -128,7 +134,7 @@ struct engine *cuda_open(const struct engine_options *options, struct error *err
         return NULL;
     }
     cuda->engine = (struct engine){.info = {.backend = "cuda", .device = cuda->name},
-                                   .max_toned_pixels = SLOT_PIXELS,
+                                   .max_toned_pixels = CANVAS_PIXELS,
                                    .close = cuda_close,
                                    .load = cuda_load,
                                    .unload = cuda_unload,

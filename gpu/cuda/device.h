@@ -8,7 +8,8 @@ struct cuda {
     int device;
     unsigned multiprocessors;
     cudaStream_t loading;
-    struct slots *slots;
+    struct slots *slots, *canvas;
+    void *pool_anchor; /* keeps the first block of the pool that scenes come from */
     char name[256];
 };
 

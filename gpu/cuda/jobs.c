@@ -15,10 +15,11 @@ enum { FIRST_RAYS_PER_MULTIPROCESSOR = 10240, LEAST_TILES_PER_MULTIPROCESSOR = 8
 struct run {
     struct cuda *cuda;
     struct errand *errand;
+    struct slots *slots;
     struct slot *slot;
     struct pass passes[2]; /* with device pointers */
     size_t pass_count;
-    size_t tiles, launch_tiles;
+    size_t tiles, launch_tiles, most_tiles;
     double first_launch_ms; /* on the host's clock, or 0 */
     double slot_lead_ms;    /* from then until the first launch on this slot */
     cudaError_t status;     /* the first failure; nothing is queued after it */
@@ -33,6 +34,9 @@ static struct run run_of(struct engine *engine, const struct pass *pass, size_t 
     size_t cost = (size_t)TILE_PIXELS * pass->samples * pass->samples * pass_count *
                   (pass->precise || pass->bins ? PRECISE_COST : 1);
     run.launch_tiles = (size_t)run.cuda->multiprocessors * FIRST_RAYS_PER_MULTIPROCESSOR / cost;
+    /* An empty margin is quick, and says nothing of what comes next. */
+    run.most_tiles = (size_t)lesser(MAX_LAUNCH_TILES, 4 * (double)run.launch_tiles);
+    run.slots = run.cuda->slots;
     return run;
 }
 
@@ -45,7 +49,7 @@ static const void *copy_in(struct run *run, void *device, const void *host, size
 
 static bool run_take_slot(struct run *run, const struct layer *layers, size_t first_tile)
 {
-    run->slot = slots_take(run->cuda->slots, run->errand, (double)first_tile / (double)run->tiles);
+    run->slot = slots_take(run->slots, run->errand, (double)first_tile / (double)run->tiles);
     if (!run->slot)
         return false;
     TRY(run, cudaSetDevice(run->cuda->device));
@@ -75,7 +79,7 @@ static bool run_give_back(struct run *run, bool wanted)
         cudaStreamSynchronize(run->slot->stream);
     run->errand->timing.trace_ms = run->slot_lead_ms + slot_ms;
     run->errand->halt = NULL;
-    slots_give_back(run->cuda->slots, run->slot);
+    slots_give_back(run->slots, run->slot);
     return cuda_check(run->cuda, run->status, "tracing", run->errand->err) && wanted;
 }
 
@@ -87,10 +91,12 @@ static void launch(struct run *run, struct tile_range tiles)
         if (pass->cells) {
             launch_tally(pass, tiles, slot->stream);
         } else if (pass->precise) {
-            launch_image64(pass, tiles, NULL, slot->stream);
+            launch_image64(pass, tiles, slot->stream);
         } else {
-            launch_image32(pass, tiles, slot->device->doubts, slot->stream);
-            launch_image64(pass, tiles, slot->device->doubts, slot->stream);
+            struct doubts *doubts = &slot->device->doubts;
+            TRY(run, cudaMemsetAsync(&doubts->count, 0, sizeof doubts->count, slot->stream));
+            launch_image32(pass, tiles, doubts, slot->stream);
+            launch_refine(pass, doubts, run->cuda->multiprocessors, slot->stream);
         }
         TRY(run, cudaGetLastError());
     }
@@ -129,7 +135,7 @@ static bool run_tiles(struct run *run, size_t first, size_t end)
         if (!errand_proceed(run->errand, (double)first / (double)run->tiles))
             return false;
         double count = lesser((double)(end - first),
-                              greater(least, lesser(MAX_LAUNCH_TILES, (double)run->launch_tiles)));
+                              greater(least, lesser((double)run->most_tiles, (double)run->launch_tiles)));
         double start = clock_ms();
         launch(run, (struct tile_range){(uint32_t)first, (uint32_t)count});
         first += (uint32_t)count;
@@ -167,7 +173,7 @@ static void fetch_findings(struct run *run, const struct tone *tone, uint32_t co
     struct findings *findings = &slot->device->findings;
     bool census = tone->bits && !tone->has_limits;
     if (census)
-        launch_census(slot->device->values, count, &findings->census, slot->stream);
+        launch_census(run->passes[0].values, count, &findings->census, slot->stream);
     TRY(run, cudaMemcpyAsync(&slot->pinned->findings, findings,
                              census ? sizeof *findings : sizeof findings->worst_overlap,
                              cudaMemcpyDeviceToHost, slot->stream));
@@ -177,11 +183,16 @@ static void fetch_levels(struct run *run, struct drawing *drawing, uint32_t coun
 {
     struct slot *slot = run->slot;
     tone_settle(&drawing->tone, &slot->pinned->findings.census, drawing->layer_count > 1);
-    launch_tone(slot->device->values, count, tone_curve_of(&drawing->tone), slot->device->levels,
-                slot->stream);
-    TRY(run, cudaGetLastError());
-    TRY(run, cudaEventRecord(slot->end, slot->stream));
-    copy_out(run, drawing->pixels, slot->device->levels, (size_t)count * drawing->tone.bits / 8);
+    uint32_t size = drawing->tone.bits / 8, piece = STAGING_BYTES / size;
+    for (uint32_t done = 0; done < count && !run->status; done += piece) {
+        uint32_t pixels = count - done < piece ? count - done : piece;
+        launch_tone(run->passes[0].values + done, pixels, tone_curve_of(&drawing->tone), slot->device->levels,
+                    slot->stream);
+        TRY(run, cudaGetLastError());
+        TRY(run, cudaEventRecord(slot->end, slot->stream));
+        copy_out(run, (char *)drawing->pixels + (size_t)done * size, slot->device->levels,
+                 (size_t)pixels * size);
+    }
 }
 
 /* Each band takes a slot anew, so that a huge image does not keep one from the others. */
@@ -194,7 +205,7 @@ static bool draw_band(struct run *run, struct drawing *drawing, uint32_t first_r
         return false;
     struct device_buffers *device = run->slot->device;
     for (size_t i = 0; i < run->pass_count; i++) {
-        run->passes[i].values = device->values;
+        run->passes[i].values = (float *)device->results;
         run->passes[i].first_row = first_row;
         run->passes[i].worst_overlap = &device->findings.worst_overlap;
     }
@@ -208,7 +219,7 @@ static bool draw_band(struct run *run, struct drawing *drawing, uint32_t first_r
     if (drawing->tone.bits)
         fetch_levels(run, drawing, (uint32_t)count);
     else
-        copy_out(run, (float *)drawing->pixels + (size_t)first_row * shape->camera.width, device->values,
+        copy_out(run, (float *)drawing->pixels + (size_t)first_row * shape->camera.width, device->results,
                  count * sizeof(float));
     if (run->slot->pinned->findings.worst_overlap > drawing->worst_overlap)
         drawing->worst_overlap = run->slot->pinned->findings.worst_overlap;
@@ -219,12 +230,14 @@ bool cuda_draw(struct engine *engine, struct drawing *drawing, struct errand *er
 {
     const struct pass *pass = &drawing->layers[0].pass;
     uint32_t width = pass->camera.width, height = pass->camera.height;
-    uint32_t band =
-        (size_t)width * height <= SLOT_PIXELS ? height : SLOT_PIXELS / width / TILE_HEIGHT * TILE_HEIGHT;
+    bool large = (size_t)width * height > SLOT_PIXELS;
+    uint32_t band = !large || drawing->tone.bits ? height : SLOT_PIXELS / width / TILE_HEIGHT * TILE_HEIGHT;
     if (!band)
         return error_set(errand->err, ERROR_TOO_LARGE, "an image may be %d pixels wide at most",
                          SLOT_PIXELS / TILE_HEIGHT);
     struct run run = run_of(engine, pass, drawing->layer_count, errand);
+    if (large && drawing->tone.bits)
+        run.slots = run.cuda->canvas;
     for (uint32_t row = 0; row < height; row += band)
         if (!draw_band(&run, drawing, row, height - row < band ? height - row : band))
             return false;
@@ -237,7 +250,7 @@ bool cuda_tally(struct engine *engine, const struct layer *layer, uint64_t *cell
     size_t bytes = (size_t)layer->pass.bins * layer->pass.parts * sizeof *cells;
     if (!run_take_slot(&run, layer, 0))
         return false;
-    run.passes[0].cells = run.slot->device->cells;
+    run.passes[0].cells = run.slot->device->results;
     TRY(&run, cudaMemsetAsync(run.passes[0].cells, 0, bytes, run.slot->stream));
     bool wanted = run_tiles(&run, 0, run.tiles) && run_wait(&run, 1);
     if (wanted)

@@ -6,16 +6,25 @@
 #include "gpu/tone.h"
 #include "gpu/trace/pass.h"
 
+enum { MAX_LAUNCH_TILES = 1 << 17 };
+
 struct tile_range {
     uint32_t first, count;
 };
 
-/* Writes doubts[i]: the pixels of tile first + i that are left for launch_image64(). */
-C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, uint32_t *doubts,
+/* The pixels that single precision left in doubt. */
+struct doubts {
+    uint32_t count; /* zero it before a launch */
+    struct {
+        uint32_t tile, pixels;
+    } tiles[MAX_LAUNCH_TILES];
+};
+
+C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, struct doubts *doubts,
                               cudaStream_t stream);
-/* Traces the pixels in `doubts`, or all if that is NULL. */
-C_LINKAGE void launch_image64(const struct pass *pass, struct tile_range tiles, const uint32_t *doubts,
-                              cudaStream_t stream);
+C_LINKAGE void launch_refine(const struct pass *pass, const struct doubts *doubts, unsigned multiprocessors,
+                             cudaStream_t stream);
+C_LINKAGE void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);
 C_LINKAGE void launch_tally(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);
 
 C_LINKAGE void launch_census(const float *values, uint32_t count, struct census *census, cudaStream_t stream);

@@ -19,12 +19,13 @@ struct slots {
     struct slot all[];
 };
 
-static cudaError_t slot_open(struct slot *slot)
+static cudaError_t slot_open(struct slot *slot, size_t pixels)
 {
     cudaError_t status = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);
     status = status ? status : cudaEventCreate(&slot->start);
     status = status ? status : cudaEventCreate(&slot->end);
-    status = status ? status : cudaMalloc((void **)&slot->device, sizeof *slot->device);
+    status =
+        status ? status : cudaMalloc((void **)&slot->device, sizeof *slot->device + pixels * sizeof(float));
     return status ? status : cudaMallocHost((void **)&slot->pinned, sizeof *slot->pinned);
 }
 
@@ -40,7 +41,7 @@ static void slot_close(struct slot *slot)
         cudaStreamDestroy(slot->stream);
 }
 
-cudaError_t slots_open(unsigned count, struct slots **opened)
+cudaError_t slots_open(unsigned count, size_t pixels, struct slots **opened)
 {
     struct slots *slots = *opened = calloc(1, sizeof *slots + count * sizeof(struct slot));
     if (!slots)
@@ -50,7 +51,7 @@ cudaError_t slots_open(unsigned count, struct slots **opened)
     cudaError_t status = cudaSuccess;
     while (slots->count < count && status == cudaSuccess) {
         struct slot *slot = &slots->all[slots->count++];
-        status = slot_open(slot);
+        status = slot_open(slot, pixels);
         slots_give_back(slots, slot);
     }
     return status;

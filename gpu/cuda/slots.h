@@ -4,11 +4,11 @@
 #include <cuda_runtime_api.h>
 
 #include "gpu/backend.h"
-#include "gpu/tone.h"
+#include "gpu/cuda/launch.h"
 
 enum {
-    SLOT_PIXELS = 1 << 22, /* a larger image is traced in bands */
-    MAX_LAUNCH_TILES = SLOT_PIXELS / TILE_PIXELS,
+    SLOT_PIXELS = 1 << 22,   /* larger images of floats are traced in bands */
+    CANVAS_PIXELS = 1 << 26, /* one slot is this large, since a picture's limits depend on all of it */
     STAGING_BYTES = 4 << 20,
 };
 
@@ -25,15 +25,14 @@ struct layer_tables {
 };
 
 struct device_buffers {
-    union {
-        float values[SLOT_PIXELS];
-        uint64_t cells[TALLY_MAX_CELLS];
-    };
-    uint16_t levels[SLOT_PIXELS];
-    uint32_t doubts[MAX_LAUNCH_TILES];
+    unsigned char levels[STAGING_BYTES];
+    struct doubts doubts;
     struct findings findings;
     struct layer_tables tables[2];
+    uint64_t results[]; /* the slot's pixels as floats, or a tally's cells */
 };
+
+_Static_assert(TALLY_MAX_CELLS * sizeof(uint64_t) <= SLOT_PIXELS * sizeof(float), "a tally fits in a slot");
 
 struct pinned_buffers {
     unsigned char staging[STAGING_BYTES];
@@ -52,7 +51,7 @@ struct slot {
 struct slots;
 
 /* On the current device. Close them after a failure too. */
-cudaError_t slots_open(unsigned count, struct slots **opened);
+cudaError_t slots_open(unsigned count, size_t pixels, struct slots **opened);
 void slots_close(struct slots *slots);
 
 /* NULL if the job was cancelled while it waited. The wait before any work is `done` is its queue time. */

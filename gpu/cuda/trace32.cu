@@ -2,19 +2,25 @@
 #define TRACE_DOUBLE 0
 #include "gpu/cuda/grid.cuh"
 
-#ifndef RESIDENT_WARPS
-#define RESIDENT_WARPS 24
-#endif
+/* More resident warps would spill registers, and fewer would hide less of the wait for memory. */
+enum { BLOCK_WARPS = 2, BLOCK_THREADS = BLOCK_WARPS * LANES, RESIDENT_WARPS = 20 };
 
 static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_WARPS)
-    image32(const __grid_constant__ struct pass pass, struct tile_range tiles, uint32_t *doubts)
+    image32(const __grid_constant__ struct pass pass, struct tile_range tiles, struct doubts *doubts)
 {
-    uint32_t place = warp_place();
-    if (place < tiles.count)
-        doubts[place] = image_tile(&pass, tiles.first + place, WHOLE_TILE);
+    uint32_t place = warp_place(BLOCK_WARPS);
+    if (place >= tiles.count)
+        return;
+    uint32_t pixels = image_tile(&pass, tiles.first + place, WHOLE_TILE, team_of_one());
+    if (pixels && threadIdx.x % LANES == 0) {
+        uint32_t i = atomicAdd(&doubts->count, 1);
+        doubts->tiles[i].tile = tiles.first + place;
+        doubts->tiles[i].pixels = pixels;
+    }
 }
 
-void launch_image32(const struct pass *pass, struct tile_range tiles, uint32_t *doubts, cudaStream_t stream)
+void launch_image32(const struct pass *pass, struct tile_range tiles, struct doubts *doubts,
+                    cudaStream_t stream)
 {
-    image32<<<blocks_for(tiles), BLOCK_THREADS, 0, stream>>>(*pass, tiles, doubts);
+    image32<<<tiles.count / BLOCK_WARPS + 1, BLOCK_THREADS, 0, stream>>>(*pass, tiles, doubts);
 }

@@ -2,29 +2,46 @@
 #define TRACE_DOUBLE 1
 #include "gpu/cuda/grid.cuh"
 
-static __global__ void __launch_bounds__(BLOCK_THREADS)
-    image64(const __grid_constant__ struct pass pass, struct tile_range tiles, const uint32_t *doubts)
+enum { BLOCK_WARPS = MAX_TEAM, BLOCK_THREADS = BLOCK_WARPS * LANES, RESIDENT_BLOCKS = 3 };
+
+static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
+    image64(const __grid_constant__ struct pass pass, struct tile_range tiles)
 {
-    uint32_t place = warp_place();
+    uint32_t place = warp_place(BLOCK_WARPS);
     if (place < tiles.count)
-        image_tile(&pass, tiles.first + place, doubts ? doubts[place] : WHOLE_TILE);
+        image_tile(&pass, tiles.first + place, WHOLE_TILE, team_of_one());
 }
 
-static __global__ void __launch_bounds__(BLOCK_THREADS)
+/* Few tiles are in doubt, so the time is that of the slowest, and each gets a whole block. */
+static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
+    refine(const __grid_constant__ struct pass pass, const struct doubts *doubts)
+{
+    __builtin_assume(pass.measure <= MEASURE_TRANSMISSION);
+    struct team team = {BLOCK_WARPS, warp_in_block()};
+    for (uint32_t i = blockIdx.x; i < doubts->count; i += gridDim.x)
+        image_tile(&pass, doubts->tiles[i].tile, doubts->tiles[i].pixels, team);
+}
+
+static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
     tally(const __grid_constant__ struct pass pass, struct tile_range tiles)
 {
-    uint32_t place = warp_place();
+    uint32_t place = warp_place(BLOCK_WARPS);
     if (place < tiles.count)
         tally_tile(&pass, tiles.first + place);
 }
 
-void launch_image64(const struct pass *pass, struct tile_range tiles, const uint32_t *doubts,
-                    cudaStream_t stream)
+void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream_t stream)
 {
-    image64<<<blocks_for(tiles), BLOCK_THREADS, 0, stream>>>(*pass, tiles, doubts);
+    image64<<<tiles.count / BLOCK_WARPS + 1, BLOCK_THREADS, 0, stream>>>(*pass, tiles);
+}
+
+void launch_refine(const struct pass *pass, const struct doubts *doubts, unsigned multiprocessors,
+                   cudaStream_t stream)
+{
+    refine<<<4 * RESIDENT_BLOCKS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, doubts);
 }
 
 void launch_tally(const struct pass *pass, struct tile_range tiles, cudaStream_t stream)
 {
-    tally<<<blocks_for(tiles), BLOCK_THREADS, 0, stream>>>(*pass, tiles);
+    tally<<<tiles.count / BLOCK_WARPS + 1, BLOCK_THREADS, 0, stream>>>(*pass, tiles);
 }

@@ -18,6 +18,7 @@ struct level {
 };
 
 struct crossing {
+    struct record_head record;
     struct ray ray;
     real shift; /* the mother's t at p */
     real lo, hi;
@@ -33,15 +34,15 @@ struct crossing {
 };
 
 /* The ray in a record's frame, starting from the point of it closest to the record's middle. */
-TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, struct ray ray, real *shift,
-                            struct graze *graze)
+TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, float reach, struct ray ray,
+                            real *shift, struct graze *graze)
 {
     const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
     quad middle = frame[FRAME_QUADS];
     struct triple p = frame_offset(frame, ray.p);
     *shift = dot(triple_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
     graze->size = splat(middle.w);
-    graze->tolerance = 4 * ROUNDING * (scene->records[item].reach + vabs(*shift));
+    graze->tolerance = 4 * ROUNDING * (reach + vabs(*shift));
     graze->found = no_lanes();
     return frame_turn(frame, advance(p, ray.d, *shift), ray.d);
 }
@@ -66,15 +67,17 @@ TRACE_LARGE struct judged_span solid_span(const struct scene_view *scene, struct
 
 /* Finds the next rival whose box meets a span. It is asked in the crossing's own t, so that each `next` is
  * exactly what it will be asked from. */
-TRACE bool next_rival(const struct scene_view *scene, const struct level *level, const struct sweep *sweep,
-                      const struct crossing *c, uint32_t *node, struct stretch stretch,
-                      struct inquiry *inquiry)
+TRACE bool next_rival(const struct scene_view *scene, const struct level *level, const struct crossing *c,
+                      uint32_t *node, struct stretch stretch, struct inquiry *inquiry)
 {
     const struct record *record = &scene->records[c->item];
+    if (!(c->record.traits & RIVAL_TRAIT))
+        return false;
+    struct sweep sweep = sweep_of(level->ray);
     mask some = stretch.lo < stretch.hi, met = no_lanes();
     do {
         inquiry->item =
-            next_leaf(scene, node, TRACE_DOUBLE ? record->end_rival : record->end_firm_rival, sweep,
+            next_leaf(scene, node, TRACE_DOUBLE ? record->end_rival : record->end_firm_rival, &sweep,
                       pick(some, stretch.lo + c->shift, splat(FAR)), stretch.hi + c->shift, &met);
         if (inquiry->item == NO_INDEX)
             return false;
@@ -85,7 +88,7 @@ TRACE bool next_rival(const struct scene_view *scene, const struct level *level,
     inquiry->from = pick(met & some, stretch.lo, splat(FAR));
     inquiry->to = stretch.hi;
     inquiry->tolerance =
-        4 * ROUNDING * (record->reach + scene->records[inquiry->item].reach + vabs(c->shift));
+        4 * ROUNDING * (c->record.reach + scene->records[inquiry->item].head.reach + vabs(c->shift));
     return true;
 }
 
@@ -107,9 +110,8 @@ TRACE void note_protrusion(struct crossing *c, const struct level *level, struct
 }
 
 /* The crossing's solid less its rivals. They share one call, which keeps the kernel small. */
-TRACE struct span own_span(const struct scene_view *scene, const struct level *level,
-                           const struct sweep *sweep, struct crossing *c, real from, real to,
-                           const struct graze *graze)
+TRACE struct span own_span(const struct scene_view *scene, const struct level *level, struct crossing *c,
+                           real from, real to, const struct graze *graze)
 {
     struct inquiry inquiry = {c->item, c->ray, from, to, graze->tolerance};
     struct span span = span_none();
@@ -125,7 +127,7 @@ TRACE struct span own_span(const struct scene_view *scene, const struct level *l
             note_shared(c, &inquiry, found.span);
             span = span_combine(span, COMBINE_SUBTRACT, found.span, inquiry.from);
         }
-    } while (next_rival(scene, level, sweep, c, &node, stretch_of(span.lo, vmin(span.hi, to)), &inquiry));
+    } while (next_rival(scene, level, c, &node, stretch_of(span.lo, vmin(span.hi, to)), &inquiry));
     return span;
 }
 
@@ -136,15 +138,14 @@ TRACE mask abuts(real end, real start, const struct graze *graze)
 }
 
 /* Asks again and again, until each lane has one whole stretch or none is left. */
-TRACE struct span whole_span(const struct scene_view *scene, const struct level *level,
-                             const struct sweep *sweep, struct crossing *c, real from, real to,
-                             const struct graze *graze)
+TRACE struct span whole_span(const struct scene_view *scene, const struct level *level, struct crossing *c,
+                             real from, real to, const struct graze *graze)
 {
     struct span whole = span_none();
     mask open = from < to;
     do {
         from = pick(open, from, splat(FAR));
-        struct span span = own_span(scene, level, sweep, c, from, to, graze);
+        struct span span = own_span(scene, level, c, from, to, graze);
         mask goes_on = open & abuts(whole.hi, span.lo, graze),
              grows = goes_on & (span.lo < vmin(span.hi, to));
         whole.lo = pick(grows, vmin(whole.lo, span.lo), whole.lo);
@@ -159,12 +160,14 @@ TRACE struct span whole_span(const struct scene_view *scene, const struct level 
 
 /* Fills in the first crossing of c->item after `resume`, and returns where to look for the next, or FAR. Both
  * are in the crossing's own t. */
-TRACE real find_crossing(const struct scene_view *scene, const struct level *level, const struct sweep *sweep,
-                         struct crossing *c, real resume)
+TRACE real find_crossing(const struct scene_view *scene, const struct level *level, struct crossing *c,
+                         real resume)
 {
-    const struct record *record = &scene->records[c->item];
+    const struct record_head *record = &c->record;
+    const quad *numbers = QUADS(scene) + record->at;
+    quad first = *numbers;
     struct graze graze;
-    c->ray = record_ray(scene, c->item, level->ray, &c->shift, &graze);
+    c->ray = record_ray(scene, c->item, record->reach, level->ray, &c->shift, &graze);
     real from = vmax(level->lo - c->shift, resume), to = level->hi - c->shift;
     c->early = c->late = splat(-FAR);
     c->shared = c->shared_end = splat(0);
@@ -173,12 +176,12 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
 
     struct span span;
     if ((record->traits & (TRAIT_SIMPLE | RIVAL_TRAIT)) == TRAIT_SIMPLE) {
-        span = simple_span(record->code, QUADS(scene) + record->at, record->count, c->ray, from, &graze);
+        span = simple_span(record->code, first, numbers + 1, record->count, c->ray, from, &graze);
         c->grazes = graze.found & (from < to);
         note_protrusion(c, level, span, to);
         span.lo = vmax(span.lo, from);
     } else {
-        span = whole_span(scene, level, sweep, c, from, to, &graze);
+        span = whole_span(scene, level, c, from, to, &graze);
     }
     c->lo = span.lo;
     c->hi = vmin(span.hi, to);

@@ -71,15 +71,20 @@ enum record_trait {
     TRAIT_FAINT = 32 /* single precision may miss it altogether, so a miss adds to the doubt as a hit does */
 };
 
+/* What every crossing reads, in one load. */
+struct ALIGNED record_head {
+    uint32_t material;
+    uint8_t traits, code, count;
+    uint8_t bulk; /* log2 of the placements in it, fully expanded */
+    uint32_t at;
+    float reach; /* bounds its coordinates, and those of its operands, in the mother's frame */
+};
+
 /* A placement, with what the tracer needs of its volume. After the placements comes a record for each volume
  * on its own. Record i owns the quads from i * RECORD_QUADS: the frame from its mother's to its own; then its
  * middle less T, in the mother's axes, and the radius of the solid about that middle. */
-struct ALIGNED record {
-    uint32_t material;
-    uint8_t traits, code;
-    uint16_t count;
-    uint32_t at;
-    float reach; /* bounds its coordinates, and those of its operands, in the mother's frame */
+struct record {
+    struct record_head head;
 
     uint32_t first_node, end_node; /* the hierarchy of its daughters */
     uint32_t turn;                 /* the frame in which they are given, or NO_INDEX for the volume's own */

@@ -19,11 +19,25 @@ typedef float scalar;
 #define DIGITS 24
 #endif
 
+/* The packets that trace the same rays, each through its share of the tree. A warp on its own is slow, and a
+ * launch lasts as long as its slowest. The size is a power of two. */
+struct team {
+    uint32_t size, rank;
+};
+
+enum { MAX_TEAM = 4 };
+
 #ifdef __CUDACC__
 #include "gpu/trace/lanes_cuda.h"
 #else
 #include "gpu/trace/lanes_cpu.h"
 #endif
+
+TRACE struct team team_of_one(void)
+{
+    struct team team = {1, 0};
+    return team;
+}
 
 /* Beyond every length. It is finite, so that sums and products with it stay numbers. */
 #define FAR ((scalar)1e30)

@@ -164,3 +164,10 @@ TRACE void shared_raise(uint64_t *best, uint64_t offer)
            !__atomic_compare_exchange_n(best, &seen, offer, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 }
+
+/* A CPU thread works alone. */
+TRACE real team_sum(struct team team, real a)
+{
+    (void)team;
+    return a;
+}

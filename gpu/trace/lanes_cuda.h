@@ -2,12 +2,8 @@
 #pragma once
 
 #define TRACE static __device__ __forceinline__
-/* Around a call the compiler cannot see that the warp stays together, so the hot kernel has none. */
-#if TRACE_DOUBLE && !defined(INLINE64)
-#define TRACE_LARGE static __device__ __noinline__
-#else
+/* Around a call the compiler cannot see that the warp stays together, so the kernels have none. */
 #define TRACE_LARGE TRACE
-#endif
 #define TRACE_RARE TRACE
 #define ROLLED _Pragma("unroll 1") /* before a loop, to spare the instruction cache */
 #define UNROLLED _Pragma("unroll")
@@ -19,7 +15,7 @@
 #define LANE(value, i) (value)
 
 typedef scalar real;
-typedef bool mask;
+typedef int mask; /* 0 or 1; a bool would be widened at every use */
 
 TRACE real splat(scalar x)
 {
@@ -105,4 +101,19 @@ TRACE void shared_raise(uint64_t *best, uint64_t offer)
 {
     if (offer > *(volatile uint64_t *)best)
         atomicMax((unsigned long long *)best, offer);
+}
+
+/* Of all the warps of a block, which must all call it. */
+TRACE real team_sum(struct team team, real a)
+{
+    __shared__ real shares[MAX_TEAM][LANES];
+    if (team.size == 1)
+        return a;
+    __syncthreads();
+    shares[team.rank][threadIdx.x % LANES] = a;
+    __syncthreads();
+    real sum = 0;
+    for (uint32_t rank = 0; rank < team.size; rank++)
+        sum += shares[rank][threadIdx.x % LANES];
+    return sum;
 }

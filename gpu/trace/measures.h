@@ -14,43 +14,46 @@ struct reading {
 };
 
 /* The scale of a crossing's ends, whose rounding is an error in its length. */
-TRACE real crossing_blur(const struct crossing *c, const struct level *level, const struct record *record,
-                         real aside)
+TRACE real crossing_blur(const struct crossing *c, const struct level *level, real aside)
 {
     real blur = vabs(c->lo) + vabs(c->hi);
-    if (record->traits & TRAIT_ROUGH)
-        return blur + (record->reach + aside + vabs(level->offset + c->shift)) / 2;
-    return blur + pick(c->clipped, record->reach + vabs(c->shift), splat(0));
+    if (c->record.traits & TRAIT_ROUGH)
+        return blur + (c->record.reach + aside + vabs(level->offset + c->shift)) / 2;
+    return blur + pick(c->clipped, c->record.reach + vabs(c->shift), splat(0));
 }
 
-TRACE struct reading measure_sum(const struct pass *pass, const struct packet *packet, walk_stack stack)
+TRACE struct reading measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
+                                 walk_stack stack)
 {
-    struct walk walk = walk_start(pass, packet, true);
+    struct walk walk = walk_start(pass, packet, pass->filtered);
+    walk.team = team;
     real sum = splat(0), lost = splat(0), variance = splat(0), overlap = splat(0);
     real aside = vsqrt(dot(packet->ray.p, packet->ray.p));
-    for (struct crossing c; walk_next(&walk, stack, pass, &c);
-         walk_enter(&walk, stack, &pass->scene, &c, 0)) {
+    for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         const struct level *level = &walk.now.level;
-        const struct record *record = &pass->scene.records[c.item];
-        real gain = pick(c.hit, splat(c.weight - level->weight), splat(0));
-        real term = gain * pick(c.hit, c.hi - c.lo, splat(0)) - lost, total = sum + term;
+        if (team.rank && walk_in_trunk(&walk, pass, c.record))
+            continue;
+        scalar gain = c.weight - level->weight;
+        real term = pick(c.hit, gain * (c.hi - c.lo), splat(0)) - lost, total = sum + term;
         lost = (total - sum) - term; /* Kahan's compensation */
         sum = total;
-        real error = pick(c.hit, gain * crossing_blur(&c, level, record, aside), splat(0));
-        if (!TRACE_DOUBLE && (record->traits & TRAIT_FAINT))
-            error = pick(unless(level->lo < level->hi, c.hit),
-                         splat((c.weight - level->weight) * record->reach), error);
+        real error = pick(c.hit, gain * crossing_blur(&c, level, aside), splat(0));
+        if (!TRACE_DOUBLE && (c.record.traits & TRAIT_FAINT))
+            error = pick(unless(level->lo < level->hi, c.hit), splat(gain * c.record.reach), error);
         variance += error * error;
         if (any_lane(c.clipped)) {
             struct stretch out = crossing_protrusion(&c, level, packet);
             real length = vmax(c.shared, vmax(out.lo, out.hi));
-            overlap = vmax(overlap, pick(length > (scalar)1e-5 * record->reach, length, splat(0)));
+            overlap = vmax(overlap, pick(length > (scalar)1e-5 * c.record.reach, length, splat(0)));
         }
     }
-    real noise = ROUNDING * vsqrt(variance);
+    sum = team_sum(team, sum);
+    real noise = ROUNDING * vsqrt(team_sum(team, variance));
     struct reading reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes()};
-    if (!TRACE_DOUBLE)
-        reading.doubtful = walk.grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);
+    if (!TRACE_DOUBLE) {
+        mask grazes = team_sum(team, pick(walk.grazes, splat(1), splat(0))) > 0;
+        reading.doubtful = grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);
+    }
     return reading;
 }
 
@@ -60,8 +63,7 @@ TRACE real measure_point(const struct pass *pass, const struct packet *packet, w
 {
     struct walk walk = walk_start(pass, packet, true);
     real weight = splat(0), point = (packet->near + packet->far) / 2;
-    for (struct crossing c; walk_next(&walk, stack, pass, &c);
-         walk_enter(&walk, stack, &pass->scene, &c, 0)) {
+    for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         real t = point - (walk.now.level.offset + c.shift);
         weight = pick(c.hit & (c.lo <= t) & (t < c.hi), splat(c.weight), weight);
     }
@@ -81,7 +83,7 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
             break;
         real shift;
         struct graze graze;
-        struct ray own = record_ray(scene, item, ray, &shift, &graze);
+        struct ray own = record_ray(scene, item, 0, ray, &shift, &graze);
         real point = t - shift, from = pick(met & asks, point - step / 2, splat(FAR));
         do {
             struct inquiry inquiry = {item, own, from, point + step, graze.tolerance};
@@ -100,7 +102,7 @@ TRACE real measure_steps(const struct pass *pass, const struct packet *packet, w
     struct walk walk = walk_start(pass, packet, false);
     scalar step = pass_least_step(pass);
     real steps = splat(0);
-    for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, scene, &c, c.item)) {
+    for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, c.item)) {
         const struct level *level = &walk.now.level;
         c.hit &= c.hi - c.lo > step;
         if (c.weight > 0) {
@@ -120,7 +122,7 @@ TRACE real measure_steps(const struct pass *pass, const struct packet *packet, w
 TRACE uint32_t tally_part(const struct pass *pass, const struct record *record, uint32_t mothers_part)
 {
     if (pass->split == TALLY_BY_MATERIAL)
-        return record->material;
+        return record->head.material;
     uint32_t tag = pass->tags ? pass->tags[record->volume] : (uint32_t)TAG_NONE;
     bool inherits =
         tag == TAG_NONE || tag >= pass->parts || (pass->split == TALLY_BY_OUTERMOST_TAG && mothers_part);
@@ -145,7 +147,7 @@ TRACE void measure_tally(const struct pass *pass, const struct packet *packet, w
             if (level->weight > 0)
                 shared_add(cells + level->label, 0 - (uint64_t)(length * level->weight));
         }
-        walk_enter(&walk, stack, &pass->scene, &c, part);
+        walk_enter(&walk, stack, pass, &c, part);
     }
 }
 #endif

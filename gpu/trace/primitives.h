@@ -13,7 +13,7 @@ struct graze {
     mask found;
 };
 
-#define GRAZING_ANGLE ((scalar)3e-4)
+#define GRAZING_ANGLE ((scalar)1e-4)
 
 /* A face at `distance` from p, which changes at `rate`. Both are in multiples of `unit`. */
 TRACE void graze_note(struct graze *graze, real distance, real rate, real unit)
@@ -78,16 +78,22 @@ TRACE void clip_to_plane(struct stretch *in, quad plane, struct ray ray, struct 
 TRACE struct span planes_span(const quad *planes, uint32_t count, struct stretch in, struct ray ray,
                               real from, struct graze *graze)
 {
+    const quad *end = planes + count;
+    /* In pairs, whose loads and divisions overlap. An odd plane is its own pair. */
     ROLLED
-    for (uint32_t i = 0; i < count; i++)
-        clip_to_plane(&in, planes[i], ray, graze);
+    for (; planes < end; planes += 2) {
+        quad first = planes[0], second = planes[planes + 1 < end];
+        clip_to_plane(&in, first, ray, graze);
+        clip_to_plane(&in, second, ray, graze);
+    }
     return span_single(in.lo, in.hi, from);
 }
 
-TRACE struct span slice_span(const quad *q, uint32_t count, struct ray ray, real from, struct graze *graze)
+TRACE struct span slice_span(quad ends, const quad *planes, uint32_t count, struct ray ray, real from,
+                             struct graze *graze)
 {
-    quad ends = q[0];
-    return planes_span(q + 1, count, slab_stretch(ends.x, ends.y, ray.p.z, ray.d.z, graze), ray, from, graze);
+    return planes_span(planes, count, slab_stretch(ends.x, ends.y, ray.p.z, ray.d.z, graze), ray, from,
+                       graze);
 }
 
 /* A ray as seen along the z axis: its squared distance from the axis is a t t + 2 b t + c. */

@@ -26,25 +26,26 @@ TRACE_RARE struct judged_span rare_span(const struct scene_view *scene, struct o
     return result;
 }
 
-/* For OP_BOX, OP_TUBE and OP_SLICE. */
-TRACE struct span simple_span(uint32_t code, const quad *q, uint32_t count, struct ray ray, real from,
-                              struct graze *graze)
+/* For OP_BOX, OP_TUBE and OP_SLICE. The caller has loaded the first quad early, to hide the wait. */
+TRACE struct span simple_span(uint32_t code, quad first, const quad *rest, uint32_t count, struct ray ray,
+                              real from, struct graze *graze)
 {
     if (code == OP_BOX)
-        return box_span(q[0], ray, from, graze);
+        return box_span(first, ray, from, graze);
     if (code == OP_TUBE)
-        return tube_span(q[0], ray, from, graze);
-    return slice_span(q, count, ray, from, graze);
+        return tube_span(first, ray, from, graze);
+    return slice_span(first, rest, count, ray, from, graze);
 }
 
 TRACE struct span primitive_span(const struct scene_view *scene, struct op op, struct ray ray, real from,
                                  struct graze *graze)
 {
     const quad *quads = QUADS(scene);
+    quad first = quads[op.code == OP_MESH ? 0 : op.at];
     if (op.frame != NO_INDEX)
         ray = frame_ray(quads + op.frame, ray);
     if (op.code <= OP_SLICE)
-        return simple_span(op.code, quads + op.at, op.count, ray, from, graze);
+        return simple_span(op.code, first, quads + op.at + 1, op.count, ray, from, graze);
     if (op.code == OP_PLANES)
         return planes_span(quads + op.at, op.count, stretch_of(splat(-FAR), splat(FAR)), ray, from, graze);
     if (op.code == OP_CONE)
@@ -84,30 +85,44 @@ TRACE struct span span_combine(struct span so_far, uint32_t combine, struct span
     return span_pick(from < FAR, span_meet(so_far, operand), so_far);
 }
 
+/* From a guard, the first op that is neither a guard nor passed over by one. */
+TRACE struct op pass_guards(const struct scene_view *scene, struct op op, uint32_t *at, struct ray ray,
+                            const struct partial *now)
+{
+    struct sweep sweep = sweep_of(ray);
+    struct stretch range = operand_range(now, op.combine);
+    range.hi = vmin(range.hi, now->span.next);
+    for (uint32_t combine = op.combine; op.code == OP_GUARD && op.combine == combine;
+         op = scene->ops[(*at)++])
+        if (!any_lane(sweep_meets(&sweep, scene->nodes[op.at], range.lo, range.hi)))
+            *at = op.count;
+    return op;
+}
+
 /* Right until `to`. A lane that has nothing to ask gives FAR for `from`. */
 TRACE struct span program_span(const struct scene_view *scene, uint32_t at, struct ray ray, real from,
                                real to, struct graze *graze)
 {
     struct partial pending[SOLID_MAX_PENDING], now = {span_none(), from, to};
-    uint32_t depth = 0;
-    for (struct op op; (op = scene->ops[at++]).code != OP_STOP;) {
+    for (uint32_t depth = 0;;) {
+        struct op op = scene->ops[at++];
+        while (op.code == OP_GUARD)
+            op = pass_guards(scene, op, &at, ray, &now);
+        if (op.code == OP_STOP)
+            return now.span;
         struct span operand = now.span;
         if (op.code == OP_END)
             now = pending[--depth];
         struct stretch range = operand_range(&now, op.combine);
+        mask asks = range.lo < range.hi;
         if (op.code < OP_GUARD) {
-            mask asks = range.lo < range.hi, before = graze->found;
             if (op.combine >= COMBINE_MEET && !any_lane(asks))
                 continue;
-            operand = primitive_span(scene, op, ray, range.lo, graze);
-            graze->found = before | (graze->found & asks);
-        } else if (op.code == OP_GUARD) {
-            struct sweep sweep = sweep_of(ray);
-            if (!any_lane(sweep_meets(&sweep, scene->nodes[op.at], range.lo, vmin(range.hi, now.span.next))))
-                at = op.count;
-            continue;
+            struct graze own = {graze->size, graze->tolerance, no_lanes()};
+            operand = primitive_span(scene, op, ray, range.lo, &own);
+            graze->found |= own.found & asks;
         } else if (op.code == OP_BEGIN) {
-            if (any_lane(range.lo < range.hi)) {
+            if (any_lane(asks)) {
                 pending[depth++] = now;
                 now.span = span_none();
                 now.from = range.lo;
@@ -121,5 +136,4 @@ TRACE struct span program_span(const struct scene_view *scene, uint32_t at, stru
         }
         now.span = span_combine(now.span, op.combine, operand, range.lo);
     }
-    return now.span;
 }

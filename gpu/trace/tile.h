@@ -33,7 +33,8 @@ TRACE void packet_aim(struct packet *packet, unsigned lane, const struct pass *p
     packet_set(packet, lane, &line);
 }
 
-TRACE struct reading measure(const struct pass *pass, const struct packet *packet, walk_stack stack)
+TRACE struct reading measure(const struct pass *pass, const struct packet *packet, struct team team,
+                             walk_stack stack)
 {
 #if TRACE_DOUBLE
     if (pass->measure == MEASURE_STEPS || pass->measure == MEASURE_POINT) {
@@ -43,7 +44,7 @@ TRACE struct reading measure(const struct pass *pass, const struct packet *packe
         return reading;
     }
 #endif
-    struct reading reading = measure_sum(pass, packet, stack);
+    struct reading reading = measure_sum(pass, packet, team, stack);
     if (pass->measure == MEASURE_TRANSMISSION) {
         FOR_LANES (i)
             LANE(reading.value, i) = TRACE_DOUBLE ? (scalar)exp(-(double)LANE(reading.value, i))
@@ -63,7 +64,7 @@ TRACE void offer_overlap(const struct pass *pass, struct pixel pixel, float leng
 
 /* Traces the tile's pixels from `first` whose bits are set in `wanted`, and returns those left in doubt. */
 TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t first, uint32_t wanted,
-                            walk_stack stack)
+                            struct team team, walk_stack stack)
 {
     uint32_t samples = pass->samples * pass->samples;
     real sum = splat(0);
@@ -76,7 +77,7 @@ TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t fir
             packet_aim(&packet, i, pass, sightline_of_sample(pass, pixel.column, pixel.row, sample),
                        pixel_wanted(pass, pixel, wanted >> i));
         }
-        struct reading reading = measure(pass, &packet, stack);
+        struct reading reading = measure(pass, &packet, team, stack);
         sum += reading.value;
         doubtful |= reading.doubtful;
         if (sample == 0 && !pass->subtract) {
@@ -87,7 +88,7 @@ TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t fir
     }
     FOR_LANES (i) {
         struct pixel pixel = tile_pixel(pass, tile, first + i);
-        if (LANE(doubtful, i) || !pixel_wanted(pass, pixel, wanted >> i))
+        if (team.rank || LANE(doubtful, i) || !pixel_wanted(pass, pixel, wanted >> i))
             continue;
         float *value =
             pass->values + (size_t)(pixel.row - pass->first_row) * pass->camera.width + pixel.column;
@@ -99,14 +100,14 @@ TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t fir
 
 /* `wanted` and the result have a bit for each pixel of the tile. In double precision none is left in doubt.
  */
-TRACE uint32_t image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted)
+TRACE uint32_t image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct team team)
 {
     walk_stack stack;
     uint32_t doubtful = 0;
     ROLLED
     for (uint32_t first = 0; first < TILE_PIXELS; first += LANES)
         if (wanted >> first << (TILE_PIXELS - LANES))
-            doubtful |= image_packet(pass, tile, first, wanted >> first, stack) << first;
+            doubtful |= image_packet(pass, tile, first, wanted >> first, team, stack) << first;
     return doubtful;
 }
 

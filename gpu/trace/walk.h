@@ -25,11 +25,13 @@ typedef struct place walk_stack[SCENE_MAX_DEPTH];
 
 struct walk {
     struct place now;
-    struct sweep sweep;
     mask grazes;
+    struct team team;
     uint32_t depth;
-    uint32_t asked;  /* daughters so far */
-    bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
+    uint32_t asked;        /* daughters so far */
+    uint32_t branches;     /* so far, the team's other members' too */
+    uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the trunk */
+    bool skip_alike;       /* pass over daughters that hold nothing and weigh what their mother does */
 };
 
 /* The rays of a packet at the top level. A lane with near > far has none. */
@@ -55,34 +57,57 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
     struct walk walk = {{{packet->ray, packet->near, packet->far, splat(0), 0, 0, 0, 0},
                          pass->top,
                          pick(packet->near < packet->far, splat(-FAR), splat(FAR))},
-                        sweep_of(packet->ray),
                         no_lanes(),
+                        team_of_one(),
                         0,
                         0,
+                        0,
+                        NO_INDEX,
                         skip_alike};
     return walk;
 }
 
+/* Whether a crossing is one that every member of the team makes. */
+TRACE bool walk_in_trunk(const struct walk *walk, const struct pass *pass, struct record_head record)
+{
+    return walk->branch_depth == NO_INDEX && record.bulk >= pass->trunk_bulk;
+}
+
+/* All members meet the branches off the trunk in the same order, and take them in turn. */
+TRACE bool walk_takes(struct walk *walk, const struct pass *pass, uint32_t item)
+{
+    if (walk->team.size == 1 || walk->branch_depth != NO_INDEX ||
+        walk_in_trunk(walk, pass, pass->scene.records[item].head))
+        return true;
+    return (walk->branches++ & (walk->team.size - 1)) == walk->team.rank;
+}
+
 /* Finds a daughter to ask, going back up the tree if need be. False at the end of the walk. */
-TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct scene_view *scene)
+TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct pass *pass)
 {
     struct place *now = &walk->now;
     while (now->item == NO_INDEX) {
-        mask met = no_lanes();
-        now->item = next_leaf(scene, &now->level.node, now->level.end_node, &walk->sweep, now->level.lo,
-                              now->level.hi, &met);
-        now->resume = pick(met, splat(-FAR), splat(FAR));
-        if (now->item != NO_INDEX)
-            break;
+        if (now->level.node < now->level.end_node) {
+            mask met = no_lanes();
+            struct sweep sweep = sweep_of(now->level.ray);
+            do
+                now->item = next_leaf(&pass->scene, &now->level.node, now->level.end_node, &sweep,
+                                      now->level.lo, now->level.hi, &met);
+            while (now->item != NO_INDEX && !walk_takes(walk, pass, now->item));
+            now->resume = pick(met, splat(-FAR), splat(FAR));
+            if (now->item != NO_INDEX)
+                break;
+        }
         if (!walk->depth)
             return false;
+        if (walk->depth == walk->branch_depth)
+            walk->branch_depth = NO_INDEX;
         *now = stack[--walk->depth];
         now->item = UNIFORM(now->item);
         now->level.node = UNIFORM(now->level.node);
         now->level.end_node = UNIFORM(now->level.end_node);
         now->level.weight = UNIFORM(now->level.weight);
         now->level.label = UNIFORM(now->level.label);
-        walk->sweep = sweep_of(now->level.ray);
     }
     return true;
 }
@@ -103,25 +128,25 @@ TRACE bool walk_goes_on(struct walk *walk, const struct pass *pass)
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
     struct place *now = &walk->now;
-    while (walk_find_daughter(walk, stack, &pass->scene) && walk_goes_on(walk, pass)) {
-        const struct record *record = &pass->scene.records[now->item];
+    while (walk_find_daughter(walk, stack, pass) && walk_goes_on(walk, pass)) {
         c->item = now->item;
-        c->hidden = pass->tags && pass->tags[record->volume] == TAG_HIDDEN;
-        c->opens = (record->traits & TRAIT_MOTHER) && !c->hidden;
-        c->weight = c->hidden || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[record->material];
+        c->record = pass->scene.records[c->item].head;
+        c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].volume] == TAG_HIDDEN;
+        c->opens = (c->record.traits & TRAIT_MOTHER) && !c->hidden;
+        c->weight = c->hidden || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[c->record.material];
         now->item = NO_INDEX;
         if (walk->skip_alike && !c->opens && c->weight == now->level.weight)
             continue;
-        now->resume = find_crossing(&pass->scene, &now->level, &walk->sweep, c, now->resume);
+        now->resume = find_crossing(&pass->scene, &now->level, c, now->resume);
         walk->grazes |= c->grazes;
         if (any_lane(now->resume < FAR))
             now->item = c->item;
         if (any_lane(c->hit))
             return true;
         c->opens = false;
-        if ((record->traits & RIVAL_TRAIT) && any_lane(c->shared > 0))
+        if ((c->record.traits & RIVAL_TRAIT) && any_lane(c->shared > 0))
             return true;
-        if (!TRACE_DOUBLE && (record->traits & TRAIT_FAINT))
+        if (!TRACE_DOUBLE && (c->record.traits & TRAIT_FAINT))
             return true;
     }
     return false;
@@ -135,14 +160,17 @@ TRACE struct ray daughters_ray(const struct scene_view *scene, const struct cros
 }
 
 /* Goes on among the daughters of the last crossing, if it has any. */
-TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct scene_view *scene,
-                      const struct crossing *c, uint32_t label)
+TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pass, const struct crossing *c,
+                      uint32_t label)
 {
+    const struct scene_view *scene = &pass->scene;
     if (!c->opens)
         return;
     struct place *now = &walk->now;
     if (now->item != NO_INDEX || now->level.node < now->level.end_node)
         stack[walk->depth++] = *now;
+    if (walk->branch_depth == NO_INDEX && !walk_in_trunk(walk, pass, c->record))
+        walk->branch_depth = walk->depth;
     const struct record *record = &scene->records[c->item];
     struct level level = {daughters_ray(scene, c),
                           pick(c->hit, c->lo, splat(FAR)),
@@ -154,7 +182,6 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct scene_vi
                           label};
     now->level = level;
     now->item = NO_INDEX;
-    walk->sweep = sweep_of(level.ray);
 }
 
 /* How far the crossing's solid sticks out of its mother, before and after it. Where the packet's range ends

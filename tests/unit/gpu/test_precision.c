@@ -245,6 +245,21 @@ START_TEST(huge_cutter_leaves_an_exact_face)
 }
 END_TEST
 
+START_TEST(rays_from_a_distant_origin_keep_their_aim)
+{
+    struct random random = {1};
+    struct vec3 origin = {1e7, -3e6, 7e6};
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 30, 20, 10), 1),
+                                    then(random_pose(&random, 10), moved(origin.x, origin.y, origin.z)));
+    struct placement blocks[] = {block, placed(block.volume, moved(-origin.x, -origin.y, -origin.z))};
+    add_volume(model, add_box(model, 2e7, 2e7, 2e7), VACUUM, blocks, 2);
+    struct rig rig = rig_open(model, 100, "a block 10 km out");
+    verify_image(&rig, angular_camera(PROJECTION_ETA_PHI, origin, 16), MEASURE_SUM);
+    rig_close(&rig);
+}
+END_TEST
+
 /* The hall's weight is tiny, so what the dense block leaves of it must not drown in rounding. */
 START_TEST(light_material_shows_beside_a_dense_one)
 {
@@ -269,6 +284,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, thin_foil_far_away_keeps_its_thickness, 0, COUNT(foils) * FOIL_STYLES);
     tcase_add_loop_test(tests, thin_shell_keeps_its_thickness, 0, COUNT(shells) * SHELL_STYLES);
     tcase_add_loop_test(tests, huge_cutter_leaves_an_exact_face, 0, 6);
+    tcase_add_test(tests, rays_from_a_distant_origin_keep_their_aim);
     tcase_add_test(tests, light_material_shows_beside_a_dense_one);
     return rig_suite("precision", tests);
 }

@@ -112,7 +112,7 @@ START_TEST(thousands_of_round_siblings_are_proved_apart)
     struct rig rig = rig_open(model, 100, "round siblings, style %d", _i);
     int with_rivals = 0;
     for (int i = 0; i < PIECES; i++)
-        with_rivals += (rig.scene->tables.records.items[i].traits & TRAIT_RIVALS) != 0;
+        with_rivals += (rig.scene->tables.records.items[i].head.traits & TRAIT_RIVALS) != 0;
     ck_assert_int_le(with_rivals, 2);
     verify_sum(&rig, line_through((struct vec3){0, 36, 0}, ALONG_X), 96);
     rig_close(&rig);
