@@ -15,7 +15,8 @@ add_library(
   xrayd_api STATIC
   answer.c assets.c assets.inc
   catalog/catalog.c catalog/elements.c catalog/frame.c catalog/names.c catalog/tree.c
-  encode/colors.c encode/json.c encode/png.c encode/output.c encode/svg.c encode/table.c encode/text.c
+  encode/colors.c encode/deflate.c encode/json.c encode/png.c encode/output.c encode/svg.c encode/table.c
+  encode/text.c
   query/filter.c query/quantity.c query/query.c query/view.c query/window.c
   topics/budget.c topics/budget_parts.c topics/budget_plot.c topics/describe.c topics/inquiry.c
   topics/materials.c topics/overlaps.c topics/ray.c topics/render.c topics/slice.c topics/volumes.c)

@@ -44,15 +44,21 @@ START_TEST(numbers_are_brief_and_exact)
 }
 END_TEST
 
-/* Noise does not deflate, so the larger ones take several bands and chunks. */
+/* Noise does not deflate, so the larger ones take several strips, bands and chunks. */
 static const struct {
     enum picture_kind kind;
     uint32_t width, height, format;
 } pictures[] = {
-    {PICTURE_GRAY, 1, 1, PNG_FORMAT_GRAY},       {PICTURE_GRAY, 1023, 384, PNG_FORMAT_GRAY},
-    {PICTURE_GRAY, 1, 65536, PNG_FORMAT_GRAY},   {PICTURE_GRAY16, 333, 401, PNG_FORMAT_LINEAR_Y},
-    {PICTURE_GRAY16, 1, 2, PNG_FORMAT_LINEAR_Y}, {PICTURE_RGB, 65536, 3, PNG_FORMAT_RGB},
+    {PICTURE_GRAY, 1, 1, PNG_FORMAT_GRAY},
+    {PICTURE_GRAY, 1023, 384, PNG_FORMAT_GRAY},
+    {PICTURE_GRAY, 1, 65536, PNG_FORMAT_GRAY},
+    {PICTURE_GRAY16, 333, 401, PNG_FORMAT_LINEAR_Y},
+    {PICTURE_GRAY16, 1, 2, PNG_FORMAT_LINEAR_Y},
+    {PICTURE_RGB, 65536, 3, PNG_FORMAT_RGB},
     {PICTURE_RGB, 17, 5, PNG_FORMAT_RGB},
+    {PICTURE_GRAY, 2047, 1301, PNG_FORMAT_GRAY},
+    {PICTURE_GRAY16, 700, 599, PNG_FORMAT_LINEAR_Y},
+    {PICTURE_RGB, 400000, 2, PNG_FORMAT_RGB},
 };
 
 START_TEST(a_png_keeps_every_pixel)
