@@ -36,7 +36,8 @@ const struct setting settings[] = {
 
     {"backend", FIELD(CHOICE, backend), "auto", 0, 0, "auto|cuda|cpu", "cuda never falls back to the CPU"},
     {"device", FIELD(COUNT, device), "0", 0, 1023, "N", "which CUDA device"},
-    {"threads", FIELD(COUNT, threads), "0", 0, 4096, "N", "CPU tracing threads; 0 for all cores"},
+    {"threads", FIELD(COUNT, threads), "0", 0, 4096, "N",
+     "CPU tracing threads; 0 for all cores, within any CPU quota"},
     {"slots", FIELD(COUNT, slots), "0", 0, 64, "N", "jobs on the GPU at once; 0 leaves it to the back end"},
     {"device-memory", FIELD(SIZE, device_memory), "0", 0, MAX_SIZE, "SIZE",
      "for geometries on the GPU; 0 for 90% of what is free at start"},

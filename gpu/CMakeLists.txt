@@ -1,4 +1,4 @@
-add_library(xrayd_base STATIC base/error.c base/hash.c base/memory.c base/nearest.c model.c)
+add_library(xrayd_base STATIC base/cores.c base/error.c base/hash.c base/memory.c base/nearest.c model.c)
 target_link_libraries(xrayd_base PUBLIC m Threads::Threads)
 
 add_library(xrayd_gpu STATIC

@@ -32,9 +32,6 @@ const struct engine_info *engine_info(const struct engine *engine);
 /* False for good once a call has failed with ERROR_DEVICE. */
 bool engine_alive(const struct engine *engine);
 
-/* The cores that this process may run on. */
-unsigned engine_cores(void);
-
 /* Copies a scene to the device. The scene must outlive the result. ERROR_NO_MEMORY is recoverable. */
 struct resident *engine_load(struct engine *engine, const struct scene *scene, struct error *err);
 /* When no job uses it. Accepts NULL. */

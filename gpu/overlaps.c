@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "gpu/base/cores.h"
 #include "gpu/engine.h"
 #include "gpu/overlaps/hunt.h"
 #include "gpu/overlaps/report.h"
@@ -191,7 +192,7 @@ static void *work(void *context)
 /* The calling thread is worker 0, so threads that cannot be started only make it slower. */
 static bool run_workers(struct survey *survey)
 {
-    size_t wanted = survey->search->threads ? survey->search->threads : engine_cores();
+    size_t wanted = survey->search->threads ? survey->search->threads : cores_available();
     wanted = (size_t)greater(1, lesser(lesser(wanted, MAX_THREADS), survey->total));
     struct worker *workers = calloc(wanted, sizeof *workers);
     if (!workers)

@@ -1,9 +1,9 @@
 /* The CPU back end: a pool of threads, each tracing packets with the widest vectors that the processor has.
  */
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gpu/base/cores.h"
 #include "gpu/cpu/kernels.h"
 #include "gpu/cpu/pool.h"
 
@@ -103,12 +103,6 @@ static void cpu_close(struct engine *engine)
     free(engine);
 }
 
-unsigned engine_cores(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
-}
-
 struct engine *cpu_open(const struct engine_options *options, struct error *err)
 {
     struct cpu *cpu = calloc(1, sizeof *cpu);
@@ -116,7 +110,7 @@ struct engine *cpu_open(const struct engine_options *options, struct error *err)
         error_no_memory(err);
         return NULL;
     }
-    unsigned threads = options->threads ? options->threads : engine_cores();
+    unsigned threads = options->threads ? options->threads : cores_available();
     cpu->kernels = choose_kernels(options->vector_bits ? options->vector_bits : UINT32_MAX);
     snprintf(cpu->name, sizeof cpu->name, "%u thread%s with %s", threads, threads == 1 ? "" : "s",
              cpu->kernels.name);
