@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+double polygon_area(const struct point2 *points, size_t count)
+{
+    double twice = 0;
+    for (size_t i = 1; i + 1 < count; i++)
+        twice += (points[i].x - points[0].x) * (points[i + 1].y - points[0].y) -
+                 (points[i].y - points[0].y) * (points[i + 1].x - points[0].x);
+    return twice / 2;
+}
+
 void model_free(struct model *model)
 {
     if (!model)

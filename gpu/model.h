@@ -44,6 +44,9 @@ struct point2 {
     double x, y;
 };
 
+/* Positive if the points run anticlockwise. */
+double polygon_area(const struct point2 *points, size_t count);
+
 struct zplane {
     double z, rmin, rmax; /* 0 <= rmin <= rmax */
 };

@@ -5,22 +5,14 @@
 /* Levels closer than this share of the polygon's height are one level. */
 #define SAME_LEVEL 1e-11
 
-double polygon_area(const struct point2 *points, size_t count)
-{
-    double area = 0;
-    for (size_t i = 1; i + 1 < count; i++)
-        area += (points[i].x - points[0].x) * (points[i + 1].y - points[0].y) -
-                (points[i].y - points[0].y) * (points[i + 1].x - points[0].x);
-    return area;
-}
-
 bool polygon_is_convex(const struct point2 *points, size_t count)
 {
     double area = polygon_area(points, count);
     for (size_t i = 0; i < count; i++) {
         struct point2 corner[3] = {points[i], points[(i + 1) % count], points[(i + 2) % count]};
         /* A repeated point could hide a dent. */
-        bool repeated = hypot(corner[0].x - corner[1].x, corner[0].y - corner[1].y) < 1e-6 * sqrt(fabs(area));
+        bool repeated =
+            hypot(corner[0].x - corner[1].x, corner[0].y - corner[1].y) < 1e-6 * sqrt(2 * fabs(area));
         if (repeated || polygon_area(corner, 3) * area < 0)
             return false;
     }

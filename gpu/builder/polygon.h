@@ -12,8 +12,7 @@ struct trapezoids {
     ARRAY(struct trapezoid) list;
 };
 
-/* Twice the area; positive if the points run anticlockwise. */
-double polygon_area(const struct point2 *points, size_t count);
+/* False if in doubt, as where a point is repeated. */
 bool polygon_is_convex(const struct point2 *points, size_t count);
 /* Cuts a polygon of either winding into about as many trapezoids as it has points. False when out of memory;
  * the caller frees the items either way. */

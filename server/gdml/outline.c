@@ -34,18 +34,10 @@ static double perimeter(const struct point2 *points, size_t count)
     return length;
 }
 
-double outline_area(const struct point2 *points, size_t count)
-{
-    double twice = 0;
-    for (size_t i = 2; i < count; i++)
-        twice += turn(points[0], points[i - 1], points[i]);
-    return twice / 2;
-}
-
 double outline_thickness(const struct point2 *points, size_t count)
 {
     double length = perimeter(points, count);
-    return length > 0 ? 2 * fabs(outline_area(points, count)) / length : 0;
+    return length > 0 ? 2 * fabs(polygon_area(points, count)) / length : 0;
 }
 
 bool outline_is_convex(const struct point2 *points, size_t count)

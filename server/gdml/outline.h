@@ -9,8 +9,6 @@ struct outline {
     size_t count, capacity;
 };
 
-/* Positive if anticlockwise. */
-double outline_area(const struct point2 *points, size_t count);
 /* Twice the area over the perimeter: about the width, for a thin one. */
 double outline_thickness(const struct point2 *points, size_t count);
 /* Corners may coincide, or lie in line. */

@@ -134,7 +134,7 @@ void read_arb8(struct reader *reader, struct element *element, struct shape *sha
     if (!outline_is_convex(low, 4) || !outline_is_convex(high, 4))
         fail(reader, element, "its end at %cdz is concave or crosses itself",
              outline_is_convex(low, 4) ? '+' : '-');
-    else if (outline_area(low, 4) * outline_area(high, 4) < 0 && thinner > 1e-6 * thickest + THIN)
+    else if (polygon_area(low, 4) * polygon_area(high, 4) < 0 && thinner > 1e-6 * thickest + THIN)
         fail(reader, element, "the corners of its two ends run in opposite directions");
     has_thickness(reader, element, shape, lesser(2 * shape->arb8.half_z, thickest));
 }

@@ -75,7 +75,7 @@ START_TEST(an_outline_that_crosses_by_a_slip_keeps_both_loops)
         .solids = XTRU(AT(-100, 0) AT(100, 0) AT(100, 50) AT(0, -0.1) AT(-100, 50) AT(-100, 0))});
     const struct shape *shape = shape_s(model);
     double foot = 100 * 0.1 / 50.1; /* half the width of the tip that pokes through */
-    ck_assert_double_eq_tol(fabs(outline_area(shape->xtru.points, shape->xtru.count)),
+    ck_assert_double_eq_tol(fabs(polygon_area(shape->xtru.points, shape->xtru.count)),
                             50 * (100 - foot) + 0.1 * foot, 1e-9);
     ck_assert_ptr_nonnull(warning_with(model, "crossed-outline", "by 0.1 mm"));
     model_free(model);
