@@ -1,10 +1,25 @@
 #include "api/catalog/catalog.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/answer.h"
 #include "gpu/base/hash.h"
+
+enum { KEPT_FRAMES = 61 };
+
+struct kept_frame {
+    bool known;
+    uint32_t volume;
+    struct bounds frame;
+};
+
+/* Finding a frame can take longer than a GPU takes to draw it. */
+struct kept_frames {
+    pthread_mutex_t mutex;
+    struct kept_frame slots[KEPT_FRAMES];
+};
 
 static bool index_names(struct catalog *catalog, const struct model *model)
 {
@@ -69,12 +84,40 @@ static bool find_namesakes(struct catalog *catalog, const struct model *model)
     return ok;
 }
 
+bool catalog_frame(const struct catalog *catalog, const struct scene *scene, uint32_t volume,
+                   struct bounds *frame, struct error *err)
+{
+    *frame = catalog->world_frame;
+    if (volume == scene_model(scene)->world)
+        return true;
+    struct kept_frames *kept = catalog->frames;
+    struct kept_frame *slot = &kept->slots[volume % KEPT_FRAMES];
+    pthread_mutex_lock(&kept->mutex);
+    if (!slot->known || slot->volume != volume) {
+        slot->volume = volume;
+        slot->known = frame_find(scene, volume, &slot->frame, err);
+    }
+    bool known = slot->known;
+    *frame = slot->frame;
+    pthread_mutex_unlock(&kept->mutex);
+    return known;
+}
+
+static bool start_frames(struct catalog *catalog, const struct scene *scene, struct error *err)
+{
+    catalog->frames = calloc(1, sizeof *catalog->frames);
+    if (!catalog->frames)
+        return false;
+    pthread_mutex_init(&catalog->frames->mutex, NULL);
+    return frame_find(scene, scene_model(scene)->world, &catalog->world_frame, err);
+}
+
 struct catalog *catalog_build(const struct scene *scene, struct error *err)
 {
     const struct model *model = scene_model(scene);
     struct catalog *catalog = calloc(1, sizeof *catalog);
     if (catalog && index_names(catalog, model) && find_namesakes(catalog, model) &&
-        frame_find(scene, model->world, &catalog->world_frame, err))
+        start_frames(catalog, scene, err))
         return catalog;
     catalog_free(catalog);
     error_no_memory(err);
@@ -88,5 +131,8 @@ void catalog_free(struct catalog *catalog)
     free(catalog->volumes.entries.items);
     free(catalog->materials.entries.items);
     free(catalog->has_namesake);
+    if (catalog->frames)
+        pthread_mutex_destroy(&catalog->frames->mutex);
+    free(catalog->frames);
     free(catalog);
 }

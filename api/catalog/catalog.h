@@ -9,7 +9,11 @@ struct catalog {
     struct names materials;
     bool *has_namesake; /* for each placement: whether a sibling has its name and its copy number */
     struct bounds world_frame;
+    struct kept_frames *frames; /* of other volumes that have been asked for */
 };
 
+/* As frame_find(). */
+bool catalog_frame(const struct catalog *catalog, const struct scene *scene, uint32_t volume,
+                   struct bounds *frame, struct error *err);
 /* The physvol's, or else that of its volume. */
 const char *placement_name(const struct model *model, const struct placement *placement);

@@ -106,9 +106,46 @@ static int write_piece(const char *bytes, size_t size, void *context)
     return text->failed ? -1 : 0;
 }
 
-void text_add_json(struct text *text, const json_t *document, size_t flags)
+static void add_real(struct text *text, double number)
 {
-    if (json_dump_callback(document, write_piece, text, flags | JSON_COMPACT | JSON_REAL_PRECISION(DIGITS)) !=
-        0)
+    size_t start = text->bytes.count;
+    text_add_rounded(text, number, DIGITS);
+    if (!text->failed && !strpbrk(text->bytes.items + start, ".e"))
+        text_add(text, ".0");
+}
+
+static void add_members(struct text *text, json_t *object, size_t flags)
+{
+    const char *key, *separator = "";
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        json_t *name = json_string_nocheck(key);
+        text_add(text, separator);
+        text_add_json(text, name, flags);
+        text_add(text, ":");
+        text_add_json(text, value, flags);
+        json_decref(name);
+        separator = ",";
+    }
+}
+
+/* Jansson would write the numbers with printf(), which takes 10 ms for a budget's. */
+void text_add_json(struct text *text, json_t *document, size_t flags)
+{
+    if (json_is_real(document)) {
+        add_real(text, json_real_value(document));
+    } else if (json_is_array(document)) {
+        text_add(text, "[");
+        for (size_t i = 0; i < json_array_size(document); i++) {
+            text_add(text, i ? "," : "");
+            text_add_json(text, json_array_get(document, i), flags);
+        }
+        text_add(text, "]");
+    } else if (json_is_object(document)) {
+        text_add(text, "{");
+        add_members(text, document, flags);
+        text_add(text, "}");
+    } else if (json_dump_callback(document, write_piece, text, flags | JSON_ENCODE_ANY) != 0) {
         text->failed = true;
+    }
 }

@@ -22,4 +22,4 @@ json_t *json_push(json_t *array, json_t *item);
 /* The same for a member of an object. */
 json_t *json_put(json_t *object, const char *key, json_t *value);
 /* A NULL document fails the text. `flags` are added to those of json_dump_callback(). */
-void text_add_json(struct text *text, const json_t *document, size_t flags);
+void text_add_json(struct text *text, json_t *document, size_t flags);

@@ -16,7 +16,7 @@ static void add_value(struct text *text, const json_t *value, int digits)
     else if (json_is_integer(value))
         text_format(text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_real(value))
-        text_format(text, "%.*g", digits, json_real_value(value));
+        text_add_rounded(text, json_real_value(value), digits);
     else if (json_is_boolean(value))
         text_add(text, json_is_true(value) ? "yes" : "no");
     for (size_t i = 0; i < json_array_size(value); i++) {

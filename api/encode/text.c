@@ -1,6 +1,7 @@
 #include "api/encode/text.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,6 +55,40 @@ void text_add_numbers(struct text *text, const double *numbers, size_t count)
         text_add(text, i ? "," : "");
         text_add(text, digits);
     }
+}
+
+void text_add_rounded(struct text *text, double number, int digits)
+{
+    static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
+                                       1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L,
+                                       1e16L, 1e17L, 1e18L, 1e19L, 1e20L, 1e21L, 1e22L, 1e23L};
+    if (number == 0) {
+        text_add(text, signbit(number) ? "-0" : "0");
+        return;
+    }
+    double size = fabs(number), exponent = floor(log10(size));
+    bool usual = exponent >= -9 && exponent < digits;
+    long double scaled = usual ? size * tens[digits - 1 - (int)exponent] : 0;
+    if (scaled < tens[digits - 1] || scaled + 0.5L >= tens[digits]) { /* also beside a power of ten */
+        text_format(text, "%.*g", digits, number);
+        return;
+    }
+    char buffer[32], *end = buffer + sizeof buffer, *start = end;
+    bool scientific = exponent < -4;
+    uint64_t rest = (uint64_t)llrintl(scaled);
+    int decimals = digits - 1 - (scientific ? 0 : (int)exponent);
+    for (; decimals > 0 && rest % 10 == 0; decimals--)
+        rest /= 10;
+    for (int place = -decimals; rest > 0 || place <= 0; place++, rest /= 10) {
+        if (place == 0 && decimals > 0)
+            *--start = '.';
+        *--start = (char)('0' + rest % 10);
+    }
+    if (number < 0)
+        *--start = '-';
+    text_append(text, start, (size_t)(end - start));
+    if (scientific)
+        text_append(text, (const char[]){'e', '-', '0', (char)('0' - (int)exponent)}, 4);
 }
 
 void text_add_printable(struct text *text, const char *string, size_t size)

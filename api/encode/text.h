@@ -18,6 +18,8 @@ void text_add(struct text *text, const char *string);
 void text_format(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Separated by commas, each with the digits that it takes to read it back exactly. */
 void text_add_numbers(struct text *text, const double *numbers, size_t count);
+/* As "%.*g" with up to 15 digits, but several times faster. A near tie may round either way. */
+void text_add_rounded(struct text *text, double number, int digits);
 /* Keeps what is printable UTF-8. Other bytes and control characters become U+FFFD. */
 void text_add_printable(struct text *text, const char *string, size_t size);
 /* As a value in a URL's query, cut after `max_size` bytes. */

@@ -248,9 +248,7 @@ void filter_free(struct filter *filter)
 bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err)
 {
     const struct side *side = filter->leading;
-    *frame = side->geometry->catalog->world_frame;
-    if (side->subject.volume != side->model->world &&
-        !frame_find(side->geometry->scene, side->subject.volume, frame, err))
+    if (!catalog_frame(side->geometry->catalog, side->geometry->scene, side->subject.volume, frame, err))
         return false;
     double r = side->subject.within_r, z = side->subject.within_z;
     struct bounds cut = bounds_meet(*frame, (struct bounds){{-r, -r, -z}, {r, r, z}});

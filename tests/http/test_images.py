@@ -132,6 +132,16 @@ def test_the_default_window_frames_real_detectors(daemon, corpus, name, least, m
     assert least < right - left < most
 
 
+def test_each_volume_keeps_its_own_default_window(daemon):
+    sides = range(10, 110)  # more than the daemon remembers
+    solids = "".join(box(f"Box{side}", side) for side in sides)
+    cubes = Geometry(daemon, gdml(solids, "".join(volume(f"Cube{side}", f"Box{side}") for side in sides)))
+    for side in (*sides, *reversed(sides)):
+        assert window_of(cubes.ask(f"render?volume=Cube{side}&width=1"))[1] == pytest.approx(
+            0.52 * side, 0.01
+        )
+
+
 def test_an_envelope_with_thousands_of_daughters_is_not_the_detector(daemon):
     cells = "".join(physvol("Cell", 10 * i, 10 * j) for i in range(70) for j in range(70))
     volumes = volume("Cell", "CellBox") + volume("Room", "RoomBox", "G4_AIR", cells)

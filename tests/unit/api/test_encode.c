@@ -111,12 +111,32 @@ START_TEST(a_picture_always_gives_the_same_file)
 }
 END_TEST
 
+START_TEST(numbers_are_rounded_as_printf_rounds_them)
+{
+    static const double edges[] = {0,         1,    -10,    0.1,     1e-4, 1e-5, 1e-9, 0.99999999999999989,
+                                   9999999.6, 1e15, 5e-324, INFINITY};
+    unsigned short seed[3] = {(unsigned short)_i};
+    for (size_t i = 0; i < 5000; i++) {
+        double number = (erand48(seed) - 0.5) * pow(10, floor(30 * erand48(seed)) - 12);
+        char want[32];
+        snprintf(want, sizeof want, "%.*e", (int)(i % 15), number);
+        number = i < COUNT(edges) ? edges[i] : (int)(i % 15) < _i ? strtod(want, NULL) : number;
+        snprintf(want, sizeof want, "%.*g", _i, number);
+        struct text text = {0};
+        text_add_rounded(&text, number, _i);
+        ck_assert_str_eq(text.bytes.items, want);
+        free(text.bytes.items);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("encode");
     TCase *tests = tcase_create("all");
     tcase_add_loop_test(tests, any_bytes_become_text, 0, COUNT(texts));
     tcase_add_test(tests, numbers_are_brief_and_exact);
+    tcase_add_loop_test(tests, numbers_are_rounded_as_printf_rounds_them, 7, 16);
     tcase_add_loop_test(tests, a_png_keeps_every_pixel, 0, COUNT(pictures));
     tcase_add_test(tests, a_picture_always_gives_the_same_file);
     suite_add_tcase(suite, tests);
