@@ -5,7 +5,7 @@ import { isAngular, lookAlong, moveTo, plane } from './camera.js';
 import { button, find, findAll, findAs, make } from './dom.js';
 import { fixed, rounded, shortName } from './format.js';
 import { onPicture, picture } from './painter.js';
-import { FILTERS, budgetQuantity, currentTab, pictureTopic } from './query.js';
+import { FILTERS, budgetQuantity, budgetSplit, currentTab, pictureTopic } from './query.js';
 import { change, get, glide, settle, subscribe } from './state.js';
 import { dot } from './vector.js';
 
@@ -51,6 +51,8 @@ const suitLog = (limits) => parseFloat(limits) > 0;
  */
 function changeFor(name, value) {
   if (name === 'view') return { direction: '', up: '', ...lookAlong(value) };
+  if (name === 'by') return { by: value, mother: '', parts: '' };
+  if (name === 'mother' || name === 'parts') return { by: 'volume', mother: '', parts: '', [name]: value };
   if (name === 'scale' && value === 'log' && !suitLog(get('limits'))) return { scale: value, limits: '' };
   // Limits alone would make the scale linear, though the user chose them by a logarithmic colour bar.
   const { scale } = toneOnShow() || { scale: '' };
@@ -77,7 +79,8 @@ function choose(list, value) {
 
 /** @param {Field} field */
 function show(field) {
-  const value = field.id === 'budget-quantity' ? budgetQuantity() : get(field.name);
+  const given = field.name === 'by' ? budgetSplit() : get(field.name);
+  const value = field.id === 'budget-quantity' ? budgetQuantity() : given;
   if (field instanceof HTMLSelectElement) {
     choose(field, value);
   } else if (field.type === 'radio') {
@@ -95,7 +98,9 @@ function show(field) {
  * @param {(string | number)[]} defaults
  */
 function showDefaults(name, defaults) {
-  fieldsIn(find('settings'), name).forEach((field, i) => field.setAttribute('placeholder', String(defaults[i])));
+  for (const field of fieldsIn(find('settings'), name)) {
+    field.setAttribute('placeholder', String(defaults[partsOf(field).indexOf(field)]));
+  }
 }
 
 function showSlider() {
@@ -111,8 +116,8 @@ function showSlider() {
 
 /** The filters in force, above the picture, so that none is forgotten in a closed section. */
 function showChips() {
-  const ranged = currentTab() !== 'budget' && pictureTopic() === 'render';
-  const keys = [...FILTERS, ...(ranged ? ['range', 'source'] : [])].filter(get);
+  const ofRays = pictureTopic() === 'slice' ? [] : ['range', currentTab() === 'budget' ? 'origin' : 'source'];
+  const keys = [...FILTERS, ...ofRays].filter(get);
   const chips = keys.map((key) =>
     button(
       { class: 'chip', title: `Remove ${key}=${get(key)}` },
@@ -135,7 +140,7 @@ function showWhatApplies() {
     cut: !render && tab !== 'budget',
     plane: tab !== 'budget' && !isAngular(),
     photons: render && get('quantity') === 'transmission',
-    subdetectors: tab === 'budget' && get('by') === 'volume',
+    subdetectors: tab === 'budget' && budgetSplit() === 'volume',
     unpaired: tab === 'compare' && !get('minus'),
     picked: tab !== 'budget' && get('pick') !== '',
   };
@@ -147,7 +152,7 @@ function showWhatApplies() {
 export function showSettings() {
   showWhatApplies();
   fieldsIn(find('settings')).forEach(show);
-  showDefaults('range', [isAngular() || get('source') ? 0 : '-inf', 'inf']);
+  showDefaults('range', [isAngular() || get('source') || currentTab() === 'budget' ? 0 : '-inf', 'inf']);
   showDefaults('direction', plane().w.map((component) => rounded(component, 1e-4)));
   showDefaults('up', plane().up.map((component) => rounded(component, 1e-4)));
   showDefaults('span', { theta: [0, 180], costheta: [-1, 1], phi: [-180, 180] }[get('axis')] || [-3, 3]);

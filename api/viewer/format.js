@@ -57,11 +57,14 @@ export const shortName = (name) => name.replace(/(?!^)0x[0-9a-f]{6,}$/i, '');
 
 /** What the daemon calls a file that came alone, and so without a name. */
 const LONE_FILE = 'upload.gdml';
+const WHOLE_ARCHIVE = 'upload';
 
 /**
  * Where in an upload something is, or '' if that is not known.
  * @param {{file?: string | null, line?: number | null}} place
  * @param {string} uploaded The name of the file that was sent, if it is known.
  */
-export const fileAndLine = ({ file, line }, uploaded = '') =>
-  [file === LONE_FILE ? uploaded : file, line ? `line ${line}` : ''].filter(Boolean).join(', ');
+export function fileAndLine({ file, line }, uploaded = '') {
+  if (file === WHOLE_ARCHIVE) return uploaded;
+  return [file === LONE_FILE ? uploaded : file, line ? `line ${line}` : ''].filter(Boolean).join(', ');
+}

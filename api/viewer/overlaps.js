@@ -50,7 +50,8 @@ export async function visitOverlap(point, depth) {
 function item({ kind, depth, volumes, point, mother, count }) {
   const [first, second] = volumes.map((name) => make('b', {}, shortName(name)));
   const place = point.map((value) => significant(value, 6)).join(', ');
-  const about = note(`At ${place} mm, in ${shortName(mother)}. ${counted(count, 'placement')} at fault.`);
+  const rule = kind === 'protrusion' ? 'What sticks out is not drawn.' : 'The one placed first is drawn.';
+  const about = note(`At ${place} mm, in ${shortName(mother)}. ${counted(count, 'placement')} at fault. ${rule}`);
   const entry = button(
     { class: 'entry', 'data-point': point.join() },
     () => visitOverlap(point.join(), depth),
@@ -67,7 +68,7 @@ function listing({ total, overlaps, sampling }) {
   const summary =
     `${found} deeper than ${significant(sampling.tolerance)} mm${shown}. ` +
     `Sampled with ${counted(sampling.samples, 'ray')} for each of ${counted(sampling.placements, 'placement')} ` +
-    `and ${counted(sampling.pairs, 'pair')}.`;
+    `and ${counted(sampling.pairs, 'pair')} of siblings that could meet.`;
   return [note(summary), make('ul', { class: 'scroll' }, ...overlaps.map(item))];
 }
 

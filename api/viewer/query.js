@@ -44,9 +44,12 @@ export const samples = () => (pictureTopic() === 'render' ? get('samples') : '')
 
 export const budgetQuantity = () => (BUDGET_QUANTITIES.includes(get('quantity')) ? get('quantity') : '');
 
+export const budgetSplit = () => get('by') || (get('mother') || get('parts') ? 'volume' : '');
+
 /** @returns {Query} */
 export const budgetQuery = () => ({
-  ...select(['axis', 'bins', 'span', 'over', 'by', 'mother', 'parts', 'top', 'rays', 'minus', ...FILTERS]),
+  ...select(['axis', 'bins', 'span', 'over', 'by', 'mother', 'parts', 'top', 'rays', 'minus']),
+  ...select(['origin', 'range', ...FILTERS]),
   quantity: budgetQuantity(),
 });
 

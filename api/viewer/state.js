@@ -12,7 +12,6 @@ const DEPENDENTS = {
   volume: ['window', 'pick', 'origin', 'range', 'limits', 'mother', 'parts'],
   quantity: ['limits', 'scale'],
   minus: ['limits'],
-  by: ['mother', 'parts'],
   axis: ['span', 'over'],
 };
 

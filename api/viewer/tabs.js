@@ -3,7 +3,7 @@
 import { isAngular } from './camera.js';
 import { find, findAll } from './dom.js';
 import { currentTab, defaultTab, pictureTopic } from './query.js';
-import { change, subscribe } from './state.js';
+import { change, get, subscribe } from './state.js';
 
 const tabs = findAll('[role=tab]');
 
@@ -13,10 +13,15 @@ const tabs = findAll('[role=tab]');
  * @returns {import('./state.js').Query}
  */
 export function toTab(tab) {
-  const comparing = [tab, currentTab()].filter((name) => name === 'compare').length === 1;
+  /** @param {string} name */
+  const crosses = (name) => (tab === name) !== (currentTab() === name);
+  // A budget's rays start at the origin, as an η–φ map's do. To a plane, origin and range mean something else.
+  const reframing = crosses('budget') && !isAngular();
   return {
     tab: tab === 'render' && defaultTab() === 'render' ? '' : tab,
-    ...(comparing ? { limits: '' } : {}),
+    ...(crosses('compare') ? { limits: '' } : {}),
+    ...(reframing ? { origin: '', range: '' } : {}),
+    ...(reframing && get('origin') ? { window: '', pick: '' } : {}),
     ...(pictureTopic(tab) === 'slice' ? { source: '' } : {}),
     ...(pictureTopic(tab) === 'slice' && isAngular() ? { view: '', origin: '' } : {}),
   };

@@ -71,7 +71,7 @@ def test_an_archive_of_several_geometries_is_sent_again_with_its_main_file(page)
         archive.writestr("a.gdml", tank(50))
         archive.writestr("b.gdml", tank(90))
     page.open("geometry=water").upload("pair.zip", packed.getvalue())
-    page.shows("#upload-error", "b.gdml")
+    assert page.shows("#upload-error", "b.gdml").splitlines()[0] == "pair.zip"
     page.find("#upload-entry").send_keys("b.gdml")
     page.click("#upload-again")
     page.shows("#geometry-name", "pair")

@@ -81,6 +81,31 @@ def test_the_budget_follows_its_settings(page):
     assert "Tank" in heading and len(rows) == 7
 
 
+def test_the_budget_is_split_by_a_mother_or_by_named_volumes(page):
+    page.open("geometry=water&tab=budget&mother=Tank")
+    assert page.find("[name=by]").get_attribute("value") == "volume"
+    page.type("[name=parts]", "Core")
+    heading, *_ = csv.reader(page.save("#save-data", "water-budget.csv").read_text().splitlines())
+    assert sorted(heading[3:]) == ["Core", "World"]
+    page.choose("by", "")
+    assert page.state == {"geometry": "water", "tab": "budget"}
+
+
+def test_the_budget_takes_an_origin_and_a_range_but_not_those_of_a_plane(page):
+    page.open("geometry=water&view=etaphi&origin=30,30,0&range=0,5").click("#tab-budget")
+    page.choose("quantity", "density")
+    page.shows("#chips", "origin")
+    rows = csv.DictReader(page.save("#save-data", "water-budget.csv").read_text().splitlines())
+    assert [float(row["total"]) for row in rows] == pytest.approx(50 * [0.5])  # 5 mm of water
+    page.open("geometry=water&origin=0,0,30&range=-5,5").click("#tab-budget")
+    assert page.state == {"geometry": "water", "tab": "budget"}
+    page.type("[name=range][aria-label=Far]", "70")
+    assert page.state["range"] == "0,70"
+    page.click("#tab-render")
+    page.type("[name=range][aria-label=Far]", "80")
+    assert page.state["range"] == "-inf,80"
+
+
 def test_a_click_on_an_overlap_goes_there(page):
     page.open("geometry=bars&tab=overlaps")
     assert "2 mm" in page.shows("#overlaps .entry", "overlaps")
