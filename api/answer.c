@@ -5,6 +5,7 @@
 
 #include "api/topics/inquiry.h"
 #include "gpu/base/clock.h"
+#include "gpu/base/nearest.h"
 
 static const struct topic *const topics[] = {
     &render_topic,   &slice_topic,   &ray_topic,       &budget_topic,
@@ -17,6 +18,14 @@ const struct topic *topic_find(const char *name)
     while (*topic && strcmp((*topic)->name, name) != 0)
         topic++;
     return *topic;
+}
+
+const char *topic_hint(const char *name, char *text, size_t size)
+{
+    struct nearest nearest = nearest_start(name);
+    for (const struct topic *const *topic = topics; *topic; topic++)
+        nearest_offer(&nearest, (*topic)->name);
+    return nearest_hint(&nearest, text, size);
 }
 
 bool answer_question(const struct question *question, struct answer *answer, struct error *err)

@@ -11,7 +11,7 @@ struct parameter {
 };
 
 /* What the answers look up in a scene: its names, and where its detector is. Build one with each scene, which
- * must outlive it. Immutable, and so safe from any thread. */
+ * must outlive it. Safe from any thread. */
 struct catalog *catalog_build(const struct scene *scene, struct error *err);
 /* Accepts NULL. */
 void catalog_free(struct catalog *catalog);
@@ -68,6 +68,8 @@ struct topic {
 
 /* NULL if there is none of that name. */
 const struct topic *topic_find(const char *name);
+/* For a name that is none, as nearest_hint(). */
+const char *topic_hint(const char *name, char *text, size_t size);
 /* The same question to the same release and back end gets the same bytes. Free the answer on failure too. */
 bool answer_question(const struct question *question, struct answer *answer, struct error *err);
 void answer_free(struct answer *answer);

@@ -888,7 +888,7 @@ components:
             samples: {type: integer}
             tolerance: {type: number}
             placements: {type: integer, description: Placements examined.}
-            pairs: {type: integer, description: Pairs of siblings examined.}
+            pairs: {type: integer, description: Pairs of siblings examined. The others are proved apart.}
             rays: {type: integer}
         overlaps:
           type: array

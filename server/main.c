@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/answer.h"
 #include "server/cli/cli.h"
 #include "server/daemon.h"
 
@@ -20,6 +21,12 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && cli_is_command(argv[1]))
         return cli_main(argc, argv);
+
+    char hint[64];
+    if (argc > 1 && *argv[1] != '-' && *topic_hint(argv[1], hint, sizeof hint)) {
+        fprintf(stderr, "xrayd: unknown command \"%s\"%s\n", argv[1], hint);
+        return EXIT_USAGE;
+    }
 
     struct config config;
     struct error err;

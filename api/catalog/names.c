@@ -143,7 +143,7 @@ bool names_refuse(const struct names *names, const struct names *other, const ch
     char hint[600];
     return error_set(err, ERROR_PARAMETER, "%s: no %s %s \"%.200s\"%s", key, names->kind,
                      strchr(text, '*') ? "matches" : "is named", text,
-                     nearest_hint(&nearest, hint, sizeof hint));
+                     nearest.count ? nearest_hint(&nearest, hint, sizeof hint) : " or anything like it");
 }
 
 size_t name_stem(const char *name)

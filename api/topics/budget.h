@@ -29,6 +29,7 @@ struct budget {
     double rays;           /* traced in each geometry */
     double *edges, *total; /* in the filter's arena, as the parts' values are */
     ARRAY(struct part) parts;
+    size_t lumped; /* how many parts the last one adds up, if it is BUDGET_REST; else 0 */
 };
 
 enum budget_split { SPLIT_BY_MATERIAL, SPLIT_BY_VOLUME, SPLIT_NONE };

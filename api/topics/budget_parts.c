@@ -243,5 +243,6 @@ void budget_keep_top(struct budget *budget, size_t count)
     for (size_t i = count + 1; i < budget->parts.count; i++)
         absorb(rest, &budget->parts.items[i], budget->bins);
     rest->name = BUDGET_REST;
+    budget->lumped = budget->parts.count - count;
     budget->parts.count = count + 1;
 }

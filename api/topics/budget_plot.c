@@ -21,9 +21,14 @@ struct plot {
     double *below, *above; /* for each bin: the edges of the band that is being drawn */
 };
 
+static bool is_rest(const struct budget *budget, size_t part)
+{
+    return budget->lumped > 0 && part + 1 == budget->parts.count;
+}
+
 static uint32_t color_of_part(const struct budget *budget, size_t part)
 {
-    return strcmp(budget->parts.items[part].name, BUDGET_REST) == 0 ? COLOR_REST : color_of_series(part);
+    return is_rest(budget, part) ? COLOR_REST : color_of_series(part);
 }
 
 /* The share of a value that goes on the stack of this sign. */
@@ -101,15 +106,25 @@ static void write_subtitle(const struct budget *budget, struct text *subtitle)
     const double *over = budget->over;
     text_format(subtitle, budget->axis->is_phi ? "Mean over %s%g < η < %s%g" : "Mean over %s%g° < φ < %s%g°",
                 svg_sign(over[0]), fabs(over[0]), svg_sign(over[1]), fabs(over[1]));
-    const struct value *notable[] = {&query->minus,   &query->origin, &query->range, &query->within,
-                                     &query->exclude, &query->only,   &query->hide};
+    const double *origin = query->origin.numbers, *range = query->range.numbers,
+                 *within = query->within.numbers;
+    if (query->origin.given)
+        text_format(subtitle, "; from (%s%g, %s%g, %s%g) mm", svg_sign(origin[0]), fabs(origin[0]),
+                    svg_sign(origin[1]), fabs(origin[1]), svg_sign(origin[2]), fabs(origin[2]));
+    if (query->range.given)
+        text_format(subtitle, "; %s%g to %g mm along each ray", svg_sign(range[0]), fabs(range[0]), range[1]);
+    if (query->within.given && isfinite(within[0]))
+        text_format(subtitle, "; r < %g mm", within[0]);
+    if (query->within.given && isfinite(within[1]))
+        text_format(subtitle, "; |z| < %g mm", within[1]);
+    const struct value *notable[] = {&query->minus, &query->exclude, &query->only, &query->hide};
     for (size_t i = 0; i < COUNT(notable); i++)
         if (notable[i]->given)
             text_format(subtitle, "; %s %s", notable[i]->key, notable[i]->text);
 }
 
 /* From the top of the stack down. A part that did not change is left out of a difference. */
-static size_t fill_legend(const struct budget *budget, struct legend_entry *legend)
+static size_t fill_legend(const struct budget *budget, const char *rest, struct legend_entry *legend)
 {
     bool is_difference = budget->inquiry->query.minus.given;
     size_t count = 0;
@@ -118,7 +133,8 @@ static size_t fill_legend(const struct budget *budget, struct legend_entry *lege
     for (size_t i = budget->parts.count; i-- > 0;)
         if (!is_difference || budget->parts.items[i].size > 0)
             legend[count++] =
-                (struct legend_entry){.name = budget->parts.items[i].name, .color = color_of_part(budget, i)};
+                (struct legend_entry){.name = is_rest(budget, i) ? rest : budget->parts.items[i].name,
+                                      .color = color_of_part(budget, i)};
     return count;
 }
 
@@ -136,7 +152,8 @@ bool budget_plot(const struct budget *budget, struct error *err)
     }
     const struct side *side = inquiry->filter.leading;
     const char *name = side->model->volumes.items[side->subject.volume].name;
-    char title[160];
+    char title[160], rest[32];
+    snprintf(rest, sizeof rest, "%zu other%s", budget->lumped, budget->lumped == 1 ? "" : "s");
     snprintf(title, sizeof title, "%s of %.*s",
              inquiry->query.minus.given ? "Change in the budget" : "Material budget", (int)name_stem(name),
              name);
@@ -149,7 +166,7 @@ bool budget_plot(const struct budget *budget, struct error *err)
         .x = {budget->axis->label, budget->span[0], budget->span[1], budget->axis->in_degrees},
         .y = value_axis(budget),
         .legend = legend,
-        .legend_count = fill_legend(budget, legend),
+        .legend_count = fill_legend(budget, rest, legend),
     };
     svg_begin(&plot.svg, &plot.figure);
     add_stack(&plot, 1);

@@ -74,8 +74,7 @@ static bool answer_report(const struct inquiry *inquiry, const struct overlap_re
     char note[256];
     snprintf(note, sizeof note,
              "%zu found deeper than %g mm, and %zu listed. Sampled %zu placements and %zu pairs of siblings "
-             "with %u "
-             "rays each.",
+             "with %u rays each; siblings that cannot meet need none.",
              total, report->tolerance, listed, report->placements, report->pairs, report->samples);
     const struct table table = {"overlaps", columns, COUNT(columns)};
     inquiry->answer->found_overlaps = total > 0;

@@ -18,6 +18,9 @@ static const struct {
     const char *extension, *format;
 } extensions[] = {{".png", "png"}, {".npy", "npy"},   {".f32", "f32"}, {".i32", "i32"},
                   {".svg", "svg"}, {".json", "json"}, {".csv", "csv"}, {".txt", "text"}};
+/* A file of another format under such a name would only fail later, in another program. */
+static const char *const foreign_extensions[] = {".jpg", ".jpeg", ".gif", ".tif",  ".tiff", ".webp",
+                                                 ".pdf", ".eps",  ".npz", ".root", ".h5",   ".xlsx"};
 
 void arguments_print_help(FILE *out)
 {
@@ -70,6 +73,9 @@ static bool imply_format(struct arguments *arguments, struct error *err)
     for (size_t i = 0; extension && i < COUNT(extensions); i++)
         if (strcasecmp(extension, extensions[i].extension) == 0)
             format = extensions[i].format;
+    for (size_t i = 0; extension && i < COUNT(foreign_extensions); i++)
+        if (strcasecmp(extension, foreign_extensions[i]) == 0)
+            format = extension + 1; /* which the topic refuses, with a list of its own */
     if (!arguments->output && isatty(STDOUT_FILENO)) {
         if (arguments->topic->makes_images)
             return error_set(err, ERROR_PARAMETER, "a terminal cannot show the image: give -o FILE.png");
@@ -105,7 +111,8 @@ static bool refuse_option(const char *word, struct error *err)
         nearest_offer(&nearest, shared_settings[i]);
     char hint[256];
     return error_set(err, ERROR_PARAMETER, "unknown option %s%s", word,
-                     nearest_hint(&nearest, hint, sizeof hint));
+                     nearest.count ? nearest_hint(&nearest, hint, sizeof hint)
+                                   : "; the query's parameters take no dashes, as in width=512");
 }
 
 /* Appends the words of a shared setting at `*settings`. */

@@ -60,6 +60,8 @@ void reply_etag_of(const void *bytes, size_t size, char etag[ETAG_SIZE])
     reply_make_etag(&hash, etag);
 }
 
+/* libmicrohttpd 0.9 gives a 304 a Content-Length of 0, which caches must ignore (RFC 9111, 3.2). It can be
+ * made to leave it out only by closing the connection or by sending a stray chunk. */
 void reply_tag(struct request *request, const char *etag)
 {
     const char *known = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);

@@ -1,5 +1,6 @@
 #include "server/http/request.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,14 +22,15 @@ const struct parameter *request_parameter(const struct request *request, const c
 static bool check_known(const char *key, const char *const *known, struct error *err)
 {
     struct nearest nearest = nearest_start(key);
-    for (; *known; known++) {
-        if (strcmp(*known, key) == 0)
+    char list[64] = "none", hint[256];
+    for (size_t i = 0, used = 0; known[i]; i++, used = strlen(list)) {
+        if (strcmp(known[i], key) == 0)
             return true;
-        nearest_offer(&nearest, *known);
+        nearest_offer(&nearest, known[i]);
+        snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", known[i]);
     }
-    char hint[256];
-    return error_set(err, ERROR_PARAMETER, "unknown parameter \"%.100s\"%s", key,
-                     nearest.count ? nearest_hint(&nearest, hint, sizeof hint) : ": this route takes none");
+    return error_set(err, ERROR_PARAMETER, "unknown parameter \"%.100s\"%s (this route takes %s)", key,
+                     nearest_hint(&nearest, hint, sizeof hint), list);
 }
 
 bool request_check_parameters(const struct request *request, const char *const *known, struct error *err)

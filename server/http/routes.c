@@ -72,8 +72,11 @@ static void reply_without_route(const struct access *access, struct request *req
     if (!access_check(access, request, is_api && !preflight ? RIGHT_READ : RIGHT_VISIT))
         return;
     if (!*allowed) {
-        reply_problem(request, MHD_HTTP_NOT_FOUND, "there is no route %.300s: /openapi.yaml lists them",
-                      request->path);
+        const char *last = basename(request->path);
+        char hint[64];
+        reply_problem(request, MHD_HTTP_NOT_FOUND, "there is no route %.300s%s (/openapi.yaml lists them)",
+                      request->path,
+                      *request->reference && !topic_find(last) ? topic_hint(last, hint, sizeof hint) : "");
         return;
     }
     if (preflight)

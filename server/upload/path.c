@@ -119,6 +119,7 @@ const struct upload_file *path_find(const struct upload *upload, const char *fir
 const char *path_hint(const struct upload *upload, const char *path, char *text, size_t size)
 {
     struct nearest same_name = nearest_start(path), any = nearest_start(path);
+    same_name.however_far = true;
     for (size_t i = 0; i < upload->files.count; i++) {
         const char *candidate = upload->files.items[i].path;
         nearest_offer(strcmp(basename(candidate), basename(path)) == 0 ? &same_name : &any, candidate);

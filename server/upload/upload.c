@@ -10,9 +10,11 @@ enum {
     GZIP_LAYERS = 2,                           /* a client may compress a .gz again */
     TAR_OVERHEAD = UPLOAD_MAX_FILES * 4 * 512, /* headers and padding, which are not files */
     HINT_BYTES = 512,
+    NAME_BYTES = 512,
 };
 
 static const char single_file_name[] = "upload.gdml";
+static const char *const usual_endings[] = {".gdml", ".xml", ".gz", ".tgz", ".tar", ".zip"};
 
 static const struct {
     const char *start, *what;
@@ -32,23 +34,33 @@ bool unpacked_too_large(size_t limit, struct error *err)
     return error_set(err, ERROR_TOO_LARGE, "the upload unpacks to more than the limit of %zu bytes", limit);
 }
 
+static bool is_only_a_file_name(const char *bytes, size_t size)
+{
+    for (size_t i = 0; size < NAME_BYTES && i < COUNT(usual_endings); i++) {
+        size_t length = strlen(usual_endings[i]);
+        if (size > length && memcmp(bytes + size - length, usual_endings[i], length) == 0)
+            return !memchr(bytes, '<', size);
+    }
+    return false;
+}
+
 static bool take_single_file(struct upload *upload, const char *bytes, size_t size, size_t limit,
                              struct error *err)
 {
-    if (size == 0) {
-        error_set(err, ERROR_GEOMETRY, "the upload is empty");
-        return error_locate(err, single_file_name, 1);
-    }
+    if (size == 0)
+        return error_set(err, ERROR_GEOMETRY, "the upload is empty");
     if (size > limit)
         return unpacked_too_large(limit, err);
+    if (is_only_a_file_name(bytes, size))
+        return error_set(err, ERROR_GEOMETRY,
+                         "the upload is a file's name, not its content; with curl, write @%.*s", (int)size,
+                         bytes);
     for (size_t i = 0; i < COUNT(other_formats); i++) {
         size_t length = strlen(other_formats[i].start);
-        if (size >= length && memcmp(bytes, other_formats[i].start, length) == 0) {
-            error_set(err, ERROR_GEOMETRY,
-                      "the upload is %s; send GDML, gzipped GDML, or a zip, tar or tar.gz",
-                      other_formats[i].what);
-            return error_locate(err, single_file_name, 1);
-        }
+        if (size >= length && memcmp(bytes, other_formats[i].start, length) == 0)
+            return error_set(err, ERROR_GEOMETRY,
+                             "the upload is %s; send GDML, gzipped GDML, or a zip, tar or tar.gz",
+                             other_formats[i].what);
     }
     upload->unpacked_size = size;
     return ARRAY_PUSH(upload->files, (struct upload_file){single_file_name, bytes, size}) ||
@@ -126,6 +138,8 @@ struct upload *upload_open(const void *bytes, size_t size, const char *entry, si
         return NULL;
     }
     if (!unpack(upload, bytes, size, max_unpacked, err) || !choose_main_file(upload, entry, err)) {
+        if (err->kind == ERROR_GEOMETRY && !*err->file) /* clients may count on a place */
+            error_locate(err, upload->is_archive ? "upload" : single_file_name, 1);
         upload_free(upload);
         return NULL;
     }

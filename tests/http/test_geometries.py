@@ -125,11 +125,30 @@ def test_an_invalid_geometry_names_its_line_and_leaves_nothing(start_daemon):
     assert daemon.metric("xrayd_host_geometries") == 0
 
 
+def test_a_forgotten_at_sign_is_named(daemon):
+    assert daemon.post("cms.gdml.gz").problem(422)["detail"].endswith("write @cms.gdml.gz")
+
+
+def test_a_damaged_wrapping_has_a_file_and_a_line_too(daemon):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        member = tarfile.TarInfo("a.gdml")
+        member.size = len(cube())
+        archive.addfile(member, io.BytesIO(cube().encode()))
+    for body, file in (
+        (gzip.compress(cube().encode())[:-20], "upload.gdml"),
+        (packed.getvalue()[:600], "upload"),
+    ):
+        problem = daemon.post(body).problem(422)
+        assert "cut short" in problem["detail"] and (problem["file"], problem["line"]) == (file, 1)
+
+
 @pytest.mark.parametrize(
     ("method", "target", "status", "detail"),
     [
         ("GET", "/nowhere", 404, "no route"),
-        ("GET", "/v1/geometries/x/rendre", 404, "no route"),
+        ("GET", "/v1/geometries/x/rendre", 404, 'did you mean "render"'),
+        ("POST", "/v1/geometries?overwrite=1", 400, '"overwrite" (this route takes name, entry)'),
         ("GET", "/v1/geometries//render", 404, "no route"),
         ("GET", "/v1/geometries/..", 404, "no geometry"),
         ("GET", "/v1/geometries/%ff", 404, "no geometry"),
