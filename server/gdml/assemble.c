@@ -220,6 +220,27 @@ static bool place_slicing(struct assembly *job, const struct daughter *daughter,
     return ok;
 }
 
+/* A paramvol's copy. Geant4 needs dimensions even to place a solid that it cannot change. */
+static bool write_copy(struct assembly *job, struct logical *volume, const struct daughter *copy,
+                       uint32_t *index)
+{
+    const struct solid *solid = (const struct solid *)volume->solid.target;
+    if (solid->definition.fault)
+        return write_variant(job, volume, *copy->dimensions, NULL, index);
+    const struct shape *own = &job->model->shapes.items[solid->shape];
+    const struct element *element = ELEMENT_AT("paramvol", copy->logical.source);
+    if (!takes_dimensions(own)) {
+        warn(job->reader, WARNING_IGNORED, element,
+             "dimensions cannot change a solid of type %s, so each copy keeps it as it is", own->type);
+        return write_plain(job, volume, index);
+    }
+    if (own->kind != SHAPE_OUTLINE && strcmp(own->type, copy->dimensions->type) != 0)
+        warn(job->reader, WARNING_NOT_GEANT4, element,
+             "its copies are of type %s; Geant4 would take their numbers for those of the volume's own %s",
+             copy->dimensions->type, own->type);
+    return write_variant(job, volume, *copy->dimensions, NULL, index);
+}
+
 static bool place_daughter(struct assembly *job, const struct daughter *daughter, const struct affine *frame)
 {
     struct logical *target = (struct logical *)daughter->logical.target;
@@ -232,9 +253,8 @@ static bool place_daughter(struct assembly *job, const struct daughter *daughter
     if (target->is_assembly)
         return count == 0 ||
                (has_room(job, element, count) && place_daughters(job, target, 0, &placement.to_mother));
-    bool written = daughter->dimensions
-                       ? write_variant(job, target, *daughter->dimensions, NULL, &placement.volume)
-                       : write_plain(job, target, &placement.volume);
+    bool written = daughter->dimensions ? write_copy(job, target, daughter, &placement.volume)
+                                        : write_plain(job, target, &placement.volume);
     return written && has_room(job, element, count) && place(job, placement);
 }
 

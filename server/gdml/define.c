@@ -5,6 +5,8 @@
 
 #include "server/gdml/attributes.h"
 
+#define BLANKS " \t\n\r"
+
 enum vector_kind { POSITION, ROTATION, SCALE, VECTOR_KINDS };
 
 static const char *const vector_tags[VECTOR_KINDS] = {"position", "rotation", "scale"};
@@ -85,8 +87,21 @@ static void warn_if_redefined(struct reader *reader, const struct element *eleme
              "attributes");
 }
 
-static void read_number(struct reader *reader, struct element *element, const char *name)
+/* No expression could name it otherwise. */
+static const char *without_blanks(const char *name, struct name_buffer *buffer)
 {
+    name += strspn(name, BLANKS);
+    int length = (int)strlen(name);
+    while (length > 0 && strchr(BLANKS, name[length - 1]))
+        length--;
+    snprintf(buffer->text, sizeof buffer->text, "%.*s", length, name);
+    return buffer->text;
+}
+
+static void read_number(struct reader *reader, struct element *element, const char *spelling)
+{
+    struct name_buffer buffer;
+    const char *name = without_blanks(spelling, &buffer);
     double value = element->text ? evaluate(reader, element, "text", element->text)
                                  : number_of(reader, element, "value");
     if (has_tag(element, "quantity"))
@@ -104,7 +119,7 @@ static size_t count_words(const char *text)
 {
     size_t count = 0;
     for (const char *at = text; *at; at++)
-        count += *at != ' ' && (at == text || at[-1] == ' ');
+        count += !strchr(BLANKS, *at) && (at == text || strchr(BLANKS, at[-1]));
     return count;
 }
 
@@ -116,7 +131,7 @@ static void define_entries(struct reader *reader, struct element *element, char 
     const struct fault *whole = take_fault(reader);
     char *rest = NULL, name[GDML_MAX_NAME_BYTES + sizeof "_4294967295_4294967295"];
     for (size_t i = 0; i < count && !reader->stopped; i++) {
-        const char *word = strtok_r(i == 0 ? values : NULL, " ", &rest);
+        const char *word = strtok_r(i == 0 ? values : NULL, BLANKS, &rest);
         if (columns <= 1 || columns == count)
             snprintf(name, sizeof name, "%s_%zu", matrix, i);
         else

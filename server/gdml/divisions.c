@@ -141,6 +141,10 @@ bool division_plan(struct cells *cells)
         return fail(cells->reader, cells->element,
                     "a %s cannot be divided along %s; a <replicavol> slices any solid", mother->type,
                     axis_names[slicing->axis]);
+    if (mother->kind == SHAPE_OUTLINE)
+        return fail(cells->reader, cells->element,
+                    "a %s whose planes go back in z cannot be divided; a <replicavol> slices any solid",
+                    mother->type);
     if (slicing->axis == AXIS_PHI && mother->polycone.sides > 0)
         return plan_sides(cells);
     if (slicing->axis == AXIS_Z && is_poly(mother) && slicing->width == 0)

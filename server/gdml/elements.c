@@ -3,8 +3,11 @@
 #include "server/gdml/materials.h"
 #include "server/gdml/matter.h"
 
-#define MAX_MOLAR_MASS 1e6 /* g/mol */
+#define UNLIKELY_MOLAR_MASS 1e6 /* g/mol */
+#define MAX_MOLAR_MASS 1e25
+#define MAX_NUCLEONS 1e6
 #define MAX_SHARE 1e30
+#define SAME_MASS 5e-3 /* files round their masses */
 
 /* What the children of an <isotope> or <element> say. */
 struct atom_parts {
@@ -22,6 +25,9 @@ bool take_molar_mass(struct reader *reader, struct element *child, double *molar
         *molar_mass =
             fail(reader, child, "%g g/mole is no molar mass; the value is multiplied by its unit attribute",
                  *molar_mass);
+    else if (*molar_mass > UNLIKELY_MOLAR_MASS)
+        warn(reader, WARNING_MOLAR_MASS, child,
+             "this is %g g/mole, as in Geant4: the value is multiplied by its unit attribute", *molar_mass);
     return true;
 }
 
@@ -83,7 +89,7 @@ void isotope_read(struct reader *reader, struct element *element)
         return;
     struct atom_parts parts = {0};
     isotope->z = rint(atomic_number_of(reader, element));
-    double nucleons = round(lesser(fabs(number_of(reader, element, "N")), MAX_MOLAR_MASS));
+    double nucleons = round(lesser(fabs(number_of(reader, element, "N")), MAX_NUCLEONS));
     each_child(reader, element, take_part, &parts);
     isotope->molar_mass =
         parts.molar_mass > 0 ? parts.molar_mass : isotope_mass((int)isotope->z, (int)nucleons);
@@ -106,6 +112,33 @@ static void add_formula(struct reader *reader, struct element *element, const st
     struct atom *kept = keep(reader, &alias, 1, sizeof alias);
     if (!reader->stopped)
         allocated(reader, names_put(&reader->formulas, &kept->definition));
+}
+
+void element_use_natural(struct reader *reader, const struct constituent *natural)
+{
+    reader->natural_in_use[(int)natural->z] = true;
+}
+
+static const struct constituent *natural_in_use(const struct reader *reader, const char *name)
+{
+    const struct constituent *natural = element_by_symbol(name, stem_length(name));
+    return natural && reader->natural_in_use[(int)natural->z] ? natural : NULL;
+}
+
+/* Of two elements with one name the first is used, and that may be a natural one. */
+static void yield_to_natural(struct reader *reader, const struct element *element, struct atom *atom)
+{
+    const struct constituent *natural = natural_in_use(reader, atom->definition.name);
+    if (!natural || failed(reader) || names_get(&reader->elements, atom->definition.name))
+        return;
+    if (atom->z != natural->z || fabs(atom->molar_mass / natural->molar_mass - 1) > SAME_MASS)
+        warn(reader, WARNING_DUPLICATE_NAME, element,
+             "an earlier material has the natural element of this name, so that is used (Z = %g, A = %g), as "
+             "in "
+             "Geant4; give this one another name",
+             natural->z, natural->molar_mass);
+    atom->z = natural->z;
+    atom->molar_mass = natural->molar_mass;
 }
 
 void element_read(struct reader *reader, struct element *element)
@@ -132,13 +165,14 @@ void element_read(struct reader *reader, struct element *element)
         atom->z = 0;
     check_mass(reader, element, atom);
     add_formula(reader, element, atom);
+    yield_to_natural(reader, element, atom);
     end_atom(reader, &reader->elements, atom);
 }
 
 bool element_find(struct reader *reader, const char *name, struct constituent *found)
 {
     const struct atom *atom = names_get(&reader->elements, name);
-    if (!atom)
+    if (!atom && !natural_in_use(reader, name))
         atom = names_get(&reader->formulas, name);
     if (atom) {
         inherit(reader, &atom->definition);
@@ -146,7 +180,9 @@ bool element_find(struct reader *reader, const char *name, struct constituent *f
         return true;
     }
     const struct constituent *natural = element_by_symbol(name, stem_length(name));
-    if (natural)
-        *found = *natural;
-    return natural;
+    if (!natural)
+        return false;
+    element_use_natural(reader, natural);
+    *found = *natural;
+    return true;
 }

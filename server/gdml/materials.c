@@ -47,7 +47,7 @@ const struct named_material *material_find(struct reader *reader, const char *na
         return named;
     struct material material = {.density = builtin->density, .constituents = builtin->constituents};
     while (material.constituents[material.constituent_count].z > 0)
-        material.constituent_count++;
+        element_use_natural(reader, &material.constituents[material.constituent_count++]);
     named = keep(reader, &(struct named_material){{builtin->name, reader->at, NULL}, 0}, 1, sizeof *named);
     bool ok = named && add_to_model(reader, named, material) &&
               allocated(reader, names_put(&reader->materials, &named->definition));
@@ -212,6 +212,8 @@ static void add_natural_element(struct reader *reader, struct element *element, 
     struct constituent part = natural ? *natural : (struct constituent){rint(z), recipe->molar_mass, 1};
     if (!has_value(element, "Z"))
         return;
+    if (natural)
+        element_use_natural(reader, natural);
     if (part.molar_mass < part.z)
         fail(reader, element, "Z = %g has no tabulated mass; give one with <atom>", z);
     else if (natural && recipe->molar_mass > 0 && recipe->density > VACUUM_DENSITY &&

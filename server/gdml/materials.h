@@ -26,6 +26,8 @@ void isotope_read(struct reader *reader, struct element *element);
 void element_read(struct reader *reader, struct element *element);
 /* By an element's name, an element's formula or a chemical symbol. False if it is none of these. */
 bool element_find(struct reader *reader, const char *name, struct constituent *found);
+/* Geant4 makes a natural element when a material first needs it, and names it by its symbol. */
+void element_use_natural(struct reader *reader, const struct constituent *natural);
 /* Takes the child if it is <atom>, giving its value in g/mol. */
 bool take_molar_mass(struct reader *reader, struct element *child, double *molar_mass);
 /* The "Z" attribute, from 0 to MATTER_MAX_Z. */

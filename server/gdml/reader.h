@@ -7,6 +7,7 @@
 
 #include "gpu/base/error.h"
 #include "server/gdml/limits.h"
+#include "server/gdml/matter.h"
 #include "server/gdml/names.h"
 #include "server/upload/upload.h"
 
@@ -94,9 +95,10 @@ struct reader {
     struct arena arena; /* definitions and their names */
     struct scope *scope;
     struct names scopes, isotopes, elements, formulas, materials, solids, volumes;
-    struct names units;               /* those that expressions have used, as numbers */
-    ARRAY(struct logical *) logicals; /* every volume and assembly, duplicates too, in file order */
-    ARRAY(struct extent) extents;     /* one for each of the model's shapes */
+    bool natural_in_use[MATTER_MAX_Z + 1]; /* by Z: from then on its symbol is an element's name */
+    struct names units;                    /* those that expressions have used, as numbers */
+    ARRAY(struct logical *) logicals;      /* every volume and assembly, duplicates too, in file order */
+    ARRAY(struct extent) extents;          /* one for each of the model's shapes */
     ARRAY(const struct fault *) faults;
     struct warning_group warnings[WARNING_KINDS];
 

@@ -54,6 +54,21 @@ bool has_thickness(struct reader *reader, const struct element *element, struct 
     return false;
 }
 
+void set_planes(struct reader *reader, const struct element *element, struct shape *shape,
+                const struct zplane *planes, size_t count)
+{
+    double thickness = 0;
+    for (size_t i = 1; i < count; i++) {
+        double wall = greater(planes[i - 1].rmax - planes[i - 1].rmin, planes[i].rmax - planes[i].rmin);
+        thickness = greater(thickness, lesser(wall, planes[i].z - planes[i - 1].z));
+    }
+    if (!has_thickness(reader, element, shape, thickness))
+        return;
+    shape->kind = SHAPE_POLYCONE;
+    shape->polycone.planes = keep_in_model(reader, planes, count, sizeof *planes);
+    shape->polycone.count = count;
+}
+
 double inner_radius_of(struct reader *reader, struct element *element, const char *attribute, double outer)
 {
     double inner = size_of(reader, element, attribute);
@@ -122,6 +137,14 @@ void solids_read(struct reader *reader, struct element *element)
     else
         fail_unknown_solid(reader, element);
     solid_end(reader, solid, &shape);
+}
+
+bool takes_dimensions(const struct shape *shape)
+{
+    for (const struct solid_type *type = types; type < types + COUNT(types); type++)
+        if (strcmp(shape->type, type->tag) == 0)
+            return type->read_dimensions || type->read == read_generic_polyhedra;
+    return false;
 }
 
 const struct shape *dimensions_read(struct reader *reader, struct element *element)

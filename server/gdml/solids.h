@@ -16,10 +16,15 @@ void solid_end(struct reader *reader, struct solid *solid, struct shape *shape);
 /* A paramvol's <TYPE_dimensions>, as a shape that lasts for the reading. NULL for any other element, or a
  * fault. */
 const struct shape *dimensions_read(struct reader *reader, struct element *element);
+/* Whether a paramvol can change a solid of this type. */
+bool takes_dimensions(const struct shape *shape);
 
 /* Makes the shape empty, with a warning, unless `thickness` is more than THIN. Returns whether it is. */
 bool has_thickness(struct reader *reader, const struct element *element, struct shape *shape,
                    double thickness);
+/* Makes the shape a polycone of these rising planes, or else empty. */
+void set_planes(struct reader *reader, const struct element *element, struct shape *shape,
+                const struct zplane *planes, size_t count);
 /* Checks that the inner radius is not the greater, and returns it within the outer. */
 double inner_radius_of(struct reader *reader, struct element *element, const char *attribute, double outer);
 /* The tangent of an angle that must be less than a right one. */

@@ -37,40 +37,63 @@ static struct zplane ring_of(struct reader *reader, struct element *element, con
     return (struct zplane){0, inner_radius_of(reader, element, inner, rmax), rmax};
 }
 
-static void set_cone(struct reader *reader, struct element *element, struct shape *shape,
-                     struct zplane ends[2], const char *height)
+static void set_tube(struct reader *reader, struct element *element, struct shape *shape, struct zplane ring,
+                     const char *height)
 {
-    ends[1].z = size_of(reader, element, height) / 2;
-    ends[0].z = -ends[1].z;
-    double wall = greater(ends[0].rmax - ends[0].rmin, ends[1].rmax - ends[1].rmin);
-    if (!has_thickness(reader, element, shape, lesser(wall, 2 * ends[1].z)))
-        return;
-    shape->kind = SHAPE_POLYCONE;
-    shape->polycone.planes = keep_in_model(reader, ends, 2, sizeof *ends);
-    shape->polycone.count = 2;
+    double half_z = size_of(reader, element, height) / 2;
+    struct zplane ends[] = {{-half_z, ring.rmin, ring.rmax}, {half_z, ring.rmin, ring.rmax}};
+    set_planes(reader, element, shape, ends, COUNT(ends));
 }
 
 void read_tube(struct reader *reader, struct element *element, struct shape *shape)
 {
     struct zplane ring = ring_of(reader, element, "rmin", "rmax");
     shape->polycone.phi = phi_of(reader, element);
-    set_cone(reader, element, shape, (struct zplane[]){ring, ring}, "z");
+    set_tube(reader, element, shape, ring, "z");
 }
 
 void read_tube_dimensions(struct reader *reader, struct element *element, struct shape *shape)
 {
     struct zplane ring = ring_of(reader, element, "InR", "OutR");
     shape->polycone.phi = named_phi_of(reader, element, "StartPhi", "DeltaPhi");
-    set_cone(reader, element, shape, (struct zplane[]){ring, ring}, "hz");
+    set_tube(reader, element, shape, ring, "hz");
 }
 
+static struct zplane cone_section(struct zplane low, struct zplane high, double share)
+{
+    double rmin = (1 - share) * low.rmin + share * high.rmin,
+           rmax = (1 - share) * low.rmax + share * high.rmax;
+    return (struct zplane){(2 * share - 1) * high.z, greater(0, lesser(rmin, rmax)), rmax};
+}
+
+/* The share of the height at which a length changes its sign, or else 1. */
+static double share_at_zero(double low, double high)
+{
+    return lesser(low, high) < -THIN && greater(low, high) > THIN ? low / (low - high) : 1;
+}
+
+/* Geant4 lets a cone's inner side cross the outer or the axis, so it gets a plane wherever that happens. */
 void read_cone(struct reader *reader, struct element *element, struct shape *shape)
 {
-    struct zplane ends[2];
-    ends[0] = ring_of(reader, element, "rmin1", "rmax1");
-    ends[1] = ring_of(reader, element, "rmin2", "rmax2");
+    struct zplane low = {0}, high = {0}, planes[4];
+    low.rmin = length_of(reader, element, "rmin1");
+    low.rmax = size_of(reader, element, "rmax1");
+    high.rmin = length_of(reader, element, "rmin2");
+    high.rmax = size_of(reader, element, "rmax2");
+    high.z = size_of(reader, element, "z") / 2;
     shape->polycone.phi = phi_of(reader, element);
-    set_cone(reader, element, shape, ends, "z");
+    double axis = share_at_zero(low.rmin, high.rmin);
+    double side = share_at_zero(low.rmax - low.rmin, high.rmax - high.rmin);
+    double shares[] = {0, lesser(axis, side), greater(axis, side), 1};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT(shares); i++)
+        if (i == 0 || shares[i] > shares[i - 1])
+            planes[count++] = cone_section(low, high, shares[i]);
+    set_planes(reader, element, shape, planes, count);
+    double least = lesser(lesser(low.rmin, low.rmax - low.rmin), lesser(high.rmin, high.rmax - high.rmin));
+    if (shape->kind == SHAPE_POLYCONE && least < -THIN)
+        warn(reader, WARNING_NO_THICKNESS, element,
+             "an inner radius is negative or more than the outer; only what lies between its sides counts");
 }
 
 /* `outwards` is the sign that its z must have. */
@@ -173,12 +196,18 @@ void read_eltube(struct reader *reader, struct element *element, struct shape *s
                   sizes_of(reader, element, (const char *const[]){"dx", "dy", "dz"}, &shape->eltube));
 }
 
+/* A cut that misses the solid may be any way off, as Geant4's kInfinity is. */
+static double cut_of(struct reader *reader, struct element *element, const char *attribute)
+{
+    return number_of(reader, element, attribute) * length_unit_of(reader, element);
+}
+
 void read_ellipsoid(struct reader *reader, struct element *element, struct shape *shape)
 {
     shape->kind = SHAPE_ELLIPSOID;
     double least =
         sizes_of(reader, element, (const char *const[]){"ax", "by", "cz"}, &shape->ellipsoid.semi_axes);
-    double low = length_of(reader, element, "zcut1"), high = length_of(reader, element, "zcut2");
+    double low = cut_of(reader, element, "zcut1"), high = cut_of(reader, element, "zcut2");
     double pole = shape->ellipsoid.semi_axes.z;
     if (low > high)
         fail(reader, element, "zcut1, %g mm, is above zcut2, %g mm; one that is left out is 0", low, high);
@@ -202,7 +231,9 @@ void read_elcone(struct reader *reader, struct element *element, struct shape *s
     shape->elcone.slope_x = slope_of(reader, element, "dx");
     shape->elcone.slope_y = slope_of(reader, element, "dy");
     shape->elcone.z_apex = size_of(reader, element, "zmax");
-    shape->elcone.half_z = lesser(size_of(reader, element, "zcut"), shape->elcone.z_apex);
+    shape->elcone.half_z = lesser(cut_of(reader, element, "zcut"), shape->elcone.z_apex);
+    if (shape->elcone.half_z < -THIN)
+        fail(reader, element, "zcut is negative (%g mm)", shape->elcone.half_z);
     has_thickness(reader, element, shape,
                   lesser(shape->elcone.half_z,
                          shape->elcone.z_apex * lesser(shape->elcone.slope_x, shape->elcone.slope_y)));

@@ -87,9 +87,9 @@ static bool has_enough(struct reader *reader, const struct element *element, con
             fail(reader, element, "it has %zu of <%s>, and needs at least %zu", count, tag, least));
 }
 
-/* Turns a falling list round. Each item is three or four doubles, of which the first is z. */
-static bool make_rising(struct reader *reader, const struct element *element, void *items, size_t count,
-                        size_t size)
+/* Turns a falling list round. Each item is three or four doubles, of which the first is z. False if z goes
+ * both ways. */
+static bool make_rising(void *items, size_t count, size_t size)
 {
     double *first = items;
     size_t width = size / sizeof *first;
@@ -104,9 +104,7 @@ static bool make_rising(struct reader *reader, const struct element *element, vo
     }
     for (double *z = first; z < last; z += width) {
         if (z[width] < *z - THIN)
-            return fail(reader, element,
-                        "z goes back from %.10g to %.10g mm; it must rise, or fall, throughout",
-                        falls ? z[width] : *z, falls ? *z : z[width]);
+            return false;
         z[width] = greater(z[width], *z);
     }
     return true;
@@ -133,23 +131,60 @@ static unsigned sides_of(struct reader *reader, struct element *element, const c
     return (unsigned)sides;
 }
 
+/* The points in the model, or NULL if they are at fault or leave the shape empty. */
+static const struct point2 *keep_polygon(struct reader *reader, const struct element *element,
+                                         struct shape *shape, struct rows *rows)
+{
+    if (!has_enough(reader, element, rows->tags[0], rows->points.count, 3))
+        return NULL;
+    if (!outline_make_simple(reader, element, &rows->points) ||
+        !has_thickness(reader, element, shape, outline_thickness(rows->points.items, rows->points.count)))
+        return NULL;
+    return keep_in_model(reader, rows->points.items, rows->points.count, sizeof(struct point2));
+}
+
+static void set_outline(struct reader *reader, const struct element *element, struct shape *shape,
+                        struct rows *rows, struct wedge phi, unsigned sides)
+{
+    const struct point2 *points = keep_polygon(reader, element, shape, rows);
+    if (!points)
+        return;
+    shape->kind = SHAPE_OUTLINE;
+    shape->outline.phi = phi;
+    shape->outline.sides = sides;
+    shape->outline.points = points;
+    shape->outline.count = rows->points.count;
+}
+
+/* Planes that go back in z make an overhang or a well: the outline runs along the outer radii, and returns
+ * along the inner. */
+static void set_folded(struct reader *reader, const struct element *element, struct shape *shape,
+                       struct rows *rows)
+{
+    size_t count = rows->planes.count;
+    if (!allocated(reader, ARRAY_RESERVE(rows->points, 2 * count)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        struct zplane plane = rows->planes.items[i];
+        rows->points.items[i] = (struct point2){plane.rmax, plane.z};
+        rows->points.items[2 * count - 1 - i] = (struct point2){plane.rmin, plane.z};
+    }
+    rows->points.count = 2 * count;
+    set_outline(reader, element, shape, rows, shape->polycone.phi, shape->polycone.sides);
+}
+
 static void read_planes(struct reader *reader, struct element *element, struct shape *shape,
                         double radius_factor)
 {
     struct rows rows = read_rows(reader, element, (const char *const[]){"zplane", NULL}, radius_factor);
     struct zplane *planes = rows.planes.items;
-    shape->polycone.was_falling = rows.planes.count > 0 && planes[rows.planes.count - 1].z < planes[0].z;
-    if (has_enough(reader, element, "zplane", rows.planes.count, 2) &&
-        make_rising(reader, element, planes, rows.planes.count, sizeof *planes)) {
-        double thickness = 0;
-        for (size_t i = 1; i < rows.planes.count; i++) {
-            double wall = greater(planes[i - 1].rmax - planes[i - 1].rmin, planes[i].rmax - planes[i].rmin);
-            thickness = greater(thickness, lesser(wall, planes[i].z - planes[i - 1].z));
-        }
-        shape->kind = SHAPE_POLYCONE;
-        shape->polycone.planes = keep_in_model(reader, planes, rows.planes.count, sizeof *planes);
-        shape->polycone.count = rows.planes.count;
-        has_thickness(reader, element, shape, thickness);
+    size_t count = rows.planes.count;
+    if (has_enough(reader, element, "zplane", count, 2)) {
+        shape->polycone.was_falling = planes[count - 1].z < planes[0].z;
+        if (make_rising(planes, count, sizeof *planes))
+            set_planes(reader, element, shape, planes, count);
+        else
+            set_folded(reader, element, shape, &rows);
     }
     free_rows(&rows);
 }
@@ -181,32 +216,13 @@ void read_polyhedra_dimensions(struct reader *reader, struct element *element, s
     read_planes(reader, element, shape, cos(side_angle(shape->polycone.phi, shape->polycone.sides) / 2));
 }
 
-/* The points in the model, or NULL if they are at fault or leave the shape empty. */
-static const struct point2 *keep_polygon(struct reader *reader, const struct element *element,
-                                         struct shape *shape, struct rows *rows)
-{
-    if (!has_enough(reader, element, rows->tags[0], rows->points.count, 3))
-        return NULL;
-    if (!outline_make_simple(reader, element, &rows->points) ||
-        !has_thickness(reader, element, shape, outline_thickness(rows->points.items, rows->points.count)))
-        return NULL;
-    return keep_in_model(reader, rows->points.items, rows->points.count, sizeof(struct point2));
-}
-
 static void read_outline(struct reader *reader, struct element *element, struct shape *shape, bool has_sides)
 {
     struct wedge phi = turn_of(reader, element, "startphi", "deltaphi");
     unsigned sides = has_sides ? sides_of(reader, element, "numsides", phi) : 0;
     struct rows rows =
         read_rows(reader, element, (const char *const[]){"rzpoint", NULL}, cos(side_angle(phi, sides) / 2));
-    const struct point2 *points = keep_polygon(reader, element, shape, &rows);
-    if (points) {
-        shape->kind = SHAPE_OUTLINE;
-        shape->outline.phi = phi;
-        shape->outline.sides = sides;
-        shape->outline.points = points;
-        shape->outline.count = rows.points.count;
-    }
+    set_outline(reader, element, shape, &rows, phi, sides);
     free_rows(&rows);
 }
 
@@ -227,7 +243,8 @@ void read_xtru(struct reader *reader, struct element *element, struct shape *sha
     size_t count = rows.sections.count;
     const struct point2 *points = NULL;
     if (has_enough(reader, element, "section", count, 2) &&
-        make_rising(reader, element, sections, count, sizeof *sections))
+        (make_rising(sections, count, sizeof *sections) ||
+         fail(reader, element, "zPosition goes back; it must rise, or fall, throughout")))
         points = keep_polygon(reader, element, shape, &rows);
     double height = 0;
     for (size_t i = 1; i < count; i++)

@@ -140,6 +140,10 @@ static void physvol_read(struct reader *reader, struct open_logical *open, struc
 
     struct physvol physvol = {.pose = POSE_AT_REST};
     each_child(reader, element, take_physvol_child, &physvol);
+    if (!failed(reader) && !physvol.logical.target && !physvol.logical.name) {
+        warn(reader, WARNING_IGNORED, element, "it has no <volumeref>, so it places nothing");
+        return;
+    }
     physvol.pose.scale = signs_of(reader, element, physvol.pose.scale);
     daughter.logical = physvol.logical;
     daughter.to_mother = pose_of_volume(&physvol.pose);

@@ -20,7 +20,7 @@ static void read_corners(struct reader *reader, struct element *facet, struct ve
     const char *type = text_of(facet, "type");
     bool is_relative = type && strcasecmp(type, "RELATIVE") == 0;
     if (type && *type && !is_relative && strcasecmp(type, "ABSOLUTE") != 0)
-        fail(reader, facet, "type is \"%.60s\", not ABSOLUTE or RELATIVE", type);
+        warn(reader, WARNING_IGNORED, facet, "type=\"%.60s\" is read as ABSOLUTE, as in Geant4", type);
     else if (is_relative && strcmp(type, "RELATIVE") != 0)
         warn(reader, WARNING_NOT_GEANT4, facet, "type=\"%s\" is read as RELATIVE; Geant4 needs capitals",
              type);

@@ -89,6 +89,55 @@ def test_roots_phi_cells_keep_their_daughters_whole(daemon):
     )
 
 
+def stacked(tag, *planes, attributes=""):
+    rows = "".join(f'<zplane z="{z}" rmin="{rmin}" rmax="{rmax}"/>' for z, rmin, rmax in planes)
+    return f'<{tag} name="S" {attributes}>{rows}</{tag}>'
+
+
+def cone(rmin1, rmax1, rmin2, rmax2):
+    radii = f'rmin1="{rmin1}" rmax1="{rmax1}" rmin2="{rmin2}" rmax2="{rmax2}"'
+    return f'<cone name="S" {radii} z="80" deltaphi="2*pi"/>'
+
+
+MUSHROOM = [(-40, 5, 10), (20, 5, 10), (0, 5, 40), (40, 5, 40)]
+
+
+@pytest.mark.parametrize(
+    ("solid", "z", "length"),
+    [
+        (stacked("polycone", *MUSHROOM), 10, 2 * (5 + 15)),
+        (stacked("polycone", *MUSHROOM[::-1]), 30, 2 * 35),
+        (stacked("polyhedra", *MUSHROOM, attributes='numsides="4" startphi="pi/4"'), 10, 2 * (5 + 15)),
+        (stacked("polycone", (0, 0, 10), (-30, 0, 10), (-30, 0, 40), (40, 0, 40)), -5, 2 * 30),
+        (cone(30, 20, 10, 50), -30, 0),
+        (cone(30, 20, 10, 50), 0, 2 * 15),
+        (cone(-10, 20, 70, 60), -35, 2 * 22.5),
+        (cone(-10, 20, 70, 60), 0, 2 * 10),
+        ('<ellipsoid name="S" ax="50" by="9" cz="50" zcut1="-9e99" zcut2="9e99"/>', 30, 2 * 40),
+        ('<elcone name="S" dx="0.5" dy="1" zmax="40" zcut="9e99"/>', -20, 2 * 30),
+    ],
+)
+def test_odd_solids_that_geant4_takes(daemon, solid, z, length):
+    text = gdml(solid, volume("V", "S"), physvol("V"))
+    assert along_x(daemon, text, z=z) == pytest.approx(length, abs=1e-3)
+
+
+def test_a_paramvol_keeps_a_solid_that_has_no_dimensions(daemon):
+    copies = "".join(
+        f'<parameters><position x="{x}"/><box_dimensions x="1" y="1" z="1"/></parameters>' for x in (-30, 30)
+    )
+    paramvol = f'<paramvol><volumeref ref="Rod"/>{copies}</paramvol>'
+    volumes = volume("Rod", "S") + volume("M", "Ball", "G4_Galactic", paramvol)
+    text = gdml(BALL + '<eltube name="S" dx="7" dy="9" dz="9"/>', volumes, physvol("M"))
+    assert along_x(daemon, text) == pytest.approx(28, 1e-5)
+
+
+def test_blanks_are_no_part_of_a_constants_name_or_a_matrixs_values(daemon):
+    define = '<matrix name="M" coldim="2" values="1&#9;2&#10;30 4"/><constant name=" size " value="M[2,1]"/>'
+    text = gdml('<orb name="S" r="size"/>', volume("V", "S"), physvol("V"), define)
+    assert along_x(daemon, text) == pytest.approx(60, 1e-5)
+
+
 @pytest.mark.parametrize("order", [("first", "second"), ("second", "first")])
 def test_a_union_of_a_thousand_operands_is_exact(daemon, order):
     """Plates of 0.25 mm, 0.45 mm apart. The chain may grow on either side."""

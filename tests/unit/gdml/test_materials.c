@@ -55,6 +55,11 @@ static const char *const waters[] = {
     "<material name='m'><D value='1' unit='g / cm^3'/><fraction n='1' ref='G4_WATER'/></material>",
     "<define><quantity name='d' value='1000' unit='mg/cm3'/></define>"
     "<material name='m'><Dref ref='d'/><fraction n='1' ref='G4_WATER'/></material>",
+    "<material name='n' Z='1'><D value='1'/></material><element name='H' Z='1'><atom "
+    "value='2'/></element>" MATERIAL("<composite n='2' ref='H'/><composite n='1' ref='O'/>"),
+    "<element name='heavy' formula='O' Z='8'><atom value='18'/></element>"
+    "<material name='n'><D value='1'/><fraction n='1' ref='G4_AIR'/></material>" MATERIAL(
+        "<composite n='2' ref='H'/><composite n='1' ref='O'/>"),
     MATERIAL("<fraction n='1' ref='G4_WATER'/>") "<material name='m0x2' Z='82'><D value='11'/></material>",
 };
 
