@@ -69,7 +69,8 @@ static unsigned name_distance(const struct nearest *nearest, const char *name, u
     const char *wanted = nearest->wanted;
     size_t wanted_length = strnlen(wanted, COMPARED_BYTES), length = strnlen(name, COMPARED_BYTES);
     size_t wanted_stem = stem_length(wanted, wanted_length), stem = stem_length(name, length);
-    bool related = holds(name, stem, wanted, wanted_stem) || holds(wanted, wanted_stem, name, stem) ||
+    bool related = holds(name, stem, wanted, wanted_stem) ||
+                   (2 * stem >= wanted_stem && holds(wanted, wanted_stem, name, stem)) ||
                    (wanted_stem > 1 && wanted_stem < stem && strncmp(name, wanted, wanted_stem) == 0);
     unsigned letters = 0;
     for (size_t i = 0; i < wanted_stem; i++)

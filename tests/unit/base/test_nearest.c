@@ -24,6 +24,7 @@ static const struct {
     {"bnis", "\"bins\"?"},
     {"Q", NULL},
     {"banana", NULL},
+    {"CoolingPipeSupport", NULL},
     {"Calorimeter", NULL},
     {"Magnet0x7f001a", NULL},
     {"", NULL},
