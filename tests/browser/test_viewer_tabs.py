@@ -70,6 +70,16 @@ def test_a_slice_has_a_legend_and_a_plane_that_moves(page):
     assert "G4_WATER" in page.save("#save-picture", "water-slice.svg").read_text()
 
 
+def test_a_long_name_fits_in_the_table_of_a_ray(page):
+    name = "PixelBarrelLadderFullSensorActive"
+    solid = '<box name="part" x="9" y="9" z="9"/>'
+    page.daemon.upload(gdml(solid, volume(name, "part"), physvol(name)), name="long")
+    page.emulate(width=1000)
+    page.open("geometry=long&pick=0,0").shows("#ray", name)
+    parts = "[...document.querySelectorAll('#ray .name, #ray .scroll')]"
+    assert not page.script(f"return {parts}.some((e) => e.scrollWidth > e.clientWidth)")
+
+
 def test_the_budget_follows_its_settings(page):
     page.open("geometry=water&quantity=steps").click("#tab-budget")
     first = page.find("#budget img").get_attribute("src")
