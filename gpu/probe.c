@@ -54,7 +54,8 @@ void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(v
         const struct node *node = &scene->tables.nodes.items[at];
         bool meets = nodes_overlap(node, box);
         at = meets ? at + 1 : node->skip;
-        if (meets && node->item < placement && !visit(context, node->item))
+        uint32_t item = node->into - NODE_LEAF;
+        if (meets && node->into >= NODE_LEAF && item < placement && !visit(context, item))
             return;
     }
 }

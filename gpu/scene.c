@@ -26,7 +26,7 @@ static void describe_solid(const struct scene *scene, uint32_t volume, struct re
     const struct part *part = solid->part;
     record->first_op = solid->first_op;
     record->head.traits = TRAIT_ROUGH;
-    if (!part || part->kind != PART_PRIMITIVE || part->op.code > OP_SLICE || part->op.frame != NO_INDEX ||
+    if (!part || !part->one_op || part->op.code > OP_SLICE || part->op.frame != NO_INDEX ||
         part->op.count > UINT8_MAX)
         return;
     record->head.code = (uint8_t)part->op.code;

@@ -62,7 +62,7 @@ static void write_nodes(struct tables *tables, struct family *family)
     for (size_t i = 0; i < family->bvh.nodes.count; i++) {
         const struct bvh_node *node = &family->bvh.nodes.items[i];
         uint32_t item = node->count ? family->first + family->bvh.order[node->first] : NO_INDEX;
-        tables_add_node(tables, node_around(node->box, family->reach, family->first_node + node->skip, item));
+        tables_add_node(tables, node->box, family->reach, family->first_node + node->skip, item);
     }
     family->end_node = (uint32_t)tables->nodes.count;
 }

@@ -26,7 +26,10 @@ struct part {
     struct bounds bounds; /* in the solid's frame; UNBOUNDED for a half-space and the like */
     uint32_t size;        /* the work of part_support() */
     uint32_t height;
-    uint32_t pending; /* set by the program writer: operands set aside at once while it is evaluated */
+
+    /* Set by the program writer. */
+    bool one_op;      /* `op` is all of it */
+    uint32_t pending; /* operands set aside at once while it is evaluated */
 };
 
 #define UNBOUNDED 1e30

@@ -22,55 +22,87 @@ static struct part *leader_of(struct part *group)
     return leader;
 }
 
-static void count_pending(struct part *part)
+static void copy_quads(struct tables *tables, uint32_t at, uint32_t count, double sign)
+{
+    for (uint32_t i = at; i < at + count && !tables->out_of_memory; i++) {
+        struct quad64 q = tables->quads.items[i];
+        tables_add_quad(tables, sign * q.x, sign * q.y, sign * q.z, sign * q.w);
+    }
+}
+
+/* A tube or a slice that only planes cut, such as a tube's segment, is one op with all those planes. */
+static bool fuse(struct tables *tables, struct part *meet)
+{
+    struct op op = meet->first->op;
+    if (!meet->first->one_op || (op.code != OP_TUBE && op.code != OP_SLICE))
+        return false;
+    for (const struct part *cut = meet->first->next; cut; cut = cut->next)
+        if (!cut->one_op || cut->op.code != OP_PLANES || cut->op.frame != op.frame ||
+            (cut->negative && cut->op.count > 1))
+            return false;
+    meet->op = op;
+    meet->op.at = (uint32_t)tables->quads.count;
+    copy_quads(tables, op.at, 1 + op.count, 1);
+    for (const struct part *cut = meet->first->next; cut; cut = cut->next) {
+        copy_quads(tables, cut->op.at, cut->op.count, cut->negative ? -1 : 1);
+        meet->op.count += cut->op.count;
+    }
+    return true;
+}
+
+static void plan(struct tables *tables, struct part *part)
 {
     for (struct part *child = part->first; child; child = child->next)
-        count_pending(child);
+        plan(tables, child);
+    part->one_op = part->kind == PART_PRIMITIVE || (part->kind == PART_MEET && fuse(tables, part));
     const struct part *leader = leader_of(part);
     for (const struct part *child = part->first; child; child = child->next) {
-        uint32_t pending = child->pending + (child != leader && child->kind != PART_PRIMITIVE);
+        uint32_t pending = child->pending + (child != leader && !child->one_op);
         part->pending = pending > part->pending ? pending : part->pending;
     }
 }
 
-static uint32_t add_control(struct writer *writer, enum op_code code, enum combine combine, uint32_t at)
+static uint32_t add_control(struct writer *writer, enum op_code code, enum combine combine)
 {
-    return tables_add_op(writer->tables, (struct op){(uint16_t)code, (uint16_t)combine, at, 0, NO_INDEX});
-}
-
-static void jump_here(struct writer *writer, uint32_t op)
-{
-    if (!writer->tables->out_of_memory)
-        writer->tables->ops.items[op].count = (uint32_t)writer->tables->ops.count;
+    return tables_add_op(writer->tables, (struct op){code, combine, 0, 0, NO_INDEX});
 }
 
 static void write_operand(struct writer *writer, struct part *part, enum combine combine)
 {
-    if (part->kind == PART_PRIMITIVE) {
+    if (part->one_op) {
         part->op.combine = (uint16_t)combine;
         tables_add_op(writer->tables, part->op);
         return;
     }
-    uint32_t begin = add_control(writer, OP_BEGIN, combine, 0);
+    uint32_t begin = add_control(writer, OP_BEGIN, combine);
     write_part(writer, part);
-    add_control(writer, OP_END, combine, 0);
-    jump_here(writer, begin);
+    add_control(writer, OP_END, combine);
+    if (!writer->tables->out_of_memory)
+        writer->tables->ops.items[begin].count = (uint32_t)writer->tables->ops.count;
 }
 
-/* The operands of a hierarchy from `node` up to `end`, each node a guard. */
-static void write_nodes(struct writer *writer, const struct bvh *bvh, struct part **operands, uint32_t node,
-                        uint32_t end, enum combine combine)
+/* Each operand follows a guard, which looks through the hierarchy from where the last operand was found. */
+static void write_hierarchy(struct writer *writer, const struct bvh *bvh, struct part **operands,
+                            enum combine combine)
 {
-    for (; node < end; node = bvh->nodes.items[node].skip) {
-        const struct bvh_node *own = &bvh->nodes.items[node];
-        uint32_t box = tables_add_node(writer->tables, node_around(own->box, writer->reach, 0, NO_INDEX));
-        uint32_t guard = add_control(writer, OP_GUARD, combine, box);
-        if (own->count)
-            write_operand(writer, operands[bvh->order[own->first]], combine);
-        else
-            write_nodes(writer, bvh, operands, node + 1, own->skip, combine);
-        jump_here(writer, guard);
+    struct tables *tables = writer->tables;
+    uint32_t first = (uint32_t)tables->nodes.count, end = first + (uint32_t)bvh->nodes.count;
+    for (const struct bvh_node *node = bvh->nodes.items; node < bvh->nodes.items + bvh->nodes.count; node++)
+        tables_add_node(tables, node->box, writer->reach, first + node->skip, NO_INDEX);
+    uint32_t from = first;
+    for (uint32_t i = first; i < end && !tables->out_of_memory; i++) {
+        const struct bvh_node *node = &bvh->nodes.items[i - first];
+        if (!node->count)
+            continue;
+        uint32_t guard = tables_add_op(tables, (struct op){OP_GUARD, combine, from, end, 0});
+        tables->nodes.items[i].into = NODE_LEAF + guard + 1;
+        write_operand(writer, operands[bvh->order[node->first]], combine);
+        from = i + 1;
     }
+    for (uint32_t i = first; i < end && !tables->out_of_memory; i++)
+        if (tables->nodes.items[i].into >= NODE_LEAF)
+            tables->ops.items[tables->nodes.items[i].into - NODE_LEAF - 1].frame =
+                (uint32_t)tables->ops.count;
 }
 
 /* Joins or subtracts the operands that do nothing where a ray misses their box. */
@@ -91,7 +123,8 @@ static void write_guarded(struct writer *writer, struct part *group, const struc
     struct bvh bvh = {0};
     if (ok && operands.count) {
         ok = bvh_build(&bvh, boxes.items, boxes.count, 1);
-        write_nodes(writer, &bvh, operands.items, 0, ok ? (uint32_t)bvh.nodes.count : 0, combine);
+        if (ok)
+            write_hierarchy(writer, &bvh, operands.items, combine);
     }
     writer->tables->out_of_memory |= !ok;
     bvh_free(&bvh);
@@ -102,7 +135,7 @@ static void write_guarded(struct writer *writer, struct part *group, const struc
 /* The accumulator is empty before, and holds the part after. */
 static void write_part(struct writer *writer, struct part *part)
 {
-    if (part->kind == PART_PRIMITIVE) {
+    if (part->one_op) {
         write_operand(writer, part, COMBINE_SET);
         return;
     }
@@ -110,7 +143,7 @@ static void write_part(struct writer *writer, struct part *part)
     if (leader)
         write_part(writer, leader);
     if (leader && leader->negative)
-        add_control(writer, OP_INVERT, COMBINE_SET, 0);
+        add_control(writer, OP_INVERT, COMBINE_SET);
     for (struct part *child = part->first; child && part->kind == PART_MEET; child = child->next)
         if (child != leader && !child->negative)
             write_operand(writer, child, COMBINE_MEET);
@@ -122,9 +155,9 @@ uint32_t program_write(struct tables *tables, struct part *part)
     uint32_t first = (uint32_t)tables->ops.count;
     struct writer writer = {tables, part ? 2 * bounds_reach(part->bounds, (struct vec3){0}) : 0};
     if (part) {
-        count_pending(part);
+        plan(tables, part);
         write_part(&writer, part);
     }
-    add_control(&writer, OP_STOP, COMBINE_SET, 0);
+    add_control(&writer, OP_STOP, COMBINE_SET);
     return first;
 }

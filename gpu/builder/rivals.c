@@ -89,8 +89,8 @@ static uint32_t write_list(struct tables *tables, const struct family *family, c
                            unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        tables_add_node(tables, node_around(family->boxes[list[i]], family->reach,
-                                            (uint32_t)tables->nodes.count + 1, family->first + list[i]));
+        tables_add_node(tables, family->boxes[list[i]], family->reach, (uint32_t)tables->nodes.count + 1,
+                        family->first + list[i]);
     return (uint32_t)tables->nodes.count;
 }
 

@@ -19,7 +19,7 @@ static void add_leaves(struct tables *tables, const struct shape *shape, const s
     for (size_t n = 0; n < bvh->nodes.count; n++) {
         const struct bvh_node *node = &bvh->nodes.items[n];
         uint32_t item = node->count ? (uint32_t)tables->triangles.count : NO_INDEX;
-        tables_add_node(tables, node_around(node->box, reach, first_node + node->skip, item));
+        tables_add_node(tables, node->box, reach, first_node + node->skip, item);
         for (uint32_t i = 0; i < node->count; i++) {
             const uint32_t *corners = shape->mesh.triangles + 3 * (size_t)bvh->order[node->first + i];
             tables->triangles.items[tables->triangles.count++] = (struct triangle){

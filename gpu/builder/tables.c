@@ -5,7 +5,7 @@
 /* Well above what the tracer allows for rounding, so that a box never hides a face that a ray grazes. */
 #define BOX_MARGIN 1.5e-6
 
-/* Indices are 32 bits wide. */
+/* Indices stay below NODE_LEAF. */
 #define ADD(tables, array, item)                                                                             \
     ((tables)->out_of_memory = (tables)->out_of_memory || (tables)->array.count >= INT32_MAX ||              \
                                !ARRAY_PUSH((tables)->array, item),                                           \
@@ -22,8 +22,14 @@ uint32_t tables_add_op(struct tables *tables, struct op op)
     return ADD(tables, ops, op);
 }
 
-uint32_t tables_add_node(struct tables *tables, struct node node)
+uint32_t tables_add_node(struct tables *tables, struct bounds box, double reach, uint32_t skip, uint32_t item)
 {
+    struct vec3 centre = bounds_centre(box), half = bounds_half(box);
+    double margin = BOX_MARGIN * (reach + bounds_reach(box, (struct vec3){0}));
+    struct node node = {{(float)centre.x, (float)centre.y, (float)centre.z},
+                        skip,
+                        {(float)(half.x + margin), (float)(half.y + margin), (float)(half.z + margin)},
+                        item == NO_INDEX ? (uint32_t)tables->nodes.count + 1 : NODE_LEAF + item};
     return ADD(tables, nodes, node);
 }
 
@@ -53,16 +59,6 @@ uint32_t tables_add_frame(struct tables *tables, const struct affine *to_parent)
     for (int i = 0; i < FRAME_QUADS; i++)
         tables_add_quad(tables, frame[i].x, frame[i].y, frame[i].z, frame[i].w);
     return first;
-}
-
-struct node node_around(struct bounds box, double reach, uint32_t skip, uint32_t item)
-{
-    struct vec3 centre = bounds_centre(box), half = bounds_half(box);
-    double margin = BOX_MARGIN * (reach + bounds_reach(box, (struct vec3){0}));
-    return (struct node){{(float)centre.x, (float)centre.y, (float)centre.z},
-                         skip,
-                         {(float)(half.x + margin), (float)(half.y + margin), (float)(half.z + margin)},
-                         item};
 }
 
 bool tables_finish(struct tables *tables)

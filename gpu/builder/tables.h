@@ -19,14 +19,13 @@ struct tables {
 /* Each returns the index of what it added. */
 uint32_t tables_add_quad(struct tables *tables, double x, double y, double z, double w);
 uint32_t tables_add_op(struct tables *tables, struct op op);
-uint32_t tables_add_node(struct tables *tables, struct node node);
+/* Widens the box for the rounding of rays that pass within `reach` of the origin. Only a leaf has an item. */
+uint32_t tables_add_node(struct tables *tables, struct bounds box, double reach, uint32_t skip,
+                         uint32_t item);
 /* The frame that undoes `to_parent`. */
 uint32_t tables_add_frame(struct tables *tables, const struct affine *to_parent);
 void frame_set(struct quad64 *frame, const struct affine *to_parent);
 struct affine frame_get(const struct quad64 *frame);
-
-/* A node whose box is widened for the rounding of rays that pass within `reach` of the origin. */
-struct node node_around(struct bounds box, double reach, uint32_t skip, uint32_t item);
 
 /* Makes the single-precision copy of the quads. False if memory ran out, now or before. */
 bool tables_finish(struct tables *tables);

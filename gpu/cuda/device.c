@@ -43,7 +43,7 @@ static bool cuda_load(struct engine *engine, struct resident *resident, struct e
     const void *copies[TABLE_COUNT];
     unsigned char *next = resident->memory;
     for (int i = 0; i < TABLE_COUNT; i++) {
-        copies[i] = next;
+        copies[i] = tables[i].size ? next : NULL;
         if (tables[i].size && !status)
             status =
                 cudaMemcpyAsync(next, tables[i].data, tables[i].size, cudaMemcpyHostToDevice, cuda->loading);
@@ -78,6 +78,7 @@ static cudaError_t warm_up(struct cuda *cuda)
     struct errand errand = {0};
     struct slot *slot = slots_take(cuda->slots, &errand, 0);
     launch_image32(&pass, none, NULL, slot->stream);
+    launch_image32(&(struct pass){.filtered = true}, none, NULL, slot->stream);
     cudaMemsetAsync(&slot->device->doubts.count, 0, sizeof(uint32_t), slot->stream);
     launch_refine(&pass, &slot->device->doubts, 1, slot->stream);
     launch_image64(&pass, none, slot->stream);

@@ -18,7 +18,6 @@ struct level {
 };
 
 struct crossing {
-    struct record_head record;
     struct ray ray;
     real shift; /* the mother's t at p */
     real lo, hi;
@@ -27,6 +26,7 @@ struct crossing {
     mask hit;
     mask clipped; /* by the mother or by a rival */
     mask grazes;
+    struct record_head record;
     scalar weight;
     uint32_t item;  /* the record */
     uint32_t rival; /* the last that took a stretch */

@@ -23,8 +23,10 @@ struct ALIGNED node {
     float centre[3];
     uint32_t skip; /* where to go if no ray meets the box */
     float half[3];
-    uint32_t item; /* a record, or in a mesh a first triangle; NO_INDEX unless this is a leaf */
+    uint32_t into; /* and if one does: the next node, or NODE_LEAF plus a record, an op or a first triangle */
 };
+
+#define NODE_LEAF 0x80000000U
 
 /* A leaf of a mesh runs to the first triangle marked last. Corners are quads. */
 struct ALIGNED triangle {
@@ -35,15 +37,15 @@ struct ALIGNED triangle {
 /* A solid is a program for an accumulator that holds a span. The comments give a primitive's quads. */
 enum op_code {
     OP_BOX,     /* half lengths */
-    OP_TUBE,    /* z0, z1, outer and inner radius */
+    OP_TUBE,    /* z0, z1, outer and inner radius; then `count` planes */
     OP_SLICE,   /* z0, z1; then `count` planes */
     OP_PLANES,  /* `count` of them: an outward unit normal n and w; inside is n.p + w <= 0 */
-    OP_CONE,    /* as a tube, with the radii at z0; then their slopes. Hollow if `count` */
+    OP_CONE,    /* z0, z1, and the radii at z0; then their slopes. Hollow if `count` */
     OP_QUADRIC, /* a b c d, e f g h: a (xx + yy) + b zz + 2 (c xz + d yz + e x + f y + g z) + h <= 0 */
     OP_TORUS,   /* the radii of the ring and of the tube */
     OP_TWIST,   /* a0 a1 b0 b1, c0 c1 c2 k, half z and radius: a(z) x + b(z) y + c(z) <= 0, turned by k z */
     OP_MESH,    /* none: `at` and `count` are the first node and the one past the last */
-    OP_GUARD,   /* none: go to op `count` if no ray meets the box of node `at` */
+    OP_GUARD,   /* none: go to the op of the first leaf met among nodes `at` to `count`, else to op `frame` */
     OP_BEGIN,   /* set the accumulator aside and start an operand; op `count` follows its OP_END */
     OP_END,
     OP_INVERT,
@@ -101,7 +103,7 @@ struct scene_view {
     const struct record *records;
     const struct node *nodes;
     const struct op *ops;
-    const struct triangle *triangles;
+    const struct triangle *triangles; /* NULL if it has no mesh */
     const struct quad32 *quads32;
     const struct quad64 *quads64;
 };

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #if TRACE_DOUBLE
 typedef double scalar;
@@ -25,7 +26,7 @@ struct team {
     uint32_t size, rank;
 };
 
-enum { MAX_TEAM = 4 };
+enum { MAX_TEAM = 4, MAX_STOWED_WORDS = 6 };
 
 #ifdef __CUDACC__
 #include "gpu/trace/lanes_cuda.h"

@@ -8,7 +8,6 @@
 #else
 #define TRACE_LARGE TRACE
 #endif
-#define UNIFORM(value) (value)
 #define ROLLED
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -138,6 +137,22 @@ TRACE scalar lane_sum(real a)
     FOR_LANES (i)
         sum += a[i];
     return sum;
+}
+
+struct stowed {
+    uint32_t words[MAX_STOWED_WORDS];
+};
+
+TRACE struct stowed stow(const void *data, size_t size)
+{
+    struct stowed stowed = {0};
+    memcpy(stowed.words, data, size);
+    return stowed;
+}
+
+TRACE void unstow(struct stowed stowed, void *data, size_t size)
+{
+    memcpy(data, stowed.words, size);
 }
 
 TRACE uint32_t shared_read(const uint32_t *word)

@@ -42,8 +42,8 @@ TRACE uint32_t lane_bits(mask lanes)
     return __ballot_sync(WHOLE_WARP, lanes);
 }
 
-/* Tells the compiler that all lanes hold the same, which it cannot know of what was on a thread's stack. It
- * then sees that the warp never diverges, and drops the code that would bring it back together. */
+/* Tells the compiler that all lanes hold the same. It then sees that the warp never diverges, and drops the
+ * code that would bring it back together. */
 #define UNIFORM(value) __shfl_sync(WHOLE_WARP, value, 0)
 
 TRACE real vmin(real a, real b)
@@ -77,6 +77,31 @@ TRACE scalar lane_sum(real a)
     for (int step = LANES / 2; step; step /= 2)
         a += __shfl_xor_sync(WHOLE_WARP, a, step);
     return a;
+}
+
+/* A few words that are the same in all lanes. Each thread keeps just one of them. */
+struct stowed {
+    uint32_t word;
+};
+
+TRACE struct stowed stow(const void *data, size_t size)
+{
+    uint32_t words[MAX_STOWED_WORDS];
+    memcpy(words, data, size);
+    struct stowed stowed = {words[0]};
+    UNROLLED
+    for (unsigned i = 1; i < size / sizeof *words; i++)
+        stowed.word = threadIdx.x % LANES == i ? words[i] : stowed.word;
+    return stowed;
+}
+
+TRACE void unstow(struct stowed stowed, void *data, size_t size)
+{
+    uint32_t words[MAX_STOWED_WORDS];
+    UNROLLED
+    for (unsigned i = 0; i < size / sizeof *words; i++)
+        words[i] = __shfl_sync(WHOLE_WARP, stowed.word, i);
+    memcpy(data, words, size);
 }
 
 TRACE uint32_t shared_read(const uint32_t *word)

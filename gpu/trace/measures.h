@@ -31,7 +31,7 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
     real aside = vsqrt(dot(packet->ray.p, packet->ray.p));
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         const struct level *level = &walk.now.level;
-        if (team.rank && walk_in_trunk(&walk, pass, c.record))
+        if (!walk_counts(&walk, pass, &c))
             continue;
         scalar gain = c.weight - level->weight;
         real term = pick(c.hit, gain * (c.hi - c.lo), splat(0)) - lost, total = sum + term;
@@ -77,7 +77,7 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
     uint32_t node = scene->records[mother].first_node, end = scene->records[mother].end_node;
     struct sweep sweep = sweep_of(ray);
     while (any_lane(asks)) {
-        mask met;
+        mask met = no_lanes();
         uint32_t item = next_leaf(scene, &node, end, &sweep, pick(asks, t, splat(FAR)), t, &met);
         if (item == NO_INDEX)
             break;

@@ -101,7 +101,7 @@ TRACE struct span mesh_span(const struct scene_view *scene, uint32_t node, uint3
     struct sweep sweep = sweep_of(ray);
     real start = from - sight.shift - 8 * ROUNDING * vabs(sight.shift);
     struct crossings found = {splat(0), splat(FAR), splat(FAR), splat(FAR)};
-    mask met;
+    mask met = no_lanes();
     for (uint32_t i; (i = next_leaf(scene, &node, end, &sweep, start, splat(FAR / 2), &met)) != NO_INDEX;) {
         for (bool last = false; !last; i++) {
             struct triangle triangle = scene->triangles[i];

@@ -75,25 +75,26 @@ TRACE void clip_to_plane(struct stretch *in, quad plane, struct ray ray, struct 
     in->hi = pick(inverse < 0, in->hi, vmin(in->hi, t));
 }
 
-TRACE struct span planes_span(const quad *planes, uint32_t count, struct stretch in, struct ray ray,
-                              real from, struct graze *graze)
+TRACE struct stretch clip_to_planes(struct stretch in, const quad *planes, uint32_t count, struct ray ray,
+                                    struct graze *graze)
 {
-    const quad *end = planes + count;
-    /* In pairs, whose loads and divisions overlap. An odd plane is its own pair. */
+    /* In pairs, whose loads and divisions overlap. */
     ROLLED
-    for (; planes < end; planes += 2) {
-        quad first = planes[0], second = planes[planes + 1 < end];
+    for (; count > 1; count -= 2, planes += 2) {
+        quad first = planes[0], second = planes[1];
         clip_to_plane(&in, first, ray, graze);
         clip_to_plane(&in, second, ray, graze);
     }
-    return span_single(in.lo, in.hi, from);
+    if (count)
+        clip_to_plane(&in, *planes, ray, graze);
+    return in;
 }
 
-TRACE struct span slice_span(quad ends, const quad *planes, uint32_t count, struct ray ray, real from,
-                             struct graze *graze)
+TRACE struct span planes_span(const quad *planes, uint32_t count, struct ray ray, real from,
+                              struct graze *graze)
 {
-    return planes_span(planes, count, slab_stretch(ends.x, ends.y, ray.p.z, ray.d.z, graze), ray, from,
-                       graze);
+    struct stretch in = clip_to_planes(stretch_of(splat(-FAR), splat(FAR)), planes, count, ray, graze);
+    return span_single(in.lo, in.hi, from);
 }
 
 /* A ray as seen along the z axis: its squared distance from the axis is a t t + 2 b t + c. */
@@ -122,10 +123,10 @@ TRACE struct stretch cylinder_stretch(scalar radius, struct ray ray, struct graz
     return stretch_of(closest - half, closest + half);
 }
 
-TRACE struct span tube_span(quad q, struct ray ray, real from, struct graze *graze)
+/* `in` is the stretch between its ends and planes. */
+TRACE struct span tube_span(quad q, struct stretch in, struct ray ray, real from, struct graze *graze)
 {
-    struct stretch in =
-        stretch_meet(slab_stretch(q.x, q.y, ray.p.z, ray.d.z, graze), cylinder_stretch(q.z, ray, graze));
+    in = stretch_meet(in, cylinder_stretch(q.z, ray, graze));
     if (q.w == 0)
         return span_single(in.lo, in.hi, from);
     struct stretch bore = cylinder_stretch(q.w, ray, graze);

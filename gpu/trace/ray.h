@@ -92,13 +92,12 @@ TRACE mask sweep_meets(const struct sweep *sweep, struct node box, real lo, real
 TRACE uint32_t next_leaf(const struct scene_view *scene, uint32_t *at, uint32_t end,
                          const struct sweep *sweep, real lo, real hi, mask *met)
 {
-    while (*at < end) {
-        struct node node = scene->nodes[*at];
+    uint32_t next = *at;
+    while (next < end) {
+        struct node node = scene->nodes[next];
         *met = sweep_meets(sweep, node, lo, hi);
-        bool inside = any_lane(*met);
-        *at = inside ? *at + 1 : node.skip;
-        if (inside && node.item != NO_INDEX)
-            return node.item;
+        *at = node.skip;
+        next = any_lane(*met) ? node.into : node.skip;
     }
-    return NO_INDEX;
+    return next >= NODE_LEAF ? next - NODE_LEAF : NO_INDEX;
 }

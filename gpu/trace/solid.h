@@ -18,10 +18,10 @@ TRACE_RARE struct judged_span rare_span(const struct scene_view *scene, struct o
     struct judged_span result;
     if (op.code == OP_TORUS)
         result.span = torus_span(q[op.at], ray, from);
-    else if (op.code == OP_TWIST)
-        result.span = twist_span(q + op.at, ray, from, &graze);
-    else
+    else if (scene->triangles && op.code == OP_MESH) /* the first lets a kernel be built without meshes */
         result.span = mesh_span(scene, op.at, op.count, ray, from, &graze);
+    else
+        result.span = twist_span(q + op.at, ray, from, &graze);
     result.grazes = graze.found;
     return result;
 }
@@ -32,9 +32,9 @@ TRACE struct span simple_span(uint32_t code, quad first, const quad *rest, uint3
 {
     if (code == OP_BOX)
         return box_span(first, ray, from, graze);
-    if (code == OP_TUBE)
-        return tube_span(first, ray, from, graze);
-    return slice_span(first, rest, count, ray, from, graze);
+    struct stretch in = slab_stretch(first.x, first.y, ray.p.z, ray.d.z, graze);
+    in = clip_to_planes(in, rest, count, ray, graze);
+    return code == OP_TUBE ? tube_span(first, in, ray, from, graze) : span_single(in.lo, in.hi, from);
 }
 
 TRACE struct span primitive_span(const struct scene_view *scene, struct op op, struct ray ray, real from,
@@ -47,7 +47,7 @@ TRACE struct span primitive_span(const struct scene_view *scene, struct op op, s
     if (op.code <= OP_SLICE)
         return simple_span(op.code, first, quads + op.at + 1, op.count, ray, from, graze);
     if (op.code == OP_PLANES)
-        return planes_span(quads + op.at, op.count, stretch_of(splat(-FAR), splat(FAR)), ray, from, graze);
+        return planes_span(quads + op.at, op.count, ray, from, graze);
     if (op.code == OP_CONE)
         return cone_span(quads + op.at, op.count, ray, from, graze);
     if (op.code == OP_QUADRIC)
@@ -85,18 +85,16 @@ TRACE struct span span_combine(struct span so_far, uint32_t combine, struct span
     return span_pick(from < FAR, span_meet(so_far, operand), so_far);
 }
 
-/* From a guard, the first op that is neither a guard nor passed over by one. */
-TRACE struct op pass_guards(const struct scene_view *scene, struct op op, uint32_t *at, struct ray ray,
-                            const struct partial *now)
+/* The op to go on with: the next operand whose box a ray meets, or what follows them all. */
+TRACE uint32_t pass_guard(const struct scene_view *scene, struct op guard, struct ray ray,
+                          const struct partial *now)
 {
     struct sweep sweep = sweep_of(ray);
-    struct stretch range = operand_range(now, op.combine);
-    range.hi = vmin(range.hi, now->span.next);
-    for (uint32_t combine = op.combine; op.code == OP_GUARD && op.combine == combine;
-         op = scene->ops[(*at)++])
-        if (!any_lane(sweep_meets(&sweep, scene->nodes[op.at], range.lo, range.hi)))
-            *at = op.count;
-    return op;
+    struct stretch range = operand_range(now, guard.combine);
+    mask met = no_lanes();
+    uint32_t operand =
+        next_leaf(scene, &guard.at, guard.count, &sweep, range.lo, vmin(range.hi, now->span.next), &met);
+    return operand == NO_INDEX ? guard.frame : operand;
 }
 
 /* Right until `to`. A lane that has nothing to ask gives FAR for `from`. */
@@ -106,8 +104,10 @@ TRACE struct span program_span(const struct scene_view *scene, uint32_t at, stru
     struct partial pending[SOLID_MAX_PENDING], now = {span_none(), from, to};
     for (uint32_t depth = 0;;) {
         struct op op = scene->ops[at++];
-        while (op.code == OP_GUARD)
-            op = pass_guards(scene, op, &at, ray, &now);
+        if (op.code == OP_GUARD) {
+            at = pass_guard(scene, op, ray, &now);
+            continue;
+        }
         if (op.code == OP_STOP)
             return now.span;
         struct span operand = now.span;

@@ -20,8 +20,47 @@ struct place {
     real resume;
 };
 
+/* What is the same in all lanes of a place. */
+struct bookmark {
+    uint32_t item, node, end_node, label;
+    scalar weight;
+};
+
+/* A place to come back to. On a GPU the stacks compete with the scene for the cache, so it is kept small. */
+struct saved_place {
+    struct ray ray;
+    real lo, hi, offset;
+    struct stowed bookmark;
+    real resume; /* only with an item */
+};
+
 /* The stack is apart from the walk, so that the walk can live in registers. */
-typedef struct place walk_stack[SCENE_MAX_DEPTH];
+typedef struct saved_place walk_stack[SCENE_MAX_DEPTH];
+
+TRACE void place_save(const struct place *place, struct saved_place *saved)
+{
+    const struct level *level = &place->level;
+    struct bookmark mark = {place->item, level->node, level->end_node, level->label, level->weight};
+    saved->ray = level->ray;
+    saved->lo = level->lo;
+    saved->hi = level->hi;
+    saved->offset = level->offset;
+    saved->bookmark = stow(&mark, sizeof mark);
+    if (mark.item != NO_INDEX)
+        saved->resume = place->resume;
+}
+
+TRACE void place_restore(struct place *place, const struct saved_place *saved)
+{
+    struct bookmark mark;
+    unstow(saved->bookmark, &mark, sizeof mark);
+    struct level level = {saved->ray,  saved->lo, saved->hi,     saved->offset,
+                          mark.weight, mark.node, mark.end_node, mark.label};
+    place->level = level;
+    place->item = mark.item;
+    if (mark.item != NO_INDEX)
+        place->resume = saved->resume;
+}
 
 struct walk {
     struct place now;
@@ -73,6 +112,12 @@ TRACE bool walk_in_trunk(const struct walk *walk, const struct pass *pass, struc
     return walk->branch_depth == NO_INDEX && record.bulk >= pass->trunk_bulk;
 }
 
+/* The first member counts those of the trunk. */
+TRACE bool walk_counts(const struct walk *walk, const struct pass *pass, const struct crossing *c)
+{
+    return walk->team.rank == 0 || !walk_in_trunk(walk, pass, c->record);
+}
+
 /* All members meet the branches off the trunk in the same order, and take them in turn. */
 TRACE bool walk_takes(struct walk *walk, const struct pass *pass, uint32_t item)
 {
@@ -102,25 +147,23 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
             return false;
         if (walk->depth == walk->branch_depth)
             walk->branch_depth = NO_INDEX;
-        *now = stack[--walk->depth];
-        now->item = UNIFORM(now->item);
-        now->level.node = UNIFORM(now->level.node);
-        now->level.end_node = UNIFORM(now->level.end_node);
-        now->level.weight = UNIFORM(now->level.weight);
-        now->level.label = UNIFORM(now->level.label);
+        place_restore(now, &stack[--walk->depth]);
     }
     return true;
 }
 
-/* A few lines of replicas can put more volumes on a ray than a walk would ever finish. */
-TRACE bool walk_goes_on(struct walk *walk, const struct pass *pass)
+/* A few lines of replicas can put more volumes on a ray than a walk would ever finish. To end it early, this
+ * forgets what is left. */
+TRACE void walk_mind_halt(struct walk *walk, const struct pass *pass)
 {
     if (++walk->asked % ASKED_BETWEEN_LOOKS)
-        return true;
-    if (walk->asked < SCENE_MAX_CROSSINGS)
-        return shared_read(pass->halt) == HALT_NONE;
-    shared_write(pass->halt, HALT_OVERRUN);
-    return false;
+        return;
+    if (walk->asked >= SCENE_MAX_CROSSINGS)
+        shared_write(pass->halt, HALT_OVERRUN);
+    if (shared_read(pass->halt) != HALT_NONE) {
+        walk->depth = walk->now.level.end_node = 0;
+        walk->now.item = NO_INDEX;
+    }
 }
 
 /* The next crossing; walk->now.level is then its mother's. It may be empty, if rivals took it all or it is
@@ -128,7 +171,10 @@ TRACE bool walk_goes_on(struct walk *walk, const struct pass *pass)
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
     struct place *now = &walk->now;
-    while (walk_find_daughter(walk, stack, pass) && walk_goes_on(walk, pass)) {
+    for (;;) {
+        walk_mind_halt(walk, pass);
+        if (!walk_find_daughter(walk, stack, pass))
+            return false;
         c->item = now->item;
         c->record = pass->scene.records[c->item].head;
         c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].volume] == TAG_HIDDEN;
@@ -149,7 +195,6 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         if (!TRACE_DOUBLE && (c->record.traits & TRAIT_FAINT))
             return true;
     }
-    return false;
 }
 
 /* The crossing's ray in the frame of its volume's daughters. */
@@ -168,17 +213,17 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pa
         return;
     struct place *now = &walk->now;
     if (now->item != NO_INDEX || now->level.node < now->level.end_node)
-        stack[walk->depth++] = *now;
+        place_save(now, &stack[walk->depth++]);
     if (walk->branch_depth == NO_INDEX && !walk_in_trunk(walk, pass, c->record))
         walk->branch_depth = walk->depth;
-    const struct record *record = &scene->records[c->item];
+    uint32_t first_node = scene->records[c->item].first_node, end_node = scene->records[c->item].end_node;
     struct level level = {daughters_ray(scene, c),
                           pick(c->hit, c->lo, splat(FAR)),
                           pick(c->hit, c->hi, splat(-FAR)),
                           now->level.offset + c->shift,
                           c->weight,
-                          record->first_node,
-                          record->end_node,
+                          first_node,
+                          end_node,
                           label};
     now->level = level;
     now->item = NO_INDEX;
