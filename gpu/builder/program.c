@@ -54,7 +54,8 @@ static void plan(struct tables *tables, struct part *part)
 {
     for (struct part *child = part->first; child; child = child->next)
         plan(tables, child);
-    part->one_op = part->kind == PART_PRIMITIVE || (part->kind == PART_MEET && fuse(tables, part));
+    part->one_op =
+        part->kind == PART_PRIMITIVE || (part->kind == PART_MEET && part->first && fuse(tables, part));
     const struct part *leader = leader_of(part);
     for (const struct part *child = part->first; child; child = child->next) {
         uint32_t pending = child->pending + (child != leader && !child->one_op);

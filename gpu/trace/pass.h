@@ -14,7 +14,7 @@ enum halt { HALT_NONE, HALT_CANCELLED, HALT_OVERRUN };
 struct pass {
     struct scene_view scene;
     uint32_t top;        /* the record of the volume that is rendered */
-    uint32_t trunk_bulk; /* a team shares out the volumes of less bulk, and walks the others together */
+    uint32_t trunk_bulk; /* a team shares out the volumes of less bulk; never more than the top's */
     bool filtered; /* some materials weigh nothing, so it pays to look for daughters that change nothing */
     const float *weights32;
     const double *weights64;

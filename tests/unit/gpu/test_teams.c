@@ -42,14 +42,17 @@ START_TEST(members_count_each_crossing_once)
     struct error err;
     struct scene *scene = scene_build(random_tree(_i), &err);
     ck_assert_ptr_nonnull(scene);
-    struct subject subject = {.volume = scene_model(scene)->world, .within_r = INFINITY, .within_z = INFINITY};
+    struct subject subject = {
+        .volume = scene_model(scene)->world, .within_r = INFINITY, .within_z = INFINITY};
     struct pass pass = subject_pass(scene, &subject);
+    uint32_t top_bulk = pass.scene.records[pass.top].head.bulk;
+    ck_assert_uint_le(pass.trunk_bulk, top_bulk);
     uint32_t halt = HALT_NONE;
     pass.halt = &halt;
     struct random random = {_i};
     int last_members_crossings = 0;
     for (uint32_t round = 0; round < 400; round++) {
-        pass.trunk_bulk = round % 8;
+        pass.trunk_bulk = round % (top_bulk + 1);
         struct packet packet = random_packet(&pass, &random);
         struct share alone = walk_as(&pass, &packet, team_of_one()), together = {0}, share = {0};
         for (uint32_t rank = 0; rank < MAX_TEAM; rank++) {
