@@ -150,6 +150,7 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     float *weights = malloc((materials + material_count(job->minus) + 1) * sizeof *weights);
     if (!weights)
         return error_no_memory(err);
+    memory_prefer_huge_pages(pixels, count * (job->tone.bits ? job->tone.bits / 8 : sizeof(float)));
     bool ok = drawing_add(&drawing, job, &job->subject, weights, err) &&
               (!job->minus || drawing_add(&drawing, job, job->minus, weights + materials, err));
     if (ok && job->tone.bits && count > engine->max_toned_pixels)

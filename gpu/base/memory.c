@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { BLOCK_BYTES = 64 << 10, ALIGNMENT = 16 };
 
@@ -80,4 +81,12 @@ bool array_reserve(void *items_address, size_t *capacity, size_t needed, size_t 
     memcpy(items_address, &items, sizeof items);
     *capacity = grown;
     return true;
+}
+
+void memory_prefer_huge_pages(void *block, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20, OWN_MAPPING = 32 << 20 }; /* smaller blocks may be part of the heap */
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (size >= OWN_MAPPING)
+        madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }

@@ -18,6 +18,10 @@ void *arena_copy(struct arena *arena, const void *items, size_t count, size_t si
 char *arena_string(struct arena *arena, const char *text);
 void arena_free(struct arena *arena);
 
+/* For a block that is about to be filled: a fault for every 4 KiB of a huge image takes longer than its
+ * trace. */
+void memory_prefer_huge_pages(void *block, size_t size);
+
 /* Starts zeroed; its owner frees `items`. */
 #define ARRAY(type)                                                                                          \
     struct {                                                                                                 \

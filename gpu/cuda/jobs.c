@@ -183,16 +183,12 @@ static void fetch_levels(struct run *run, struct drawing *drawing, uint32_t coun
 {
     struct slot *slot = run->slot;
     tone_settle(&drawing->tone, &slot->pinned->findings.census, drawing->layer_count > 1);
-    uint32_t size = drawing->tone.bits / 8, piece = STAGING_BYTES / size;
-    for (uint32_t done = 0; done < count && !run->status; done += piece) {
-        uint32_t pixels = count - done < piece ? count - done : piece;
-        launch_tone(run->passes[0].values + done, pixels, tone_curve_of(&drawing->tone), slot->device->levels,
-                    slot->stream);
-        TRY(run, cudaGetLastError());
-        TRY(run, cudaEventRecord(slot->end, slot->stream));
-        copy_out(run, (char *)drawing->pixels + (size_t)done * size, slot->device->levels,
-                 (size_t)pixels * size);
-    }
+    float *values = run->passes[0].values;
+    void *levels = values + count;
+    launch_tone(values, count, tone_curve_of(&drawing->tone), levels, slot->stream);
+    TRY(run, cudaGetLastError());
+    TRY(run, cudaEventRecord(slot->end, slot->stream));
+    copy_out(run, drawing->pixels, levels, (size_t)count * drawing->tone.bits / 8);
 }
 
 /* Each band takes a slot anew, so that a huge image does not keep one from the others. */

@@ -24,8 +24,8 @@ static cudaError_t slot_open(struct slot *slot, size_t pixels)
     cudaError_t status = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);
     status = status ? status : cudaEventCreate(&slot->start);
     status = status ? status : cudaEventCreate(&slot->end);
-    status =
-        status ? status : cudaMalloc((void **)&slot->device, sizeof *slot->device + pixels * sizeof(float));
+    size_t bytes = sizeof *slot->device + pixels * (sizeof(float) + sizeof(uint16_t));
+    status = status ? status : cudaMalloc((void **)&slot->device, bytes);
     return status ? status : cudaMallocHost((void **)&slot->pinned, sizeof *slot->pinned);
 }
 

@@ -25,11 +25,10 @@ struct layer_tables {
 };
 
 struct device_buffers {
-    unsigned char levels[STAGING_BYTES];
     struct doubts doubts;
     struct findings findings;
     struct layer_tables tables[2];
-    uint64_t results[]; /* the slot's pixels as floats, or a tally's cells */
+    uint64_t results[]; /* an image's floats and then its levels, or a tally's cells */
 };
 
 _Static_assert(TALLY_MAX_CELLS * sizeof(uint64_t) <= SLOT_PIXELS * sizeof(float), "a tally fits in a slot");

@@ -56,5 +56,5 @@ TRACE real clamp_far(real t)
 /* 1 / d, and huge for 0: the bias is far below any angle that matters. */
 TRACE real reciprocal(real d)
 {
-    return 1 / (d + (scalar)3.3e-17);
+    return vinverse(d + (scalar)3.3e-17);
 }

@@ -121,6 +121,11 @@ TRACE bool any_lane(mask lanes)
     return lane_bits(lanes) != 0;
 }
 
+TRACE real vinverse(real a)
+{
+    return 1 / a;
+}
+
 /* a * b + c, rounded the same way wherever it is written. The build fuses operations only where this does. */
 TRACE real vfma(real a, real b, real c)
 {

@@ -66,6 +66,19 @@ TRACE real vsqrt(real a)
     return sqrt(a);
 }
 
+/* Of a normal number. In double precision a true division takes twice the instructions, and a call. */
+TRACE real vinverse(real a)
+{
+#if TRACE_DOUBLE
+    double guess;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(a));
+    double error = fma(-a, guess, 1.0);
+    return fma(guess, fma(error, error, error), guess); /* from 20 bits to 60 */
+#else
+    return 1 / a;
+#endif
+}
+
 /* a * b + c, rounded the same way wherever it is written. */
 TRACE real vfma(real a, real b, real c)
 {

@@ -116,7 +116,7 @@ TRACE struct stretch cylinder_stretch(scalar radius, struct ray ray, struct graz
     struct radial r = radial_of(ray);
     /* A ray along the axis drifts from it all the same, in a third dimension. */
     const scalar drift = (scalar)3.3e-17;
-    real inverse = 1 / (r.a + drift * drift), closest = -r.b * inverse;
+    real inverse = vinverse(r.a + drift * drift), closest = -r.b * inverse;
     real x = ray.p.x + closest * ray.d.x, y = ray.p.y + closest * ray.d.y, z = closest * drift;
     real half = vsqrt(vmax(radius * radius - (x * x + y * y + z * z), splat(0))) * vsqrt(inverse);
     graze_note_curved(graze, r.a, r.b, r.c - radius * radius, splat(2 * radius));

@@ -87,17 +87,20 @@ def views(setup: Setup) -> Iterator[Row]:
 
 
 def pixels(setup: Setup) -> Iterator[Row]:
-    """More pixels: the first file in the first view, as PNG"""
+    """More pixels: the first file in the first view"""
     with setup.client.uploaded(setup.files[0].read_bytes()) as geometry:
         for halvings in range(4, -1, -1):
             size = setup.largest >> halvings
             runs = setup.runs if halvings > 1 else 1
-            times = setup.client.time_render(geometry, f"{setup.views[0]}&{square(size)}", runs)
+            query = f"{setup.views[0]}&{square(size)}"
+            picture = setup.client.time_render(geometry, query, runs)
+            floats = setup.client.time_render(geometry, f"{query}&format=f32", runs)
             yield {
                 "size": size,
-                "trace ms": times.trace_ms,
-                "png ms": times.whole_ms,
-                "trace ns/pixel": 1e6 * times.trace_ms / size**2,
+                "trace ms": picture.trace_ms,
+                "png ms": picture.whole_ms,
+                "f32 ms": floats.whole_ms,
+                "trace ns/pixel": 1e6 * picture.trace_ms / size**2,
             }
 
 
