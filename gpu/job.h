@@ -98,7 +98,7 @@ enum tally_split {
 };
 
 /* The window is cut into equal bins along one axis. Each bin is traced as an image of the camera's width
- * and height, and gives the mean over those rays for each part. */
+ * and height, with its rays staggered within their pixels, and gives the mean over them for each part. */
 struct tally_job {
     struct camera camera;
     struct subject subject;
