@@ -52,13 +52,14 @@ static double extent_of(const struct shape *mother, enum axis axis)
     return axis == AXIS_Z ? 2 * trap.half_z : half_widths(&trap, axis)[0] + half_widths(&trap, axis)[1];
 }
 
-/* ROOT writes the offset less a full turn, and lays a cell's daughters out about phi = 0, as its solid shows.
- */
+/* ROOT lays a cell's daughters out about phi = 0, as its solid shows. It writes that solid's start a full
+ * turn on, and the offset a full turn back unless the mother starts at 0. */
 static bool is_roots_cell(const struct cells *cells)
 {
     const struct shape *declared = cells->declared;
     double width = cells->slicing.width;
-    return cells->slicing.offset < 0 && declared && declared->kind == SHAPE_POLYCONE &&
+    return declared && declared->kind == SHAPE_POLYCONE &&
+           (cells->slicing.offset < 0 || declared->polycone.phi.start > 0) &&
            fabs(declared->polycone.phi.delta - width) < 0.01 * width &&
            fabs(remainder(declared->polycone.phi.start + width / 2, 2 * PI)) < 0.01 * width;
 }

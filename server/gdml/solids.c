@@ -151,8 +151,12 @@ const struct shape *dimensions_read(struct reader *reader, struct element *eleme
 {
     for (const struct solid_type *type = types; type < types + COUNT(types); type++) {
         size_t length = strlen(type->tag);
-        if (!type->read_dimensions || strncmp(element->tag, type->tag, length) != 0 ||
-            strcmp(element->tag + length, "_dimensions") != 0)
+        if (!type->read_dimensions || strncmp(element->tag, type->tag, length) != 0)
+            continue;
+        if (has_tag(element, "trap"))
+            warn(reader, WARNING_NOT_GEANT4, element,
+                 "Geant4 writes this for <trap_dimensions>, and refuses to read it; it is read as that");
+        else if (strcmp(element->tag + length, "_dimensions") != 0)
             continue;
         struct shape shape;
         read_as(reader, element, type, type->read_dimensions, &shape);

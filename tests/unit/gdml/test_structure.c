@@ -98,7 +98,8 @@ END_TEST
 static const struct {
     const char *cell_start, *offset;
     double start, turn; /* of the second cell, in degrees */
-} phi_cells[] = {{"0", "0", 0, 90}, {"0", "-350", 0, 100}, {"-45", "0", 0, 90}, {"315", "-360", -45, 135}};
+} phi_cells[] = {{"0", "0", 0, 90},         {"0", "-350", 0, 100},  {"-45", "0", 0, 90},
+                 {"315", "-360", -45, 135}, {"315", "0", -45, 135}, {"315", "10", -45, 145}};
 
 START_TEST(phi_cells_have_roots_frame_only_as_root_writes_them)
 {
@@ -127,12 +128,14 @@ START_TEST(paramvols_take_the_dimensions_that_geant4_does_not)
                   "<parameters><position x='10*i'/><orb_dimensions r='3'/></parameters></loop>"
                   "<parameters><para_dimensions x='2' y='4' z='6' alpha='45' aunit='deg'/></parameters>"
                   "<parameters><hype_dimensions rmax='7' "
-                  "z='8'/></parameters></parameterised_position_size></paramvol>"});
+                  "z='8'/></parameters><parameters><trap z='10' y1='1' y2='1' x1='1' x2='1' x3='1' x4='1'/>"
+                  "</parameters></parameterised_position_size></paramvol>"});
     ck_assert_ptr_eq(cell_shape(model, 0), cell_shape(model, 1));
     ck_assert_double_eq(daughter_of(model, "V", 1)->to_mother.shift.x, 20);
     ck_assert_double_eq(cell_shape(model, 1)->sphere.rmax, 3);
     ck_assert_double_eq_tol(cell_shape(model, 2)->arb8.corners[2].x, 3, 1e-12);
     ck_assert_double_eq(cell_shape(model, 3)->hype.half_z, 4);
+    ck_assert_double_eq(cell_shape(model, 4)->arb8.half_z, 5);
     model_free(model);
 }
 END_TEST
