@@ -29,6 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add("files", nargs="*", type=Path, help="GDML files or archives (default: the example detector)")
     add("--case", action="append", choices=CASES, help="may be repeated (default: all)")
     add("--view", action="append", help="a render query; may be repeated (default: view=y, z and etaphi)")
+    add("--budget", default="by=material", help="a budget query (default: by=material)")
     add("--size", type=int, default=1024, help="pixels a side (default: 1024)")
     add("--runs", type=int, default=5, help="timed requests for each figure (default: 5)")
     add("--scale", type=float, default=1, help="shrinks the generated cases; 0.05 suits a laptop's CPU")
@@ -64,6 +65,7 @@ def main() -> None:
         client=Client(arguments.url, token),
         files=arguments.files or [EXAMPLE],
         views=arguments.view or ["view=y", "view=z", "view=etaphi"],
+        budget=arguments.budget,
         size=arguments.size,
         runs=arguments.runs,
         scale=arguments.scale,

@@ -26,6 +26,7 @@ class Setup:
     client: Client
     files: list[Path]
     views: list[str]
+    budget: str
     size: int
     runs: int
     scale: float  # of the generated cases: 1 is the full size
@@ -104,6 +105,15 @@ def pixels(setup: Setup) -> Iterator[Row]:
             }
 
 
+def budget(setup: Setup) -> Iterator[Row]:
+    """The first file's material budget in 100 bins, as JSON"""
+    rays = max(1000, round(1e6 * setup.scale))
+    with setup.client.uploaded(setup.files[0].read_bytes()) as geometry:
+        path = f"/v1/geometries/{geometry.id}/budget?{setup.budget}&bins=100&rays={rays}"
+        times = setup.client.time_get(path, setup.runs)
+        yield {"rays": rays, "trace ms": times.trace_ms, "whole ms": times.whole_ms}
+
+
 def generated_columns(setup: Setup, data: bytes) -> Row:
     with setup.client.uploaded(data) as geometry:
         query = f"{scenes.VIEW}&{square(setup.size)}&format=f32"
@@ -169,5 +179,5 @@ def throughput(setup: Setup) -> Iterator[Row]:
 
 
 CASES: dict[str, Callable[[Setup], Iterator[Row]]] = {
-    case.__name__: case for case in (views, pixels, placements, mesh, queueing, throughput)
+    case.__name__: case for case in (views, pixels, budget, placements, mesh, queueing, throughput)
 }

@@ -83,8 +83,11 @@ class Client:
         return self.request("GET", render_path(geometry, query))
 
     def time_render(self, geometry: Geometry, query: str, runs: int) -> Times:
-        """The daemon keeps no images, so a repeated request is traced again. The first is not counted."""
-        replies = (self.render(geometry, query) for _ in range(runs + 1))
+        return self.time_get(render_path(geometry, query), runs)
+
+    def time_get(self, path: str, runs: int) -> Times:
+        """The daemon keeps no results, so a repeated request is traced again. The first is not counted."""
+        replies = (self.request("GET", path) for _ in range(runs + 1))
         traces, wholes = zip(*((reply.trace_ms, reply.ms) for reply in replies))
         return Times(median(traces[1:]), median(wholes[1:]))
 

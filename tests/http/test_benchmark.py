@@ -16,7 +16,7 @@ def test_every_case_gives_figures_and_leaves_the_daemon_as_it_was(start_daemon, 
     subprocess.run([sys.executable, ROOT / "tests/benchmark", daemon.url, mine, *options], check=True)
 
     results = json.loads(figures.read_text())
-    for case in ("views", "pixels", "placements", "mesh"):
+    for case in ("views", "pixels", "budget", "placements", "mesh"):
         assert results[case] and all(row["trace ms"] > 0 for row in results[case])
     assert [row["placements"] for row in results["placements"][:4]] == [4, 31, 301, 11_111]
     assert [row["when"] for row in results["queueing"]] == ["alone", "behind", "after"]
