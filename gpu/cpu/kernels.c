@@ -8,7 +8,7 @@
 #if TRACE_DOUBLE
 uint32_t KERNEL(image64)(const struct pass *pass, uint32_t tile, uint32_t wanted)
 {
-    return image_tile(pass, tile, wanted, team_of_one());
+    return image_tile(pass, tile, wanted, team_of_one()).doubtful;
 }
 
 void KERNEL(tally)(const struct pass *pass, uint32_t tile)
@@ -18,6 +18,6 @@ void KERNEL(tally)(const struct pass *pass, uint32_t tile)
 #else
 uint32_t KERNEL(image32)(const struct pass *pass, uint32_t tile, uint32_t wanted)
 {
-    return image_tile(pass, tile, wanted, team_of_one());
+    return image_tile(pass, tile, wanted, team_of_one()).doubtful;
 }
 #endif

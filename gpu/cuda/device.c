@@ -79,8 +79,10 @@ static cudaError_t warm_up(struct cuda *cuda)
     struct slot *slot = slots_take(cuda->slots, &errand, 0);
     launch_image32(&pass, none, NULL, slot->stream);
     launch_image32(&(struct pass){.filtered = true}, none, NULL, slot->stream);
-    cudaMemsetAsync(&slot->device->doubts.count, 0, sizeof(uint32_t), slot->stream);
-    launch_refine(&pass, &slot->device->doubts, 1, slot->stream);
+    struct doubts *doubts = &slot->device->doubts;
+    cudaMemsetAsync(&doubts->counts, 0, sizeof doubts->counts, slot->stream);
+    launch_scattered(&pass, doubts, 1, slot->stream);
+    launch_refine(&pass, doubts, 1, slot->stream);
     launch_image64(&pass, none, slot->stream);
     launch_tally(&pass, none, slot->stream);
     launch_census(NULL, 0, &slot->device->findings.census, slot->stream);

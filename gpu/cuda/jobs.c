@@ -94,8 +94,9 @@ static void launch(struct run *run, struct tile_range tiles)
             launch_image64(pass, tiles, slot->stream);
         } else {
             struct doubts *doubts = &slot->device->doubts;
-            TRY(run, cudaMemsetAsync(&doubts->count, 0, sizeof doubts->count, slot->stream));
+            TRY(run, cudaMemsetAsync(&doubts->counts, 0, sizeof doubts->counts, slot->stream));
             launch_image32(pass, tiles, doubts, slot->stream);
+            launch_scattered(pass, doubts, run->cuda->multiprocessors, slot->stream);
             launch_refine(pass, doubts, run->cuda->multiprocessors, slot->stream);
         }
         TRY(run, cudaGetLastError());

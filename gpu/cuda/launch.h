@@ -12,16 +12,21 @@ struct tile_range {
     uint32_t first, count;
 };
 
-/* The pixels that single precision left in doubt. */
+/* What the first kernel of a launch leaves to the others. Zero the counts before it. */
 struct doubts {
-    uint32_t count; /* zero it before a launch */
     struct {
-        uint32_t tile, pixels;
+        uint32_t tiles, scattered;
+    } counts;
+    struct {
+        uint32_t tile, pixels; /* those that need double precision */
     } tiles[MAX_LAUNCH_TILES];
+    uint32_t scattered[MAX_LAUNCH_TILES]; /* of the tiles above, those still to be traced ray by ray */
 };
 
 C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, struct doubts *doubts,
                               cudaStream_t stream);
+C_LINKAGE void launch_scattered(const struct pass *pass, struct doubts *doubts, unsigned multiprocessors,
+                                cudaStream_t stream);
 C_LINKAGE void launch_refine(const struct pass *pass, const struct doubts *doubts, unsigned multiprocessors,
                              cudaStream_t stream);
 C_LINKAGE void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);

@@ -1,27 +1,30 @@
-/* The tracer in single precision: the kernel that does nearly all the work. */
+/* The tracer in single precision: the kernels that do nearly all the work. */
 #define TRACE_DOUBLE 0
 #include "gpu/cuda/grid.cuh"
 
 /* More resident warps would spill registers, and fewer would hide less of the wait for memory. */
 enum { BLOCK_WARPS = 4, BLOCK_THREADS = BLOCK_WARPS * LANES, RESIDENT_WARPS = 20 };
 
-TRACE void trace_and_list(const struct pass *pass, struct tile_range tiles, struct doubts *doubts)
+TRACE void trace_and_list(struct pass pass, struct tile_range tiles, struct doubts *doubts)
 {
     uint32_t place = warp_place(BLOCK_WARPS);
     if (place >= tiles.count)
         return;
-    uint32_t pixels = image_tile(pass, tiles.first + place, WHOLE_TILE, team_of_one());
-    if (pixels && threadIdx.x % LANES == 0) {
-        uint32_t i = atomicAdd(&doubts->count, 1);
+    pass.splits = true;
+    struct leftover leftover = image_tile(&pass, tiles.first + place, WHOLE_TILE, team_of_one());
+    if ((leftover.doubtful || leftover.scattered) && threadIdx.x % LANES == 0) {
+        uint32_t i = atomicAdd(&doubts->counts.tiles, 1);
         doubts->tiles[i].tile = tiles.first + place;
-        doubts->tiles[i].pixels = pixels;
+        doubts->tiles[i].pixels = leftover.doubtful;
+        if (leftover.scattered)
+            doubts->scattered[atomicAdd(&doubts->counts.scattered, 1)] = i;
     }
 }
 
 static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_WARPS)
     image32(const __grid_constant__ struct pass pass, struct tile_range tiles, struct doubts *doubts)
 {
-    trace_and_list(&pass, tiles, doubts);
+    trace_and_list(pass, tiles, doubts);
 }
 
 /* The usual picture has no filters and no meshes. Without their code, the walk spills fewer registers. */
@@ -33,7 +36,22 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_W
     plain.filtered = false;
     plain.scene.triangles = NULL;
     __builtin_assume(plain.weights32 != NULL);
-    trace_and_list(&plain, tiles, doubts);
+    trace_and_list(plain, tiles, doubts);
+}
+
+/* Where each ray meets thousands of straws or fibres of its own, one warp would take as long as all the rest
+ * of the picture. Here each of those rays gets a warp. */
+static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_WARPS)
+    scattered32(const __grid_constant__ struct pass pass, struct doubts *doubts)
+{
+    uint32_t rays = doubts->counts.scattered * TILE_PIXELS;
+    for (uint32_t ray = blockIdx.x * BLOCK_WARPS + warp_in_block(); ray < rays;
+         ray += gridDim.x * BLOCK_WARPS) {
+        uint32_t i = doubts->scattered[ray / TILE_PIXELS], pixel = 1U << ray % TILE_PIXELS;
+        if (image_tile(&pass, doubts->tiles[i].tile, pixel, team_of_one()).doubtful &&
+            threadIdx.x % LANES == 0)
+            atomicOr(&doubts->tiles[i].pixels, pixel);
+    }
 }
 
 void launch_image32(const struct pass *pass, struct tile_range tiles, struct doubts *doubts,
@@ -44,4 +62,10 @@ void launch_image32(const struct pass *pass, struct tile_range tiles, struct dou
         image32<<<blocks, BLOCK_THREADS, 0, stream>>>(*pass, tiles, doubts);
     else
         plain32<<<blocks, BLOCK_THREADS, 0, stream>>>(*pass, tiles, doubts);
+}
+
+void launch_scattered(const struct pass *pass, struct doubts *doubts, unsigned multiprocessors,
+                      cudaStream_t stream)
+{
+    scattered32<<<RESIDENT_WARPS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, doubts);
 }

@@ -18,7 +18,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
 {
     __builtin_assume(pass.measure <= MEASURE_TRANSMISSION);
     struct team team = {BLOCK_WARPS, warp_in_block()};
-    for (uint32_t i = blockIdx.x; i < doubts->count; i += gridDim.x)
+    for (uint32_t i = blockIdx.x; i < doubts->counts.tiles; i += gridDim.x)
         image_tile(&pass, doubts->tiles[i].tile, doubts->tiles[i].pixels, team);
 }
 

@@ -121,6 +121,11 @@ TRACE bool any_lane(mask lanes)
     return lane_bits(lanes) != 0;
 }
 
+TRACE uint32_t count_lanes(mask lanes)
+{
+    return (uint32_t)__builtin_popcount(lane_bits(lanes));
+}
+
 TRACE real vinverse(real a)
 {
     return 1 / a;

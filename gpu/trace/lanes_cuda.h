@@ -42,6 +42,11 @@ TRACE uint32_t lane_bits(mask lanes)
     return __ballot_sync(WHOLE_WARP, lanes);
 }
 
+TRACE uint32_t count_lanes(mask lanes)
+{
+    return __popc(lane_bits(lanes));
+}
+
 /* Tells the compiler that all lanes hold the same. It then sees that the warp never diverges, and drops the
  * code that would bring it back together. */
 #define UNIFORM(value) __shfl_sync(WHOLE_WARP, value, 0)

@@ -11,6 +11,7 @@ struct reading {
     real value;
     real overlap; /* the longest stretch that the overlap rule decided */
     mask doubtful;
+    bool gave_up;
 };
 
 /* The scale of a crossing's ends, whose rounding is an error in its length. */
@@ -27,6 +28,7 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
 {
     struct walk walk = walk_start(pass, packet, pass->filtered);
     walk.team = team;
+    walk.rays = !TRACE_DOUBLE && pass->splits ? count_lanes(packet->near < packet->far) : 0;
     real sum = splat(0), lost = splat(0), variance = splat(0), overlap = splat(0);
     real aside = vsqrt(dot(packet->ray.p, packet->ray.p));
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
@@ -49,7 +51,7 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
     }
     sum = team_sum(team, sum);
     real noise = ROUNDING * vsqrt(team_sum(team, variance));
-    struct reading reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes()};
+    struct reading reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes(), walk.gave_up};
     if (!TRACE_DOUBLE) {
         mask grazes = team_sum(team, pick(walk.grazes, splat(1), splat(0))) > 0;
         reading.doubtful = grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);

@@ -32,6 +32,7 @@ struct pass {
     enum measure measure;
     uint32_t samples;
     bool precise;  /* single precision is not tried */
+    bool splits;   /* a tile whose rays scatter is given up, to be traced ray by ray */
     bool subtract; /* from the values that are there */
     float *values; /* from row `first_row` */
     uint32_t first_row;

@@ -40,7 +40,7 @@ TRACE struct reading measure(const struct pass *pass, const struct packet *packe
     if (pass->measure == MEASURE_STEPS || pass->measure == MEASURE_POINT) {
         real value = pass->measure == MEASURE_STEPS ? measure_steps(pass, packet, stack)
                                                     : measure_point(pass, packet, stack);
-        struct reading reading = {value, splat(0), no_lanes()};
+        struct reading reading = {value, splat(0), no_lanes(), false};
         return reading;
     }
 #endif
@@ -62,13 +62,20 @@ TRACE void offer_overlap(const struct pass *pass, struct pixel pixel, float leng
                      (uint64_t)bits << 32 | (pixel.row * pass->camera.width + pixel.column));
 }
 
-/* Traces the tile's pixels from `first` whose bits are set in `wanted`, and returns those left in doubt. */
-TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t first, uint32_t wanted,
-                            struct team team, walk_stack stack)
+/* What is left to do of a tile. */
+struct leftover {
+    uint32_t doubtful; /* a bit for each pixel; none in double precision */
+    bool scattered;    /* all of it */
+};
+
+/* Traces the tile's pixels from `first` whose bits are set in `wanted`. */
+TRACE struct leftover image_packet(const struct pass *pass, uint32_t tile, uint32_t first, uint32_t wanted,
+                                   struct team team, walk_stack stack)
 {
     uint32_t samples = pass->samples * pass->samples;
     real sum = splat(0);
     mask doubtful = no_lanes();
+    struct leftover leftover = {0, false};
     ROLLED
     for (uint32_t sample = 0; sample < samples; sample++) {
         struct packet packet;
@@ -78,6 +85,9 @@ TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t fir
                        pixel_wanted(pass, pixel, wanted >> i));
         }
         struct reading reading = measure(pass, &packet, team, stack);
+        leftover.scattered = reading.gave_up;
+        if (reading.gave_up)
+            return leftover;
         sum += reading.value;
         doubtful |= reading.doubtful;
         if (sample == 0 && !pass->subtract) {
@@ -95,20 +105,24 @@ TRACE uint32_t image_packet(const struct pass *pass, uint32_t tile, uint32_t fir
         float mean = (float)(LANE(sum, i) / (scalar)samples);
         *value = pass->subtract ? *value - mean : mean;
     }
-    return lane_bits(doubtful);
+    leftover.doubtful = lane_bits(doubtful);
+    return leftover;
 }
 
-/* `wanted` and the result have a bit for each pixel of the tile. In double precision none is left in doubt.
- */
-TRACE uint32_t image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct team team)
+/* `wanted` has a bit for each pixel of the tile. */
+TRACE struct leftover image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct team team)
 {
     walk_stack stack;
-    uint32_t doubtful = 0;
+    struct leftover all = {0, false};
     ROLLED
-    for (uint32_t first = 0; first < TILE_PIXELS; first += LANES)
-        if (wanted >> first << (TILE_PIXELS - LANES))
-            doubtful |= image_packet(pass, tile, first, wanted >> first, team, stack) << first;
-    return doubtful;
+    for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
+        if (!(wanted >> first << (TILE_PIXELS - LANES)))
+            continue;
+        struct leftover some = image_packet(pass, tile, first, wanted >> first, team, stack);
+        all.doubtful |= some.doubtful << first;
+        all.scattered |= some.scattered;
+    }
+    return all;
 }
 
 #if TRACE_DOUBLE

@@ -68,9 +68,12 @@ struct walk {
     struct team team;
     uint32_t depth;
     uint32_t asked;        /* daughters so far */
+    uint32_t hits;         /* of all lanes */
+    uint32_t rays;         /* if it may give up on them, else 0 */
     uint32_t branches;     /* so far, the team's other members' too */
     uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the trunk */
-    bool skip_alike;       /* pass over daughters that hold nothing and weigh what their mother does */
+    bool gave_up;
+    bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
 };
 
 /* The rays of a packet at the top level. A lane with near > far has none. */
@@ -101,7 +104,10 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                         0,
                         0,
                         0,
+                        0,
+                        0,
                         NO_INDEX,
+                        false,
                         skip_alike};
     return walk;
 }
@@ -152,6 +158,14 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
     return true;
 }
 
+/* Whether the rays would be quicker one by one. That multiplies the work by about the number of lanes that
+ * hit each daughter, so the longer the walk has been, the more lanes it allows: from two to four. */
+TRACE bool walk_is_scattered(const struct walk *walk)
+{
+    uint32_t looks = walk->asked / ASKED_BETWEEN_LOOKS, lanes = looks < 4 ? looks : 4;
+    return lanes >= 2 && walk->hits < walk->asked / TILE_PIXELS * walk->rays * lanes;
+}
+
 /* A few lines of replicas can put more volumes on a ray than a walk would ever finish. To end it early, this
  * forgets what is left. */
 TRACE void walk_mind_halt(struct walk *walk, const struct pass *pass)
@@ -160,7 +174,8 @@ TRACE void walk_mind_halt(struct walk *walk, const struct pass *pass)
         return;
     if (walk->asked >= SCENE_MAX_CROSSINGS)
         shared_write(pass->halt, HALT_OVERRUN);
-    if (shared_read(pass->halt) != HALT_NONE) {
+    walk->gave_up = walk_is_scattered(walk);
+    if (walk->gave_up || shared_read(pass->halt) != HALT_NONE) {
         walk->depth = walk->now.level.end_node = 0;
         walk->now.item = NO_INDEX;
     }
@@ -187,7 +202,9 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         walk->grazes |= c->grazes;
         if (any_lane(now->resume < FAR))
             now->item = c->item;
-        if (any_lane(c->hit))
+        uint32_t hits = count_lanes(c->hit);
+        walk->hits += hits;
+        if (hits)
             return true;
         c->opens = false;
         if ((c->record.traits & RIVAL_TRAIT) && any_lane(c->shared > 0))

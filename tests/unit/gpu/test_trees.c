@@ -172,6 +172,38 @@ START_TEST(deeper_tree_is_refused)
 }
 END_TEST
 
+/* Each ray has a string of beads to itself, so that a GPU gives up on the tile and takes its rays one by one.
+ * Every seventh ray lies in its beads' faces, and goes on to double precision. */
+START_TEST(scattered_rays_are_all_traced)
+{
+    enum { SIDE = 10, BEADS = 300 };
+    struct model *model = model_new();
+    uint32_t bead = add_leaf(model, add_box(model, 1, 1, 0.1), 5);
+    struct placement beads[BEADS], strings[SIDE * SIDE];
+    for (int i = 0; i < BEADS; i++)
+        beads[i] = placed(bead, moved(0, 0, 0.25 * i - 40));
+    uint32_t string = add_volume(model, add_box(model, 2, 2, 45), 2, beads, BEADS);
+    for (int row = 0, i = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++, i++)
+            strings[i] = placed(string, moved(10 * column - 45 + (i % 7 == 0), 10 * row - 45, 0));
+    add_volume(model, add_box(model, 50, 50, 50), 1, strings, COUNT(strings));
+    struct rig rig = rig_open(model, 50, "strings of beads");
+    struct camera camera = parallel_camera((struct vec3){0}, ALONG_Z, 50, SIDE);
+    verify_image(&rig, camera, MEASURE_SUM);
+    verify_sum(&rig, pixel_ray(&camera, 0), 10 * 1 + 30 * 2 + 60 * 5);
+
+    for (int backend = 0; backend < backend_count(); backend++) {
+        struct image_job job = rig_job(&rig, backend, camera);
+        job.minus = &job.subject;
+        float difference[SIDE * SIDE];
+        render(backend, &job, difference);
+        for (size_t i = 0; i < COUNT(difference); i++)
+            ck_assert_float_eq(difference[i], 0);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("trees");
@@ -181,6 +213,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, grid_tree_matches_the_point_test, 0, 40);
     tcase_add_loop_test(tests, heap_of_siblings_matches_the_point_test, 0, 3);
     tcase_add_test(tests, tilted_wires_are_all_found);
+    tcase_add_test(tests, scattered_rays_are_all_traced);
     tcase_add_loop_test(tests, thousands_of_round_siblings_are_proved_apart, 0, ROUND_STYLES);
     tcase_add_loop_test(tests, overlapping_round_siblings_match_the_point_test, 0, 4 * ROUND_STYLES);
     tcase_add_loop_test(tests, deepest_tree_is_traced, 0, 2);
