@@ -28,6 +28,13 @@ const char *topic_hint(const char *name, char *text, size_t size)
     return nearest_hint(&nearest, text, size);
 }
 
+static void blame_volume(const struct side *side, struct error *err)
+{
+    struct source source =
+        side ? side->model->volumes.items[side->subject.volume].source : (struct source){0};
+    error_locate(err, source.file, source.line);
+}
+
 bool answer_question(const struct question *question, struct answer *answer, struct error *err)
 {
     double start = clock_ms();
@@ -35,6 +42,8 @@ bool answer_question(const struct question *question, struct answer *answer, str
     bool ok = query_read(question, question->topic->rules, &inquiry.query, err) &&
               filter_read(question, &inquiry.query, &inquiry.filter, err) &&
               question->topic->work(&inquiry, err);
+    if (!ok && err->kind == ERROR_GEOMETRY && !*err->file)
+        blame_volume(inquiry.filter.leading, err);
     filter_free(&inquiry.filter);
     answer->encode_ms = greater(clock_ms() - start - answer->timing.queue_ms - answer->timing.trace_ms, 0);
     return ok;

@@ -209,3 +209,14 @@ def test_a_file_that_asks_for_too_much_is_a_413(daemon):
 def test_a_gzip_bomb_is_refused(start_daemon):
     daemon = start_daemon("--max-unpacked", "1M")
     assert "limit of 1048576 bytes" in daemon.post(gzip.compress(b" " * 50_000_000)).problem(413)["detail"]
+
+
+def test_a_ray_through_too_many_cells_is_refused_with_the_place_of_the_volume(daemon):
+    solids = '<box name="Bar" x="900" y="10" z="10"/>'
+    volumes = volume("Cell", "Bar") + volume("Slab", "Bar", daughters=replica(3000, "x", 1e-4, "mm"))
+    slabs = replica(3000, "x", 0.3, "mm").replace('"Cell"', '"Slab"')
+    text = gdml(solids, volumes + volume("Stack", "Bar", daughters=slabs), physvol("Stack"))
+    reply = daemon.ask(daemon.upload(text)["id"], "render", view="x", volume="Stack", width=1, height=1)
+    problem = reply.problem(422)
+    assert "8388608 volumes" in problem["detail"]
+    assert (problem["file"], problem["line"]) == ("upload.gdml", 6)
