@@ -443,9 +443,9 @@ paths:
       operationId: volumes
       summary: The volume tree
       description: >
-        The rendered volume and each logical volume in it, once, level by level. To open one node of the tree,
-        ask for `volume=NAME&depth=1`. The filters leave out volumes by their material, by `hide`, and where
-        no copy's bounds reach into `within`.
+        The rendered volume and each logical volume and assembly in it, once, level by level. To open one node of
+        the tree, ask for `volume=NAME&depth=1`. The filters leave out volumes by their material, by `hide`, and
+        where no copy's bounds reach into `within`.
       parameters:
         - $ref: "#/components/parameters/id"
         - name: search
@@ -666,7 +666,7 @@ components:
     volume:
       name: volume
       in: query
-      description: Take this logical volume alone, in its own frame. The world by default.
+      description: Take this logical volume or assembly alone, in its own frame. The world by default.
       schema: {type: string, minLength: 1}
     exclude:
       name: exclude
@@ -681,7 +681,7 @@ components:
     hide:
       name: hide
       in: query
-      description: Volumes that count 0 where they stand, with all that is in them, by names or `*` patterns.
+      description: Volumes or assemblies that count 0 where they stand, with all that is in them, by names or `*` patterns.
       schema: {type: string, minLength: 1}
     within:
       name: within
@@ -930,12 +930,12 @@ components:
             required: [name, material, solid, depth, copies, daughters, placements, bounds, placed_bounds, path]
             properties:
               name: {type: string}
-              material: {type: string}
-              solid: {type: string, description: "Its kind, such as `tube`."}
+              material: {type: string, nullable: true, description: Null for an assembly.}
+              solid: {type: string, description: "Its kind, such as `tube`; or `assembly`."}
               depth: {type: integer, description: Its fewest levels below the rendered volume.}
               copies: {type: number, description: "How often it occurs in the rendered volume, down to `depth`."}
-              daughters: {type: integer, description: Placements directly in it.}
-              placements: {type: number, description: "Its fully expanded tree, itself included."}
+              daughters: {type: integer, description: Placements directly in it. That of an assembly counts once.}
+              placements: {type: number, description: "Its fully expanded tree, itself included. Assemblies do not count."}
               bounds:
                 description: In its own frame.
                 allOf: [{$ref: "#/components/schemas/Bounds"}]

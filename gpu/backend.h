@@ -15,7 +15,7 @@ struct resident {
 /* A pass whose weights and tags are still on the host, and whose outputs are not yet set. */
 struct layer {
     struct pass pass;
-    size_t material_count, volume_count;
+    size_t material_count, role_count;
 };
 
 struct drawing {

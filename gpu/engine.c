@@ -81,8 +81,7 @@ static bool layer_prepare(struct layer *layer, const struct subject *subject, co
                           unsigned samples, struct error *err)
 {
     const struct scene *scene = subject->resident->scene;
-    *layer = (struct layer){subject_pass(scene, subject), scene->model->materials.count,
-                            scene->model->volumes.count};
+    *layer = (struct layer){subject_pass(scene, subject), scene->model->materials.count, scene_roles(scene)};
     layer->pass.scene = subject->resident->view;
     pass_set_camera(&layer->pass, scene, camera, samples);
     return scene_can_trace(scene, subject->volume, err);
@@ -100,9 +99,10 @@ static bool drawing_add(struct drawing *drawing, const struct image_job *job, co
     struct layer *layer = &drawing->layers[drawing->layer_count];
     if (!layer_prepare(layer, subject, &job->camera, job->samples ? job->samples : 1, err))
         return false;
+    const struct model *model = subject->resident->scene->model;
     for (size_t i = 0; i < layer->material_count; i++) {
         weights[i] = (float)subject->weights[i];
-        layer->pass.filtered |= weights[i] == 0;
+        layer->pass.filtered |= weights[i] == 0 && i < model_named_materials(model);
     }
     layer->pass.weights32 = weights;
     layer->pass.measure = job->measure;

@@ -29,8 +29,8 @@ struct subject {
     const struct resident *resident;
     uint32_t volume;
     const double *weights; /* for each material: what a mm of it adds. Finite and not negative */
-    /* NULL, or for each volume, variants included: TAG_NONE; TAG_HIDDEN, so that it and all in it count 0;
-     * or its part in a tally. */
+    /* NULL, or for each role (scene_roles()): TAG_NONE; TAG_HIDDEN, so that it and all in it count 0; or its
+     * part in a tally. */
     const uint16_t *tags;
     double within_r, within_z; /* only this cylinder about the z axis counts; INFINITY for no limit */
 };

@@ -11,6 +11,16 @@ double polygon_area(const struct point2 *points, size_t count)
     return twice / 2;
 }
 
+const struct placement *model_next_daughter(const struct model *model, uint32_t volume, uint32_t *at)
+{
+    const struct volume *mother = &model->volumes.items[volume];
+    const struct placement *daughter = &model->placements.items[mother->first_daughter + *at];
+    const struct placement *imprint =
+        daughter->imprint ? &model->imprints.items[daughter->imprint - 1] : NULL;
+    *at += imprint ? model->volumes.items[imprint->volume].daughter_count : 1;
+    return imprint ? imprint : daughter;
+}
+
 void model_free(struct model *model)
 {
     if (!model)
@@ -19,6 +29,7 @@ void model_free(struct model *model)
     free(model->shapes.items);
     free(model->volumes.items);
     free(model->placements.items);
+    free(model->imprints.items);
     free(model->warnings.items);
     arena_free(&model->arena);
     free(model);

@@ -11,7 +11,7 @@
 #define MODEL_MAX_LENGTH 1e24 /* mm */
 
 enum {
-    MODEL_MAX_MATERIALS = 65535,
+    MODEL_MAX_MATERIALS = 65535,    /* besides the void */
     MODEL_MAX_VOLUMES = 1 << 21,    /* variants included */
     MODEL_MAX_PLACEMENTS = 1 << 22, /* records, not the expanded tree */
     MODEL_MAX_SIDES = 4096,         /* of a polyhedra */
@@ -83,6 +83,7 @@ enum shape_kind {
     SHAPE_UNION, /* also multiUnion; with one operand, scaledSolid and reflectedSolid */
     SHAPE_SUBTRACTION,
     SHAPE_INTERSECTION,
+    SHAPE_ENVELOPE, /* of one assembly: the box about its daughters, which the builder finds */
 };
 
 struct shape {
@@ -174,7 +175,9 @@ struct shape {
 };
 
 /* A logical volume. The cells of a replica, division or paramvol that differ in shape are variants of one
- * volume: each has its own record, with the name, and usually the daughters, of the principal one. */
+ * volume: each has its own record, with the name, and usually the daughters, of the principal one.
+ * An assembly is a volume too, so that it can be rendered alone, but only an imprint places it. It comes
+ * after its daughters. */
 struct volume {
     const char *name;   /* unique among principals, as the file spells it */
     uint32_t principal; /* its own index, unless it is a variant */
@@ -189,6 +192,7 @@ struct placement {
     uint32_t volume;         /* no volume contains itself */
     int32_t copy;            /* the copy number, or the index of a cell */
     struct affine to_mother; /* rigid, and perhaps a mirror */
+    uint32_t imprint;        /* that it is a part of, from 1; or 0 */
 };
 
 struct warning {
@@ -203,9 +207,27 @@ struct model {
     ARRAY(struct shape) shapes;
     ARRAY(struct volume) volumes; /* those outside the world's tree too: each can be rendered alone */
     ARRAY(struct placement) placements;
+    /* Of assemblies that are not empty. Each is a run of its mother's placements: the assembly's own, moved,
+     * in their order, and later in the list than those. */
+    ARRAY(struct placement) imprints;
     ARRAY(struct warning) warnings;
     uint32_t world;
+    bool has_void; /* the last material is not the file's: it fills envelopes, and must weigh nothing */
 };
+
+static inline bool is_assembly(const struct model *model, uint32_t volume)
+{
+    return model->shapes.items[model->volumes.items[volume].shape].kind == SHAPE_ENVELOPE;
+}
+
+static inline size_t model_named_materials(const struct model *model)
+{
+    return model->materials.count - model->has_void;
+}
+
+/* Steps through a volume's daughters, with an imprint in place of its parts. `at` runs from 0 to the count of
+ * daughters. */
+const struct placement *model_next_daughter(const struct model *model, uint32_t volume, uint32_t *at);
 
 /* Frees a model that came from calloc(), with its arrays and arena. Accepts NULL. */
 void model_free(struct model *model);

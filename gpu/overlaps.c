@@ -47,6 +47,11 @@ struct worker {
     size_t placements, pairs, next_poll;
 };
 
+static bool is_shown(const struct survey *survey, uint32_t placement)
+{
+    return !is_hidden(&survey->search->subject, scene_role(survey->scene, placement));
+}
+
 /* Lists each mother under a volume once. Bit 0 of `seen` is by volume, and bit 1 by first daughter. */
 static bool list_mothers(struct survey *survey, uint32_t index, uint8_t *seen)
 {
@@ -58,8 +63,9 @@ static bool list_mothers(struct survey *survey, uint32_t index, uint8_t *seen)
     seen[volume->first_daughter] |= 2;
     survey->total += volume->daughter_count;
     bool ok = ARRAY_PUSH(survey->mothers, (struct task){index, volume->first_daughter, first_of_its_kind});
-    for (uint32_t i = 0; ok && first_of_its_kind && i < volume->daughter_count; i++)
-        ok = list_mothers(survey, survey->model->placements.items[volume->first_daughter + i].volume, seen);
+    for (uint32_t i = 0, at = volume->first_daughter; ok && first_of_its_kind && i < volume->daughter_count;
+         i++, at++)
+        ok = !is_shown(survey, at) || list_mothers(survey, survey->model->placements.items[at].volume, seen);
     return ok;
 }
 
@@ -100,13 +106,10 @@ static bool record(struct survey *survey, struct overlap overlap, struct error *
     return kept || error_no_memory(err);
 }
 
-static bool matters(const struct survey *survey, uint32_t a, uint32_t b)
+static bool has_weight(const struct survey *survey, uint32_t volume)
 {
-    const struct subject *subject = &survey->search->subject;
-    const struct volume *volumes = survey->model->volumes.items;
-    return !is_hidden(subject, a) && !is_hidden(subject, b) &&
-           (!subject->weights || subject->weights[volumes[a].material] > 0 ||
-            subject->weights[volumes[b].material] > 0);
+    const double *weights = survey->search->subject.weights;
+    return !weights || weights[survey->model->volumes.items[volume].material] > 0;
 }
 
 /* The second is the mother, at the identity, for a protrusion. False if either solid is empty. */
@@ -137,7 +140,8 @@ static bool compare_with(struct worker *worker, uint32_t rival, struct error *er
     struct placement second = model->placements.items[task.placement];
     if (pair->protrusion)
         second = (struct placement){.volume = task.mother, .to_mother = AFFINE_IDENTITY};
-    if (!matters(survey, first->volume, second.volume))
+    if (!is_shown(survey, rival) || !is_shown(survey, task.placement) || is_assembly(model, second.volume) ||
+        !(has_weight(survey, first->volume) || has_weight(survey, second.volume)))
         return true;
     *(pair->protrusion ? &worker->placements : &worker->pairs) += 1;
 

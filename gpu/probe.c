@@ -49,7 +49,7 @@ void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(v
     if (!(record->head.traits & TRAIT_RIVALS))
         return;
     struct affine map = frame_get(scene->tables.quads.items + (size_t)placement * RECORD_QUADS);
-    struct bounds box = scene_bounds(scene, record->volume, &map);
+    struct bounds box = scene_bounds(scene, scene_record_volume(scene, placement), &map);
     for (uint32_t at = record->first_rival; at < record->end_rival;) {
         const struct node *node = &scene->tables.nodes.items[at];
         bool meets = nodes_overlap(node, box);
@@ -68,6 +68,7 @@ struct stay {
 };
 
 struct lister {
+    const struct scene *scene;
     struct track *track;
     ARRAY(struct stay) stays;
     double least_step;
@@ -97,7 +98,7 @@ static size_t first_stay_in(const struct lister *lister, uint32_t mother)
 static bool add_segment(struct lister *lister, const struct stay *stay, double from, double to)
 {
     struct track *track = lister->track;
-    if (to - from <= lister->least_step)
+    if (to - from <= lister->least_step || is_assembly(lister->scene->model, stay->volume))
         return true;
     /* Where two volumes touch, the next starts exactly where the last ended. */
     double last = track->segments.count ? track->segments.items[track->segments.count - 1].to : -INFINITY;
@@ -137,9 +138,12 @@ static bool walk_stays(struct lister *lister, const struct pass *pass, struct si
                              PROBE_MAX_VISITS);
         double offset = start + walk.now.level.offset[0] + c.shift[0];
         uint32_t mother = c.item == pass->top ? NO_INDEX : walk.now.level.label;
-        struct stay stay = {greater(near, offset + c.lo[0]),    lesser(far, offset + c.hi[0]),
-                            (uint32_t)track->visits.count,      mother,
-                            pass->scene.records[c.item].volume, c.hidden};
+        struct stay stay = {greater(near, offset + c.lo[0]),
+                            lesser(far, offset + c.hi[0]),
+                            (uint32_t)track->visits.count,
+                            mother,
+                            scene_record_volume(lister->scene, c.item),
+                            c.hidden};
         if (!ARRAY_PUSH(lister->stays, stay) || !ARRAY_PUSH(track->visits, (struct visit){c.item, mother}))
             return error_no_memory(err);
         walk_enter(&walk, stack, pass, &c, stay.visit);
@@ -167,7 +171,7 @@ bool probe_ray(const struct scene *scene, const struct subject *subject, struct 
     uint32_t halt = HALT_NONE;
     pass.weights64 = NULL;
     pass.halt = &halt;
-    struct lister lister = {.track = track, .least_step = pass_least_step(&pass)};
+    struct lister lister = {.scene = scene, .track = track, .least_step = pass_least_step(&pass)};
     bool ok = scene_can_trace(scene, subject->volume, err) &&
               walk_stays(&lister, &pass, (struct sightline){origin, direction, near, far}, err) &&
               halt_check(&halt, err);
@@ -191,7 +195,6 @@ void track_free(struct track *track)
 struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
                                   uint32_t row)
 {
-    const struct record *records = pass->scene.records;
     struct sightline line = sightline_of_sample(pass, column, row, 0);
     sightline_prepare(&line, pass, true);
     struct packet packet = packet_of(&line);
@@ -215,8 +218,9 @@ struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *
                 continue;
             longest = cases[i].length;
             hint.found = true;
-            hint.volumes[0] = scene->model->volumes.items[records[c.item].volume].principal;
-            hint.volumes[1] = scene->model->volumes.items[records[cases[i].other].volume].principal;
+            hint.volumes[0] = scene->model->volumes.items[scene_record_volume(scene, c.item)].principal;
+            hint.volumes[1] =
+                scene->model->volumes.items[scene_record_volume(scene, cases[i].other)].principal;
             hint.point = vec3_add(line.p, vec3_scale(line.d, level->offset[0] + cases[i].middle));
         }
     }

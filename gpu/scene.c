@@ -72,7 +72,7 @@ static void finish_volume(struct builder *builder, uint32_t index)
         family_build(scene, index, &builder->tests_left);
     }
     facts->radius = bounds_is_empty(box) ? 0 : bounds_reach(box, facts->middle);
-    record->volume = index;
+    record->role = index;
     record->head.bulk = (uint8_t)lesser(UINT8_MAX, log2(facts->placements));
     record->head.material = volume->material;
     describe_solid(scene, index, record);
@@ -87,7 +87,9 @@ static bool finish_volumes(struct builder *builder)
     const struct model *model = scene->model;
     ARRAY(struct open_volume) stack = {0};
     bool ok = true;
-    for (uint32_t root = 0; ok && root < model->volumes.count; root++) {
+    /* The world comes first, so that what it does not hold cannot use up the tests. */
+    for (uint32_t turn = 0; ok && turn <= model->volumes.count; turn++) {
+        uint32_t root = turn ? turn - 1 : model->world;
         ok = scene->facts[root].depth || ARRAY_PUSH(stack, (struct open_volume){root, 0});
         while (ok && stack.count) {
             struct open_volume *top = &stack.items[stack.count - 1];
@@ -149,7 +151,7 @@ static bool fill(struct scene *scene, struct error *err)
     if (!ok || !tables_finish(&scene->tables) || !protrusions_warn(scene))
         return error_no_memory(err);
     finish_placements(scene);
-    return scene_can_trace(scene, model->world, err);
+    return roles_assign(scene, err) && scene_can_trace(scene, model->world, err);
 }
 
 struct scene *scene_build(struct model *model, struct error *err)
@@ -176,6 +178,7 @@ void scene_free(struct scene *scene)
     arena_free(&scene->arena);
     free(scene->solids);
     free(scene->facts);
+    free(scene->members.items);
     free(scene);
 }
 
@@ -210,7 +213,8 @@ size_t scene_host_bytes(const struct scene *scene)
     return scene_device_bytes(scene) + scene->arena.bytes + model->arena.bytes +
            model->shapes.count * (sizeof(struct shape) + sizeof(struct solid)) +
            model->volumes.count * (sizeof(struct volume) + sizeof(struct volume_facts)) +
-           model->placements.count * sizeof(struct placement);
+           (model->placements.count + model->imprints.count) * sizeof(struct placement) +
+           scene->members.count * sizeof(struct member);
 }
 
 double scene_placements(const struct scene *scene, uint32_t volume)

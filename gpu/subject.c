@@ -36,7 +36,7 @@ void pass_set_camera(struct pass *pass, const struct scene *scene, const struct 
     pass->tiles_across = (camera->width + TILE_WIDTH - 1) / TILE_WIDTH;
     pass->tiles_down = (camera->height + TILE_HEIGHT - 1) / TILE_HEIGHT;
 
-    const struct volume_facts *facts = &scene->facts[scene->tables.records.items[pass->top].volume];
+    const struct volume_facts *facts = &scene->facts[scene_record_volume(scene, pass->top)];
     double reach = facts->content_radius + vec3_length(facts->middle);
     double across = (camera->window[1] - camera->window[0]) / greater(camera->width, FEWEST_PIXELS);
     double down = (camera->window[3] - camera->window[2]) / greater(camera->height, FEWEST_PIXELS);

@@ -30,7 +30,7 @@ static bool index_names(struct catalog *catalog, const struct model *model)
         if (volume->principal == i && !ARRAY_PUSH(catalog->volumes.entries, (struct name){volume->name, i}))
             return false;
     }
-    for (uint32_t i = 0; i < model->materials.count; i++)
+    for (uint32_t i = 0; i < model_named_materials(model); i++)
         if (!ARRAY_PUSH(catalog->materials.entries, (struct name){model->materials.items[i].name, i}))
             return false;
     names_sort(&catalog->volumes);

@@ -57,8 +57,8 @@ static void mark_reach(struct cylinder_walk *walk, uint32_t index, const struct 
         return;
     const struct model *model = scene_model(walk->scene);
     const struct volume *volume = &model->volumes.items[index];
-    for (uint32_t i = 0; i < volume->daughter_count; i++) {
-        const struct placement *daughter = &model->placements.items[volume->first_daughter + i];
+    for (uint32_t at = 0; at < volume->daughter_count;) {
+        const struct placement *daughter = model_next_daughter(model, index, &at);
         struct affine map =
             reach == REACH_ALL ? AFFINE_IDENTITY : affine_compose(to_top, &daughter->to_mother);
         mark_reach(walk, daughter->volume, reach == REACH_ALL ? NULL : &map);
@@ -135,13 +135,15 @@ static bool open_level(struct level_walk *walk, unsigned depth)
         uint32_t index = walk->levels[parity].items[i];
         const struct volume *volume = &walk->model->volumes.items[index];
         struct tally *tally = &walk->tallies[index];
-        for (uint32_t p = volume->first_daughter; p < volume->first_daughter + volume->daughter_count; p++)
-            if (!meet(walk, (struct tree_node){.volume = walk->model->placements.items[p].volume,
+        for (uint32_t at = 0; at < volume->daughter_count;) {
+            const struct placement *daughter = model_next_daughter(walk->model, index, &at);
+            if (!meet(walk, (struct tree_node){.volume = daughter->volume,
                                                .mother = tally->node - 1,
-                                               .placement = p,
+                                               .to_mother = &daughter->to_mother,
                                                .depth = depth + 1,
                                                .copies = tally->copies[parity]}))
                 return false;
+        }
         tally->copies[parity] = 0;
     }
     walk->levels[parity].count = 0;
@@ -163,10 +165,10 @@ bool tree_list(const struct scene *scene, const struct subject *subject, unsigne
     return (ok && mark_outside(scene, subject, tree)) || error_no_memory(err);
 }
 
-struct affine tree_to_top(const struct model *model, const struct tree *tree, uint32_t node)
+struct affine tree_to_top(const struct tree *tree, uint32_t node)
 {
     struct affine map = AFFINE_IDENTITY;
     for (; node > 0; node = tree->nodes.items[node].mother)
-        map = affine_compose(&model->placements.items[tree->nodes.items[node].placement].to_mother, &map);
+        map = affine_compose(tree->nodes.items[node].to_mother, &map);
     return map;
 }

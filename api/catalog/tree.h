@@ -1,13 +1,15 @@
-/* The logical volumes in a subject, each once. */
+/* The logical volumes and assemblies in a subject, each once. */
 #pragma once
+
+#include <limits.h>
 
 #include "gpu/job.h"
 #include "gpu/scene.h"
 
 struct tree_node {
-    uint32_t volume;    /* the principal, or the variant that was met first */
-    uint32_t mother;    /* the node that it was first met in; unused in node 0, the subject's volume */
-    uint32_t placement; /* by which it was */
+    uint32_t volume; /* the principal, or the variant that was met first */
+    uint32_t mother; /* the node that it was first met in; unused in node 0, the subject's volume */
+    const struct affine *to_mother;
     unsigned depth;
     double copies;
     bool repeats; /* an earlier node has its principal: it is here only for daughters of its own */
@@ -18,8 +20,10 @@ struct tree {
     ARRAY(struct tree_node) nodes; /* level by level, without what is hidden */
 };
 
+#define TREE_WHOLE UINT_MAX
+
 /* Goes at most `depth` levels down. The caller frees `nodes.items`, on failure too. */
 bool tree_list(const struct scene *scene, const struct subject *subject, unsigned depth, struct tree *tree,
                struct error *err);
 /* From a node's frame to the subject's. */
-struct affine tree_to_top(const struct model *model, const struct tree *tree, uint32_t node);
+struct affine tree_to_top(const struct tree *tree, uint32_t node);

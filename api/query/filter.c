@@ -146,7 +146,7 @@ bool filter_make_tags(struct filter *filter, struct error *err)
 {
     for (struct side *side = filter->sides; side < filter->sides + filter->count; side++) {
         if (!side->tags)
-            side->tags = arena_take(&filter->arena, side->model->volumes.count, sizeof *side->tags);
+            side->tags = arena_take(&filter->arena, scene_roles(side->geometry->scene), sizeof *side->tags);
         if (!side->tags)
             return error_no_memory(err);
         side->subject.tags = side->tags;
@@ -154,11 +154,10 @@ bool filter_make_tags(struct filter *filter, struct error *err)
     return true;
 }
 
-void filter_tag_variants(struct filter *filter)
+void filter_spread_tags(struct filter *filter, bool outermost_wins)
 {
     for (struct side *side = filter->sides; side < filter->sides + filter->count; side++)
-        for (size_t i = 0; i < side->model->volumes.count; i++)
-            side->tags[i] = side->tags[side->model->volumes.items[i].principal];
+        scene_spread_tags(side->geometry->scene, side->tags, outermost_wins);
 }
 
 bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16_t tag, uint16_t step,
@@ -169,7 +168,7 @@ bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16
     for (size_t i = 0; i < list->count; i++)
         if (!mark_item(filter, NAMED_VOLUMES, value->key, list->items[i], tag + i * step, err))
             return false;
-    filter_tag_variants(filter);
+    filter_spread_tags(filter, false);
     return true;
 }
 
@@ -212,7 +211,7 @@ static bool add_side(struct filter *filter, const struct geometry *geometry, con
     if (!weights)
         return error_no_memory(err);
     for (size_t i = 0; i < model->materials.count; i++)
-        weights[i] = 1;
+        weights[i] = i < model_named_materials(model);
     struct subject subject = {.resident = geometry->resident, .volume = model->world, .weights = weights};
     subject.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
     subject.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;

@@ -42,9 +42,9 @@ bool filter_find_volume(const struct filter *filter, const struct value *value, 
  * `tag + step`, and so on. */
 bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16_t tag, uint16_t step,
                         struct name_list *list, struct error *err);
-/* To tag volumes by other means: make room, tag the principals, and then let their variants follow. */
+/* To tag volumes by other means: make room, tag the principals, and then spread the tags. */
 bool filter_make_tags(struct filter *filter, struct error *err);
-void filter_tag_variants(struct filter *filter);
+void filter_spread_tags(struct filter *filter, bool outermost_wins);
 
 /* The part of the leading side's volume that a picture shows by default. */
 bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err);

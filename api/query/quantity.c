@@ -81,7 +81,7 @@ static bool check_unknown_unused(const struct side *side, enum quantity quantity
     struct subject everywhere = side->subject;
     everywhere.within_r = everywhere.within_z = INFINITY;
     struct tree tree = {0};
-    bool ok = tree_list(side->geometry->scene, &everywhere, SCENE_MAX_DEPTH, &tree, err);
+    bool ok = tree_list(side->geometry->scene, &everywhere, TREE_WHOLE, &tree, err);
     for (size_t i = 0; ok && i < tree.nodes.count; i++) {
         const struct volume *volume = &side->model->volumes.items[tree.nodes.items[i].volume];
         if (!isfinite(side->weights[volume->material]))

@@ -70,9 +70,8 @@ static bool tag_daughters(struct filter *filter, struct side *side, uint32_t ind
     if (!start_with_rest(filter, legend, mother->daughter_count, err))
         return false;
     legend->index = &side->geometry->catalog->volumes;
-    for (uint32_t i = 0; i < mother->daughter_count; i++) {
-        uint32_t daughter =
-            volumes[side->model->placements.items[mother->first_daughter + i].volume].principal;
+    for (uint32_t at = 0; at < mother->daughter_count;) {
+        uint32_t daughter = volumes[model_next_daughter(side->model, index, &at)->volume].principal;
         if (side->tags[daughter] != TAG_NONE)
             continue;
         if (legend->count == TAG_HIDDEN)
@@ -95,7 +94,7 @@ static bool split_by_daughters(struct filter *filter, const struct value *mother
     for (size_t s = 0; s < filter->count; s++)
         if (!tag_daughters(filter, &filter->sides[s], s ? mothers[1] : mothers[0], &legends[s], err))
             return false;
-    filter_tag_variants(filter);
+    filter_spread_tags(filter, true);
     return true;
 }
 

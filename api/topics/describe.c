@@ -14,15 +14,15 @@ json_t *describe_scene(const struct scene *scene)
 {
     const struct model *model = scene_model(scene);
     json_int_t principals = 0;
-    for (size_t i = 0; i < model->volumes.count; i++)
-        principals += model->volumes.items[i].principal == i;
+    for (uint32_t i = 0; i < model->volumes.count; i++)
+        principals += model->volumes.items[i].principal == i && !is_assembly(model, i);
     json_t *warnings = json_array();
     for (size_t i = 0; i < model->warnings.count; i++)
         warnings = json_push(warnings, describe_warning(&model->warnings.items[i]));
     json_t *description = json_object();
     description = json_put(description, "world", json_text(model->volumes.items[model->world].name));
     description = json_put(description, "volumes", json_integer(principals));
-    description = json_put(description, "materials", json_count((double)model->materials.count));
+    description = json_put(description, "materials", json_count((double)model_named_materials(model)));
     description = json_put(description, "placements", json_count(scene_placements(scene, model->world)));
     description = json_put(description, "bounds", json_bounds(scene_bounds(scene, model->world, NULL)));
     description = json_put(description, "device_bytes", json_count((double)scene_device_bytes(scene)));

@@ -60,7 +60,7 @@ static bool drop_absent(const struct side *side, struct error *err)
     if (!present)
         return error_no_memory(err);
     struct tree tree = {0};
-    bool ok = tree_list(side->geometry->scene, &side->subject, SCENE_MAX_DEPTH, &tree, err);
+    bool ok = tree_list(side->geometry->scene, &side->subject, TREE_WHOLE, &tree, err);
     for (size_t i = 0; i < tree.nodes.count; i++)
         present[side->model->volumes.items[tree.nodes.items[i].volume].material] |=
             !tree.nodes.items[i].outside;

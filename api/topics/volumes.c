@@ -45,21 +45,31 @@ static json_t *path_of(const struct model *model, const struct tree *tree, uint3
                      json_text(model->volumes.items[node->volume].name));
 }
 
+static uint32_t count_daughters(const struct model *model, uint32_t volume)
+{
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < model->volumes.items[volume].daughter_count; count++)
+        model_next_daughter(model, volume, &at);
+    return count;
+}
+
 static json_t *describe_volume(const struct scene *scene, const struct tree *tree, uint32_t index)
 {
     const struct model *model = scene_model(scene);
     const struct tree_node *node = &tree->nodes.items[index];
     uint32_t principal = model->volumes.items[node->volume].principal;
     const struct volume *volume = &model->volumes.items[principal];
-    struct affine to_top = tree_to_top(model, tree, index);
+    struct affine to_top = tree_to_top(tree, index);
+    bool assembly = is_assembly(model, principal);
     json_t *row = json_object();
     row = json_put(row, "name", json_text(volume->name));
-    row = json_put(row, "material", json_text(model->materials.items[volume->material].name));
+    row = json_put(row, "material",
+                   assembly ? json_null() : json_text(model->materials.items[volume->material].name));
     row = json_put(row, "solid", json_text(model->shapes.items[volume->shape].type));
     row = json_put(row, "depth", json_integer(node->depth));
     row = json_put(row, "copies", json_count(node->copies));
-    row = json_put(row, "daughters", json_integer(volume->daughter_count));
-    row = json_put(row, "placements", json_count(scene_placements(scene, principal)));
+    row = json_put(row, "daughters", json_integer(count_daughters(model, principal)));
+    row = json_put(row, "placements", json_count(scene_placements(scene, principal) - assembly));
     row = json_put(row, "bounds", json_bounds(scene_bounds(scene, principal, NULL)));
     row = json_put(row, "placed_bounds", json_bounds(scene_bounds(scene, node->volume, &to_top)));
     return json_put(row, "path", path_of(model, tree, index));
@@ -70,7 +80,9 @@ static bool is_wanted(const struct inquiry *inquiry, const struct tree_node *nod
     const struct side *side = &inquiry->filter.sides[0];
     const struct volume *volume = &side->model->volumes.items[node->volume];
     const char *search = inquiry->query.search.text;
-    if (node->repeats || node->outside || side->weights[volume->material] == 0)
+    bool counts = is_assembly(side->model, node->volume) ? !inquiry->query.only.given
+                                                         : side->weights[volume->material] > 0;
+    if (node->repeats || node->outside || !counts)
         return false;
     return strcasestr(volume->name, search) || (strchr(search, '*') && name_matches(volume->name, search));
 }

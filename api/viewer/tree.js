@@ -8,7 +8,7 @@ import { watch } from './state.js';
 
 /**
  * @typedef {import('./state.js').Query} Query
- * @typedef {{name: string, material: string, solid: string, copies: number, daughters: number,
+ * @typedef {{name: string, material: string | null, solid: string, copies: number, daughters: number,
  *            placements: number, path: string[]}} Volume
  */
 
@@ -35,7 +35,8 @@ function opener(volume, branch) {
 /** @param {Volume} volume */
 function item(volume) {
   const branch = make('ul', { hidden: '' });
-  const about = `${volume.solid} of ${shortName(volume.material)}, ${counted(volume.placements, 'placement')}`;
+  const kind = volume.material === null ? volume.solid : `${volume.solid} of ${shortName(volume.material)}`;
+  const about = `${kind}, ${counted(volume.placements, 'placement')}`;
   const row = make(
     'div',
     { class: 'row' },

@@ -1,6 +1,7 @@
 /* The inside of a scene, for the builder and the engine. */
 #pragma once
 
+#include "gpu/builder/roles.h"
 #include "gpu/builder/solids.h"
 #include "gpu/scene.h"
 
@@ -18,6 +19,7 @@ struct scene {
     struct arena arena;         /* of the parts */
     struct solid *solids;       /* for each shape */
     struct volume_facts *facts; /* for each volume */
+    ARRAY(struct member) members;
 };
 
 static inline const struct solid *scene_solid(const struct scene *scene, uint32_t volume)
@@ -29,4 +31,10 @@ static inline const struct solid *scene_solid(const struct scene *scene, uint32_
 static inline uint32_t scene_top_record(const struct scene *scene, uint32_t volume)
 {
     return (uint32_t)scene->model->placements.count + volume;
+}
+
+static inline uint32_t scene_record_volume(const struct scene *scene, uint32_t record)
+{
+    uint32_t placements = (uint32_t)scene->model->placements.count;
+    return record < placements ? scene->model->placements.items[record].volume : record - placements;
 }

@@ -81,8 +81,9 @@ bool protrusions_warn(struct scene *scene)
     ARRAY(struct protrusion) found = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < model->volumes.count; i++) {
-        struct protrusion worst =
-            model->volumes.items[i].principal == i ? protrusion_of(scene, i) : (struct protrusion){0};
+        if (model->volumes.items[i].principal != i || is_assembly(model, i))
+            continue;
+        struct protrusion worst = protrusion_of(scene, i);
         ok = !worst.count || ARRAY_PUSH(found, worst);
     }
     if (ok && found.count) {

@@ -43,7 +43,8 @@ struct open_boolean {
 struct maker {
     const struct model *model;
     struct workshop shop;
-    struct mesh_nodes **meshes; /* for each shape */
+    struct solid *solids;       /* for each shape */
+    struct mesh_nodes **meshes; /* likewise */
     ARRAY(struct open_boolean) stack;
 };
 
@@ -79,9 +80,6 @@ static void add_operand(struct workshop *shop, struct open_boolean *boolean, str
 static struct part *make_part(struct maker *maker, uint32_t index)
 {
     struct workshop *shop = &maker->shop;
-    shop->stance = &AT_REST;
-    shop->reach = 0;
-    shop->thinnest = INFINITY;
     maker->stack.count = 0;
     while (!workshop_is_full(shop)) {
         const struct shape *shape = &maker->model->shapes.items[index];
@@ -111,6 +109,24 @@ static struct part *make_part(struct maker *maker, uint32_t index)
     return NULL;
 }
 
+/* After its daughters' solids. */
+static struct part *make_envelope(struct maker *maker, const struct volume *assembly)
+{
+    const struct model *model = maker->model;
+    struct bounds whole = BOUNDS_EMPTY;
+    for (uint32_t i = 0; i < assembly->daughter_count; i++) {
+        const struct placement *daughter = &model->placements.items[assembly->first_daughter + i];
+        const struct part *part = maker->solids[model->volumes.items[daughter->volume].shape].part;
+        whole = bounds_join(whole, part_bounds(part, &daughter->to_mother));
+    }
+    if (bounds_is_empty(whole))
+        return NULL;
+    struct affine centred = AFFINE_IDENTITY;
+    centred.shift = bounds_centre(whole);
+    workshop_move(&maker->shop, &centred);
+    return box_part(&maker->shop, &(struct shape){.kind = SHAPE_BOX, .box = bounds_half(whole)});
+}
+
 static void judge_rounding(const struct workshop *shop, struct solid *solid)
 {
     if (!solid->part)
@@ -122,11 +138,16 @@ static void judge_rounding(const struct workshop *shop, struct solid *solid)
                    vec3_length(bounds_half(box)) < FAINT_SOLID * shop->reach;
 }
 
-static bool make_solid(struct maker *maker, uint32_t index, struct solid *solid, struct error *err)
+static bool make_solid(struct maker *maker, const struct volume *volume, struct error *err)
 {
-    const struct shape *shape = &maker->model->shapes.items[index];
+    const struct shape *shape = &maker->model->shapes.items[volume->shape];
+    struct solid *solid = &maker->solids[volume->shape];
     const char *name = shape->name ? shape->name : "";
-    struct part *part = make_part(maker, index);
+    maker->shop.stance = &AT_REST;
+    maker->shop.reach = 0;
+    maker->shop.thinnest = INFINITY;
+    struct part *part =
+        shape->kind == SHAPE_ENVELOPE ? make_envelope(maker, volume) : make_part(maker, volume->shape);
     if (maker->shop.tables->out_of_memory)
         return error_no_memory(err);
     if (workshop_is_full(&maker->shop)) {
@@ -151,14 +172,14 @@ static bool make_solid(struct maker *maker, uint32_t index, struct solid *solid,
 bool solids_build(const struct model *model, struct solid *solids, struct arena *arena, struct tables *tables,
                   struct error *err)
 {
-    struct maker maker = {.model = model, .shop = {.arena = arena, .tables = tables}};
+    struct maker maker = {.model = model, .shop = {.arena = arena, .tables = tables}, .solids = solids};
     maker.meshes = (struct mesh_nodes **)calloc(model->shapes.count + 1, sizeof(struct mesh_nodes *));
     if (!maker.meshes)
         return error_no_memory(err);
     bool ok = true;
     for (size_t i = 0; ok && i < model->volumes.count; i++) {
-        uint32_t shape = model->volumes.items[i].shape;
-        ok = solids[shape].made || make_solid(&maker, shape, &solids[shape], err);
+        const struct volume *volume = &model->volumes.items[i];
+        ok = solids[volume->shape].made || make_solid(&maker, volume, err);
     }
     free((void *)maker.meshes);
     free(maker.stack.items);

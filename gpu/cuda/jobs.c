@@ -64,7 +64,7 @@ static bool run_take_slot(struct run *run, const struct layer *layers, size_t fi
             copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
         pass->weights32 =
             copy_in(run, tables->weights32, pass->weights32, layers[i].material_count * sizeof(float));
-        pass->tags = copy_in(run, tables->tags, pass->tags, layers[i].volume_count * sizeof(uint16_t));
+        pass->tags = copy_in(run, tables->tags, pass->tags, layers[i].role_count * sizeof(uint16_t));
     }
     return true;
 }

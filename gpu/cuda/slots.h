@@ -19,8 +19,8 @@ struct findings {
 };
 
 struct layer_tables {
-    double weights64[MODEL_MAX_MATERIALS];
-    float weights32[MODEL_MAX_MATERIALS];
+    double weights64[MODEL_MAX_MATERIALS + 1];
+    float weights32[MODEL_MAX_MATERIALS + 1];
     uint16_t tags[MODEL_MAX_VOLUMES];
 };
 

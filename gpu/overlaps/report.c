@@ -74,7 +74,8 @@ static bool walk_volume(struct walk *walk, uint32_t index, const struct affine *
     for (uint32_t i = 0; i < volume->daughter_count; i++) {
         const struct placement *daughter = &model->placements.items[volume->first_daughter + i];
         struct affine inner = affine_compose(pose, &daughter->to_mother);
-        settled &= walk_volume(walk, daughter->volume, &inner);
+        if (!is_hidden(subject, scene_role(walk->scene, volume->first_daughter + i)))
+            settled &= walk_volume(walk, daughter->volume, &inner);
     }
     mother->settled = settled || in_cylinder(subject, extreme_point(box, 1));
     return mother->settled;

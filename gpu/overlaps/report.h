@@ -9,9 +9,9 @@
 bool report_finish(const struct scene *scene, const struct overlap_search *search,
                    struct overlap_report *report, struct error *err);
 
-static inline bool is_hidden(const struct subject *subject, uint32_t volume)
+static inline bool is_hidden(const struct subject *subject, uint32_t role)
 {
-    return subject->tags && subject->tags[volume] == TAG_HIDDEN;
+    return subject->tags && subject->tags[role] == TAG_HIDDEN;
 }
 
 /* Asks whether to go on. False, with the error set, if not. */

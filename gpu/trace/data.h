@@ -90,7 +90,7 @@ struct record {
 
     uint32_t first_node, end_node; /* the hierarchy of its daughters */
     uint32_t turn;                 /* the frame in which they are given, or NO_INDEX for the volume's own */
-    uint32_t volume;
+    uint32_t role;                 /* which tag is its own (gpu/builder/roles.h) */
 
     uint32_t first_op;
     uint32_t first_rival, end_firm_rival, end_rival; /* nodes; those of later siblings are passed over */

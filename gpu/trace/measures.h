@@ -125,7 +125,7 @@ TRACE uint32_t tally_part(const struct pass *pass, const struct record *record, 
 {
     if (pass->split == TALLY_BY_MATERIAL)
         return record->head.material;
-    uint32_t tag = pass->tags ? pass->tags[record->volume] : (uint32_t)TAG_NONE;
+    uint32_t tag = pass->tags ? pass->tags[record->role] : (uint32_t)TAG_NONE;
     bool inherits =
         tag == TAG_NONE || tag >= pass->parts || (pass->split == TALLY_BY_OUTERMOST_TAG && mothers_part);
     return inherits ? mothers_part : tag;

@@ -192,7 +192,7 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
             return false;
         c->item = now->item;
         c->record = pass->scene.records[c->item].head;
-        c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].volume] == TAG_HIDDEN;
+        c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].role] == TAG_HIDDEN;
         c->opens = (c->record.traits & TRAIT_MOTHER) && !c->hidden;
         c->weight = c->hidden || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[c->record.material];
         now->item = NO_INDEX;

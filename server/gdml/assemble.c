@@ -26,31 +26,39 @@ struct record {
     double expanded;
 };
 
-struct assembly {
+struct writer {
     struct reader *reader;
     struct model *model;
     struct resolution *resolutions;
     struct written *written;
+    struct names assemblies; /* the first of each name, in all modules */
     ARRAY(struct record) records;
     ARRAY(struct placement) pending; /* the daughters of the volumes being written, outermost first */
     size_t placed;                   /* in all, those of volumes that then failed included */
 };
 
-/* A later volume of the same name becomes "name~2", "name~3", and so on. */
-static const char *unique_name(struct assembly *job, const struct logical *volume)
+/* The one that keeps a name: the first volume to have it, or else the first assembly. */
+static const struct logical *holder_of(const struct writer *job, const char *name)
+{
+    const struct logical *volume = names_get(&job->reader->volumes, name);
+    return volume ? volume : names_get(&job->assemblies, name);
+}
+
+/* Others of the same name become "name~2", "name~3", and so on. */
+static const char *unique_name(struct writer *job, const struct logical *volume)
 {
     const char *name = volume->definition.name;
-    if (!volume->is_shadowed)
+    const struct logical *first = holder_of(job, name);
+    if (first == volume)
         return keep_string_in_model(job->reader, name);
-    const struct logical *first = names_get(&job->reader->volumes, name);
     size_t size = strlen(name) + sizeof "~4294967295";
     char *renamed = keep_in_model(job->reader, NULL, size, 1);
-    while (renamed && (!*renamed || names_get(&job->reader->volumes, renamed)))
+    while (renamed && (!*renamed || holder_of(job, renamed)))
         snprintf(renamed, size, "%s~%u", name, ++job->written[first->number].renamed + 1);
     return renamed;
 }
 
-static bool has_room(struct assembly *job, const struct element *element, double count)
+static bool has_room(struct writer *job, const struct element *element, double count)
 {
     return (double)job->placed + count <= MODEL_MAX_PLACEMENTS ||
            fail_limit(job->reader, element,
@@ -58,13 +66,13 @@ static bool has_room(struct assembly *job, const struct element *element, double
                       MODEL_MAX_PLACEMENTS);
 }
 
-static bool place(struct assembly *job, struct placement placement)
+static bool place(struct writer *job, struct placement placement)
 {
     job->placed++;
     return allocated(job->reader, ARRAY_PUSH(job->pending, placement));
 }
 
-static bool find_variant(const struct assembly *job, const struct logical *volume, const struct shape *shape,
+static bool find_variant(const struct writer *job, const struct logical *volume, const struct shape *shape,
                          uint32_t *index)
 {
     uint32_t next = job->written[volume->number].newest;
@@ -77,11 +85,11 @@ static bool find_variant(const struct assembly *job, const struct logical *volum
     return false;
 }
 
-static bool add_record(struct assembly *job, const struct logical *volume, struct volume record,
+static bool add_record(struct writer *job, const struct logical *volume, struct volume record,
                        double expanded, uint32_t *index)
 {
     struct written *written = &job->written[volume->number];
-    const struct element *element = ELEMENT_AT("volume", volume->definition.source);
+    const struct element *element = ELEMENT_AT(logical_tag(volume), volume->definition.source);
     if (expanded > GDML_MAX_EXPANDED)
         return fail_limit(job->reader, element, "it expands to %.3g placements, past the limit of %g",
                           expanded, GDML_MAX_EXPANDED);
@@ -104,7 +112,7 @@ static bool add_record(struct assembly *job, const struct logical *volume, struc
 }
 
 /* Moves the pending placements from `start` on into the model, as a volume's daughters. */
-static bool commit_daughters(struct assembly *job, size_t start, struct volume *record, double *expanded)
+static bool commit_daughters(struct writer *job, size_t start, struct volume *record, double *expanded)
 {
     struct model *model = job->model;
     record->first_daughter = (uint32_t)model->placements.count;
@@ -119,18 +127,18 @@ static bool commit_daughters(struct assembly *job, size_t start, struct volume *
 }
 
 /* NOLINTBEGIN(misc-no-recursion): resolve() has bounded the depth */
-static bool place_daughters(struct assembly *job, const struct logical *logical, uint32_t shape,
-                            const struct affine *frame);
+static bool place_daughters(struct writer *job, const struct logical *logical, uint32_t shape);
 
-static bool write_volume(struct assembly *job, struct logical *volume, uint32_t shape, uint32_t *index)
+static bool write_volume(struct writer *job, struct logical *volume, uint32_t shape, uint32_t *index)
 {
     struct reader *reader = job->reader;
     const struct resolution *resolution = &job->resolutions[volume->number];
     uint32_t sibling = job->written[volume->number].first;
     struct volume record = {.shape = shape, .source = volume->definition.source};
-    record.material = ((const struct named_material *)volume->material.target)->index;
+    if (!volume->is_assembly)
+        record.material = ((const struct named_material *)volume->material.target)->index;
     struct owner owner = reader->owner;
-    reader->owner = (struct owner){"volume", volume->definition.name};
+    reader->owner = (struct owner){logical_tag(volume), volume->definition.name};
     size_t start = job->pending.count;
     double expanded = 1;
     bool ok = true;
@@ -139,7 +147,7 @@ static bool write_volume(struct assembly *job, struct logical *volume, uint32_t 
         record.daughter_count = job->model->volumes.items[sibling - 1].daughter_count;
         expanded = job->records.items[sibling - 1].expanded;
     } else {
-        ok = place_daughters(job, volume, shape, NULL) && commit_daughters(job, start, &record, &expanded);
+        ok = place_daughters(job, volume, shape) && commit_daughters(job, start, &record, &expanded);
     }
     ok = ok && add_record(job, volume, record, expanded, index);
     job->pending.count = start;
@@ -147,7 +155,18 @@ static bool write_volume(struct assembly *job, struct logical *volume, uint32_t 
     return ok;
 }
 
-static bool write_plain(struct assembly *job, struct logical *volume, uint32_t *index)
+static bool own_shape(struct reader *reader, struct logical *volume, uint32_t *shape)
+{
+    if (!volume->is_assembly)
+        return resolve_shape(reader, volume, shape);
+    struct shape envelope = {.kind = SHAPE_ENVELOPE,
+                             .name = keep_string_in_model(reader, volume->definition.name),
+                             .type = "assembly",
+                             .source = volume->definition.source};
+    return envelope.name && shape_add(reader, &envelope, shape);
+}
+
+static bool write_plain(struct writer *job, struct logical *volume, uint32_t *index)
 {
     struct written *written = &job->written[volume->number];
     uint32_t shape;
@@ -155,7 +174,7 @@ static bool write_plain(struct assembly *job, struct logical *volume, uint32_t *
         *index = written->plain - 1;
         return true;
     }
-    if (!inherit(job->reader, &volume->definition) || !resolve_shape(job->reader, volume, &shape) ||
+    if (!inherit(job->reader, &volume->definition) || !own_shape(job->reader, volume, &shape) ||
         !write_volume(job, volume, shape, index)) {
         volume->definition.fault = job->reader->fault;
         return false;
@@ -165,7 +184,7 @@ static bool write_plain(struct assembly *job, struct logical *volume, uint32_t *
 }
 
 /* `borrowed` are planes that do not last, if the shape has those. */
-static bool write_variant(struct assembly *job, struct logical *volume, struct shape shape,
+static bool write_variant(struct writer *job, struct logical *volume, struct shape shape,
                           const struct zplane *borrowed, uint32_t *index)
 {
     struct reader *reader = job->reader;
@@ -179,7 +198,7 @@ static bool write_variant(struct assembly *job, struct logical *volume, struct s
     return !reader->stopped && shape_add(reader, &shape, &added) && write_volume(job, volume, added, index);
 }
 
-static bool place_cells(struct assembly *job, struct cells *cells, struct logical *volume)
+static bool place_cells(struct writer *job, struct cells *cells, struct logical *volume)
 {
     bool is_division = cells->slicing.is_division;
     if (!(is_division ? division_plan(cells) : replica_plan(cells)) ||
@@ -199,7 +218,7 @@ static bool place_cells(struct assembly *job, struct cells *cells, struct logica
     return true;
 }
 
-static bool place_slicing(struct assembly *job, const struct daughter *daughter, uint32_t mother)
+static bool place_slicing(struct writer *job, const struct daughter *daughter, uint32_t mother)
 {
     struct logical *volume = (struct logical *)daughter->logical.target;
     const struct solid *own = (const struct solid *)volume->solid.target;
@@ -221,7 +240,7 @@ static bool place_slicing(struct assembly *job, const struct daughter *daughter,
 }
 
 /* A paramvol's copy. Geant4 needs dimensions even to place a solid that it cannot change. */
-static bool write_copy(struct assembly *job, struct logical *volume, const struct daughter *copy,
+static bool write_copy(struct writer *job, struct logical *volume, const struct daughter *copy,
                        uint32_t *index)
 {
     const struct solid *solid = (const struct solid *)volume->solid.target;
@@ -241,47 +260,92 @@ static bool write_copy(struct assembly *job, struct logical *volume, const struc
     return write_variant(job, volume, *copy->dimensions, NULL, index);
 }
 
-static bool place_daughter(struct assembly *job, const struct daughter *daughter, const struct affine *frame)
+static bool is_in_reach(struct writer *job, const struct element *element, const struct placement *placement)
 {
-    struct logical *target = (struct logical *)daughter->logical.target;
-    struct placement placement = {daughter->name, 0, daughter->copy,
-                                  frame ? affine_compose(frame, &daughter->to_mother) : daughter->to_mother};
-    const struct element *element = ELEMENT_AT("physvol", daughter->logical.source);
-    double count = target->is_assembly ? job->resolutions[target->number].placements : 1;
-    if (vec3_length(placement.to_mother.shift) >= 2 * MODEL_MAX_LENGTH)
-        return fail(job->reader, element, "it lies further away than the limit of %g mm", MODEL_MAX_LENGTH);
-    if (target->is_assembly)
-        return count == 0 ||
-               (has_room(job, element, count) && place_daughters(job, target, 0, &placement.to_mother));
-    bool written = daughter->dimensions ? write_copy(job, target, daughter, &placement.volume)
-                                        : write_plain(job, target, &placement.volume);
-    return written && has_room(job, element, count) && place(job, placement);
+    return vec3_length(placement->to_mother.shift) < 2 * MODEL_MAX_LENGTH ||
+           fail(job->reader, element, "it lies further away than the limit of %g mm", MODEL_MAX_LENGTH);
 }
 
-/* `frame` takes an assembly to the volume that it is dissolved into, whose `shape` only slicings need. */
-static bool place_daughters(struct assembly *job, const struct logical *logical, uint32_t shape,
-                            const struct affine *frame)
+static bool place_imprint(struct writer *job, const struct element *element, const struct placement *imprint)
+{
+    struct model *model = job->model;
+    const struct volume *assembly = &model->volumes.items[imprint->volume];
+    if (assembly->daughter_count == 0)
+        return true;
+    if (!has_room(job, element, assembly->daughter_count) ||
+        !allocated(job->reader, ARRAY_PUSH(model->imprints, *imprint)))
+        return false;
+    for (uint32_t i = 0; i < assembly->daughter_count; i++) {
+        struct placement part = model->placements.items[assembly->first_daughter + i];
+        part.to_mother = affine_compose(&imprint->to_mother, &part.to_mother);
+        part.imprint = (uint32_t)model->imprints.count;
+        if (!is_in_reach(job, element, &part) || !place(job, part))
+            return false;
+    }
+    return true;
+}
+
+static bool place_daughter(struct writer *job, const struct daughter *daughter)
+{
+    struct logical *target = (struct logical *)daughter->logical.target;
+    struct placement placement = {
+        .name = daughter->name, .copy = daughter->copy, .to_mother = daughter->to_mother};
+    const struct element *element = ELEMENT_AT("physvol", daughter->logical.source);
+    if (!is_in_reach(job, element, &placement) ||
+        !(daughter->dimensions ? write_copy(job, target, daughter, &placement.volume)
+                               : write_plain(job, target, &placement.volume)))
+        return false;
+    return target->is_assembly ? place_imprint(job, element, &placement)
+                               : has_room(job, element, 1) && place(job, placement);
+}
+
+static bool place_daughters(struct writer *job, const struct logical *logical, uint32_t shape)
 {
     if (!spend_steps(job->reader, logical->daughter_count))
         return false;
     for (size_t i = 0; i < logical->daughter_count; i++) {
         const struct daughter *daughter = &logical->daughters[i];
-        if (!(daughter->slicing ? place_slicing(job, daughter, shape) : place_daughter(job, daughter, frame)))
+        if (!(daughter->slicing ? place_slicing(job, daughter, shape) : place_daughter(job, daughter)))
             return false;
     }
     return true;
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static bool write_tree(struct assembly *job, struct logical *volume, uint32_t *index)
+static bool write_tree(struct writer *job, struct logical *volume, uint32_t *index)
 {
-    return resolve(job->reader, job->resolutions, volume) &&
-           (volume->is_assembly || write_plain(job, volume, index));
+    return resolve(job->reader, job->resolutions, volume) && write_plain(job, volume, index);
 }
 
-static bool write_all(struct assembly *job, struct logical *world)
+static bool list_assemblies(struct writer *job)
+{
+    for (size_t i = 0; i < job->reader->logicals.count; i++) {
+        struct logical *logical = job->reader->logicals.items[i];
+        if (logical->is_assembly && !holder_of(job, logical->definition.name) &&
+            !allocated(job->reader, names_put(&job->assemblies, &logical->definition)))
+            return false;
+    }
+    return true;
+}
+
+/* Last of all, since a volume adds a built-in material when it is resolved. */
+static bool fill_envelopes(struct writer *job)
+{
+    struct model *model = job->model;
+    for (uint32_t i = 0; i < model->volumes.count; i++)
+        if (is_assembly(model, i)) {
+            model->volumes.items[i].material = (uint32_t)model->materials.count;
+            model->has_void = true;
+        }
+    struct material nothing = {.name = "", .x0 = INFINITY, .lambda = INFINITY};
+    return !model->has_void || allocated(job->reader, ARRAY_PUSH(model->materials, nothing));
+}
+
+static bool write_all(struct writer *job, struct logical *world)
 {
     struct reader *reader = job->reader;
+    if (!list_assemblies(job))
+        return false;
     if (!write_tree(job, world, &job->model->world))
         return !reader->stopped && stop_with(reader, reader->fault);
     /* Mothers first, so that a cell is written as its mother makes it and not by its own solid. */
@@ -295,17 +359,18 @@ static bool write_all(struct assembly *job, struct logical *world)
         const struct written *written = &job->written[job->records.items[i].logical];
         job->model->volumes.items[i].principal = (written->plain ? written->plain : written->first) - 1;
     }
-    return !reader->stopped;
+    return !reader->stopped && fill_envelopes(job);
 }
 
 bool assemble(struct reader *reader, struct logical *world)
 {
-    struct assembly job = {.reader = reader, .model = reader->model};
+    struct writer job = {.reader = reader, .model = reader->model};
     job.resolutions = calloc(reader->logicals.count, sizeof *job.resolutions);
     job.written = calloc(reader->logicals.count, sizeof *job.written);
     bool ok = job.resolutions && job.written ? write_all(&job, world) : allocated(reader, false);
     free(job.resolutions);
     free(job.written);
+    names_free(&job.assemblies);
     free(job.records.items);
     free(job.pending.items);
     return ok;

@@ -37,7 +37,6 @@ bool logical_begin(struct reader *reader, struct open_logical *open, struct elem
     reader->owner.tag = logical_tag(logical);
     struct names *names = logical->is_assembly ? &reader->scope->assemblies : &reader->volumes;
     const struct logical *first = names_get(names, logical->definition.name);
-    logical->is_shadowed = first;
     if (first) {
         warn_duplicate(reader, &first->definition, &logical->definition);
         names = &reader->scope->shadowed;

@@ -36,8 +36,7 @@ struct logical {
     struct scope *scope;
     uint32_t number; /* in the reader's `logicals` */
     bool is_assembly;
-    bool is_open;     /* still being read */
-    bool is_shadowed; /* an earlier one has its name */
+    bool is_open; /* still being read */
     struct reference solid, material;
     struct daughter *daughters;
     size_t daughter_count;

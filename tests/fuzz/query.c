@@ -11,8 +11,10 @@ static const char detector[] =
     "<volume name='Cell'><materialref ref='G4_Pb'/><solidref ref='pipe'/></volume>"
     "<volume name='Pipe'><materialref ref='G4_Fe'/><solidref ref='pipe'/>"
     "<divisionvol axis='kRho' number='2'><volumeref ref='Cell'/></divisionvol></volume>"
+    "<assembly name='Kit'><physvol><volumeref ref='Ball0x7f00bb'/></physvol></assembly>"
     "<volume name='World'><materialref ref='G4_AIR'/><solidref ref='hall'/>"
     "<physvol name='pipe'><volumeref ref='Pipe'/></physvol>"
+    "<physvol><volumeref ref='Kit'/><position z='200'/></physvol>"
     "<physvol><volumeref ref='Ball0x7f00bb'/><position x='50'/></physvol></volume></structure>"
     "<setup name='Default'><world ref='World'/></setup></gdml>";
 

@@ -34,7 +34,9 @@ START_TEST(nested_assemblies_dissolve_into_the_mother)
     assert_point(affine_point(&placement->to_mother, (struct vec3){1, 0, 0}), (struct vec3){0, -8, 20});
     ck_assert_str_eq(placement->name, "c");
     ck_assert_int_eq(placement->copy, 7);
-    ck_assert_uint_eq(model->volumes.count, 3);
+    ck_assert_uint_eq(model->volumes.count, 5);
+    const struct placement *imprint = &model->imprints.items[placement->imprint - 1];
+    ck_assert_str_eq(model->volumes.items[imprint->volume].name, "B");
     model_free(model);
 }
 END_TEST

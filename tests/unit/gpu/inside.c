@@ -211,6 +211,7 @@ bool shape_contains(const struct model *model, uint32_t shape, struct vec3 p)
 {
     const struct shape *it = &model->shapes.items[shape];
     switch (it->kind) {
+    case SHAPE_ENVELOPE:
     case SHAPE_EMPTY:
         return false;
     case SHAPE_BOX:
