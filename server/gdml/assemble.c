@@ -18,6 +18,7 @@ struct written {
     uint32_t plain;         /* with its own solid */
     uint32_t first, newest; /* of all its records */
     uint32_t renamed;       /* how many later volumes of its name have been given another */
+    double expanded;        /* the newest record's tree, which all share unless it is sliced */
 };
 
 /* Beside each of the model's volumes. */
@@ -107,6 +108,7 @@ static bool add_record(struct writer *job, const struct logical *volume, struct 
                        ARRAY_PUSH(job->model->volumes, record)))
         return false;
     written->newest = *index + 1;
+    written->expanded = expanded;
     written->first = written->first ? written->first : written->newest;
     return true;
 }
@@ -145,7 +147,7 @@ static bool write_volume(struct writer *job, struct logical *volume, uint32_t sh
     if (sibling && !resolution->is_sliced) {
         record.first_daughter = job->model->volumes.items[sibling - 1].first_daughter;
         record.daughter_count = job->model->volumes.items[sibling - 1].daughter_count;
-        expanded = job->records.items[sibling - 1].expanded;
+        expanded = job->written[volume->number].expanded;
     } else {
         ok = place_daughters(job, volume, shape) && commit_daughters(job, start, &record, &expanded);
     }
