@@ -115,6 +115,7 @@ static void finish_placements(struct scene *scene)
         struct record placed = records[i], *record = &records[i];
         *record = records[scene_top_record(scene, scene->model->placements.items[i].volume)];
         record->head.reach = placed.head.reach;
+        record->role = placed.role;
         record->first_rival = placed.first_rival;
         record->end_firm_rival = placed.end_firm_rival;
         record->end_rival = placed.end_rival;
@@ -142,7 +143,7 @@ static bool fill(struct scene *scene, struct error *err)
     const struct model *model = scene->model;
     if (!allocate(scene))
         return error_no_memory(err);
-    if (!solids_build(model, scene->solids, &scene->arena, &scene->tables, err))
+    if (!roles_assign(scene, err) || !solids_build(model, scene->solids, &scene->arena, &scene->tables, err))
         return false;
     struct builder builder = {scene, calloc(model->placements.count + 1, sizeof(uint32_t)),
                               SPARE_TESTS + TESTS_PER_PLACEMENT * model->placements.count};
@@ -151,7 +152,7 @@ static bool fill(struct scene *scene, struct error *err)
     if (!ok || !tables_finish(&scene->tables) || !protrusions_warn(scene))
         return error_no_memory(err);
     finish_placements(scene);
-    return roles_assign(scene, err) && scene_can_trace(scene, model->world, err);
+    return scene_can_trace(scene, model->world, err);
 }
 
 struct scene *scene_build(struct model *model, struct error *err)

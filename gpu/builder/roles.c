@@ -53,6 +53,8 @@ static bool cast_imprint(struct casting *casting, uint32_t first, uint32_t index
 bool roles_assign(struct scene *scene, struct error *err)
 {
     const struct model *model = scene->model;
+    for (size_t i = 0; i < model->placements.count; i++)
+        scene->tables.records.items[i].role = model->placements.items[i].volume;
     if (!model->imprints.count)
         return true;
     struct casting casting = {scene, calloc(model->placements.count, sizeof(uint32_t)),
