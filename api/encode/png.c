@@ -45,7 +45,8 @@ static void write_head(png_structp png, png_infop info, const struct picture *pi
             colors[i] = (png_color){picture->palette[i] >> 16, picture->palette[i] >> 8, picture->palette[i]};
         png_set_PLTE(png, info, colors, COUNT(colors));
     }
-    for (const struct header *note = picture->notes; note < picture->notes + picture->note_count; note++) {
+    for (size_t i = 0; i < picture->note_count; i++) {
+        const struct header *note = &picture->notes[i];
         size_t prefix = strncmp(note->name, note_prefix, strlen(note_prefix)) ? 0 : strlen(note_prefix);
         png_text text = {.compression = PNG_TEXT_COMPRESSION_NONE,
                          .key = (char *)note->name + prefix,
