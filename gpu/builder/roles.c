@@ -55,7 +55,7 @@ bool roles_assign(struct scene *scene, struct error *err)
     const struct model *model = scene->model;
     for (size_t i = 0; i < model->placements.count; i++)
         scene->tables.records.items[i].role = model->placements.items[i].volume;
-    if (!model->imprints.count)
+    if (!model->imprints.count || !model->placements.count)
         return true;
     struct casting casting = {scene, calloc(model->placements.count, sizeof(uint32_t)),
                               calloc(model->volumes.count + model->placements.count, sizeof(uint32_t))};
