@@ -128,3 +128,12 @@ def test_a_foil_at_its_far_edge_keeps_its_thickness(daemon):
     geometry = Geometry(daemon, gdml(box("Thin", 1000, 1000, 0.01), volumes, physvol("Pair"), world=40000))
     image = geometry.image(volume="Pair", window="-400,400,-400,400", width=16)
     assert image == approx(np.full((16, 16), 0.002 * DENSITY["G4_Pb"]), rel=1e-4)
+
+
+def test_a_volume_counts_towards_the_limit_for_each_assembly_around_it(daemon):
+    names = [f"Chip{i}" for i in range(21_000)]
+    volumes = "".join(volume(name, "Cube") for name in names)
+    volumes += assembly("Layer0", "".join(map(physvol, names)))
+    volumes += "".join(assembly(f"Layer{i + 1}", physvol(f"Layer{i}")) for i in range(100))
+    problem = daemon.post(gdml(box("Cube", 10), volumes, physvol("Layer100"))).problem(413)
+    assert "assembly 'Layer98' there are more than the limit of 2097152 volumes" in problem["detail"]
