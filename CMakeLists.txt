@@ -31,7 +31,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 enable_testing()
 
-foreach(part gpu config api server/upload server/gdml server tests)
+foreach(part gpu config api server/upload server/formats server tests)
   add_subdirectory(${part})
 endforeach()
 include(deploy/install.cmake)

@@ -31,7 +31,7 @@ const char *topic_hint(const char *name, char *text, size_t size)
 static void blame_volume(const struct side *side, struct error *err)
 {
     struct source source =
-        side ? side->model->volumes.items[side->subject.volume].source : (struct source){0};
+        side ? side->model->volumes.items[side->selection.volume].source : (struct source){0};
     error_locate(err, source.file, source.line);
 }
 
@@ -45,7 +45,7 @@ bool answer_question(const struct question *question, struct answer *answer, str
     if (!ok && err->kind == ERROR_GEOMETRY && !*err->file)
         blame_volume(inquiry.filter.leading, err);
     filter_free(&inquiry.filter);
-    answer->encode_ms = greater(clock_ms() - start - answer->timing.queue_ms - answer->timing.trace_ms, 0);
+    answer->encode_ms = max_of(clock_ms() - start - answer->timing.queue_ms - answer->timing.trace_ms, 0);
     return ok;
 }
 

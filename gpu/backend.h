@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "gpu/engine.h"
-#include "gpu/subject.h"
+#include "gpu/selection.h"
 
 struct resident {
     const struct scene *scene;

@@ -6,7 +6,7 @@
 #include "gpu/backend.h"
 #include "gpu/base/clock.h"
 #include "gpu/builder/built.h"
-#include "gpu/subject.h"
+#include "gpu/selection.h"
 #include "gpu/tone.h"
 
 #define CELL_RANGE 0x1p61 /* what a tally's cell holds when every ray is as heavy as it can be */
@@ -77,31 +77,32 @@ bool errand_proceed(struct errand *errand, double done)
     return error_set(errand->err, ERROR_CANCELLED, "the request was cancelled");
 }
 
-static bool layer_prepare(struct layer *layer, const struct subject *subject, const struct camera *camera,
+static bool layer_prepare(struct layer *layer, const struct selection *selection, const struct camera *camera,
                           unsigned samples, struct error *err)
 {
-    const struct scene *scene = subject->resident->scene;
-    *layer = (struct layer){subject_pass(scene, subject), scene->model->materials.count, scene_roles(scene)};
-    layer->pass.scene = subject->resident->view;
+    const struct scene *scene = selection->resident->scene;
+    *layer =
+        (struct layer){selection_pass(scene, selection), scene->model->materials.count, scene_roles(scene)};
+    layer->pass.scene = selection->resident->view;
     pass_set_camera(&layer->pass, scene, camera, samples);
-    return scene_can_trace(scene, subject->volume, err);
+    return scene_can_trace(scene, selection->volume, err);
 }
 
-static size_t material_count(const struct subject *subject)
+static size_t material_count(const struct selection *selection)
 {
-    return subject ? subject->resident->scene->model->materials.count : 0;
+    return selection ? selection->resident->scene->model->materials.count : 0;
 }
 
-/* `weights` has room for the subject's in single precision. */
-static bool drawing_add(struct drawing *drawing, const struct image_job *job, const struct subject *subject,
-                        float *weights, struct error *err)
+/* `weights` has room for the selection's in single precision. */
+static bool drawing_add(struct drawing *drawing, const struct image_job *job,
+                        const struct selection *selection, float *weights, struct error *err)
 {
     struct layer *layer = &drawing->layers[drawing->layer_count];
-    if (!layer_prepare(layer, subject, &job->camera, job->samples ? job->samples : 1, err))
+    if (!layer_prepare(layer, selection, &job->camera, job->samples ? job->samples : 1, err))
         return false;
-    const struct model *model = subject->resident->scene->model;
+    const struct model *model = selection->resident->scene->model;
     for (size_t i = 0; i < layer->material_count; i++) {
-        weights[i] = (float)subject->weights[i];
+        weights[i] = (float)selection->weights[i];
         layer->pass.filtered |= weights[i] == 0 && i < model_named_materials(model);
     }
     layer->pass.weights32 = weights;
@@ -131,7 +132,7 @@ static bool draw_and_tone_on_host(struct engine *engine, struct drawing *drawing
 
 static struct overlap_hint confirm_overlap(const struct image_job *job, const struct drawing *drawing)
 {
-    const struct scene *scene = job->subject.resident->scene;
+    const struct scene *scene = job->selection.resident->scene;
     struct pass pass = drawing->layers[0].pass;
     uint32_t ray = (uint32_t)drawing->worst_overlap;
     uint32_t halt = HALT_NONE;
@@ -146,12 +147,12 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     struct drawing drawing = {.tone = job->tone, .pixels = pixels};
     struct errand errand = {.progress = job->progress, .err = err};
     size_t count = (size_t)job->camera.width * job->camera.height;
-    size_t materials = material_count(&job->subject);
+    size_t materials = material_count(&job->selection);
     float *weights = malloc((materials + material_count(job->minus) + 1) * sizeof *weights);
     if (!weights)
         return error_no_memory(err);
     memory_prefer_huge_pages(pixels, count * (job->tone.bits ? job->tone.bits / 8 : sizeof(float)));
-    bool ok = drawing_add(&drawing, job, &job->subject, weights, err) &&
+    bool ok = drawing_add(&drawing, job, &job->selection, weights, err) &&
               (!job->minus || drawing_add(&drawing, job, job->minus, weights + materials, err));
     if (ok && job->tone.bits && count > engine->max_toned_pixels)
         ok = draw_and_tone_on_host(engine, &drawing, count, &errand);
@@ -168,7 +169,7 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
                   struct error *err)
 {
     struct layer layer;
-    if (!layer_prepare(&layer, &job->subject, &job->camera, 1, err))
+    if (!layer_prepare(&layer, &job->selection, &job->camera, 1, err))
         return false;
     struct pass *pass = &layer.pass;
     size_t count = (size_t)job->bins * job->parts;
@@ -178,8 +179,8 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
                          job->bins, job->parts, TALLY_MAX_CELLS);
     double heaviest = 0, rays = (double)job->camera.width * job->camera.height;
     for (size_t i = 0; i < layer.material_count; i++)
-        heaviest = greater(heaviest, by_material ? 1 : job->subject.weights[i]);
-    double longest = 2 * lesser(pass->radius, hypot(pass->within_r, pass->within_z));
+        heaviest = max_of(heaviest, by_material ? 1 : job->selection.weights[i]);
+    double longest = 2 * min_of(pass->radius, hypot(pass->within_r, pass->within_z));
     pass->cell_scale = heaviest * longest > 0 ? CELL_RANGE / (heaviest * longest * rays) : 1;
     pass->bins = job->bins;
     pass->parts = job->parts;
@@ -195,7 +196,7 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
         double sum = (double)(int64_t)cells[i];
         means[i] = sum > (by_material ? CELL_NOISE * CELL_RANGE : 0) ? sum / pass->cell_scale / rays : 0;
         if (by_material && means[i] > 0)
-            means[i] *= job->subject.weights[i % job->parts];
+            means[i] *= job->selection.weights[i % job->parts];
     }
     *timing = errand.timing;
     free(cells);

@@ -25,7 +25,7 @@ struct camera {
 enum { TAG_NONE = 0, TAG_HIDDEN = 0xffff };
 
 /* A volume of a scene, in its own frame, and what counts in it. */
-struct subject {
+struct selection {
     const struct resident *resident;
     uint32_t volume;
     const double *weights; /* for each material: what a mm of it adds. Finite and not negative */
@@ -67,8 +67,8 @@ enum { IMAGE_MAX_SAMPLES = 16 };
 
 struct image_job {
     struct camera camera;
-    struct subject subject;
-    const struct subject *minus; /* NULL, or what to subtract, on the same rays */
+    struct selection selection;
+    const struct selection *minus; /* NULL, or what to subtract, on the same rays */
     enum measure measure;
     unsigned samples; /* a pixel is the mean of samples x samples rays; at least 1 */
     struct tone tone;
@@ -80,7 +80,7 @@ struct overlap_hint {
     bool found;
     uint32_t column, row;
     uint32_t volumes[2];
-    struct vec3 point; /* in the subject's frame */
+    struct vec3 point; /* in the selection's frame */
 };
 
 struct image_result {
@@ -101,7 +101,7 @@ enum tally_split {
  * and height, with its rays staggered within their pixels, and gives the mean over them for each part. */
 struct tally_job {
     struct camera camera;
-    struct subject subject;
+    struct selection selection;
     bool bins_along_b; /* bin 0 is at the low edge either way */
     uint32_t bins, parts;
     enum tally_split split;

@@ -49,14 +49,14 @@ struct worker {
 
 static bool is_shown(const struct survey *survey, uint32_t placement)
 {
-    return !is_hidden(&survey->search->subject, scene_role(survey->scene, placement));
+    return !is_hidden(&survey->search->selection, scene_role(survey->scene, placement));
 }
 
 /* Lists each mother under a volume once. Bit 0 of `seen` is by volume, and bit 1 by first daughter. */
 static bool list_mothers(struct survey *survey, uint32_t index, uint8_t *seen)
 {
     const struct volume *volume = &survey->model->volumes.items[index];
-    if (seen[index] & 1 || volume->daughter_count == 0 || is_hidden(&survey->search->subject, index))
+    if (seen[index] & 1 || volume->daughter_count == 0 || is_hidden(&survey->search->selection, index))
         return true;
     bool first_of_its_kind = !(seen[volume->first_daughter] & 2);
     seen[index] |= 1;
@@ -108,7 +108,7 @@ static bool record(struct survey *survey, struct overlap overlap, struct error *
 
 static bool has_weight(const struct survey *survey, uint32_t volume)
 {
-    const double *weights = survey->search->subject.weights;
+    const double *weights = survey->search->selection.weights;
     return !weights || weights[survey->model->volumes.items[volume].material] > 0;
 }
 
@@ -140,7 +140,8 @@ static bool compare_with(struct worker *worker, uint32_t rival, struct error *er
     struct placement second = model->placements.items[task.placement];
     if (pair->protrusion)
         second = (struct placement){.volume = task.mother, .to_mother = AFFINE_IDENTITY};
-    if (!is_shown(survey, rival) || !is_shown(survey, task.placement) || is_assembly(model, second.volume) ||
+    if (!is_shown(survey, rival) || !is_shown(survey, task.placement) ||
+        model_is_assembly(model, second.volume) ||
         !(has_weight(survey, first->volume) || has_weight(survey, second.volume)))
         return true;
     *(pair->protrusion ? &worker->placements : &worker->pairs) += 1;
@@ -197,13 +198,13 @@ static void *work(void *context)
 static bool run_workers(struct survey *survey)
 {
     size_t wanted = survey->search->threads ? survey->search->threads : cores_available();
-    wanted = (size_t)greater(1, lesser(lesser(wanted, MAX_THREADS), survey->total));
+    wanted = (size_t)max_of(1, min_of(min_of(wanted, MAX_THREADS), survey->total));
     struct worker *workers = calloc(wanted, sizeof *workers);
     if (!workers)
         return error_no_memory(survey->err);
     double tolerance = survey->report->tolerance;
     struct pair pair = {
-        .scene = survey->scene, .tolerance = tolerance, .thinnest = lesser(tolerance, DEFAULT_TOLERANCE) / 2};
+        .scene = survey->scene, .tolerance = tolerance, .thinnest = min_of(tolerance, DEFAULT_TOLERANCE) / 2};
     size_t count = 0;
     for (; count < wanted; count++) {
         workers[count] = (struct worker){.survey = survey, .polls = count == 0, .pair = pair};
@@ -228,9 +229,9 @@ bool overlaps_find(const struct scene *scene, const struct overlap_search *searc
 {
     *report = (struct overlap_report){
         .samples = search->samples ? search->samples : DEFAULT_SAMPLES,
-        .tolerance = search->tolerance > 0 ? greater(search->tolerance, LEAST_TOLERANCE) : DEFAULT_TOLERANCE,
+        .tolerance = search->tolerance > 0 ? max_of(search->tolerance, LEAST_TOLERANCE) : DEFAULT_TOLERANCE,
     };
-    if (!scene_can_trace(scene, search->subject.volume, err))
+    if (!scene_can_trace(scene, search->selection.volume, err))
         return false;
     const struct model *model = scene_model(scene);
     struct survey survey = {.scene = scene,
@@ -240,7 +241,7 @@ bool overlaps_find(const struct scene *scene, const struct overlap_search *searc
                             .report = report,
                             .err = err};
     uint8_t *seen = calloc(model->volumes.count + model->placements.count, 1);
-    bool ok = (seen && list_mothers(&survey, search->subject.volume, seen)) || error_no_memory(err);
+    bool ok = (seen && list_mothers(&survey, search->selection.volume, seen)) || error_no_memory(err);
     free(seen);
     ok = ok && run_workers(&survey) && report_finish(scene, search, report, err);
     free(survey.mothers.items);

@@ -12,7 +12,7 @@ struct overlap {
     uint32_t volumes[2];    /* two siblings, or the daughter and its mother */
     uint32_t placements[2]; /* of the siblings; the daughter's twice for a protrusion */
     uint32_t mother;
-    struct vec3 point; /* in the subject's frame, at one placement of the mother */
+    struct vec3 point; /* in the selection's frame, at one placement of the mother */
     double depth;
     size_t count; /* placement records of this pair that overlap */
 };
@@ -20,7 +20,7 @@ struct overlap {
 struct overlap_search {
     /* Only what lies in its volume and cylinder is reported. A pair is left out if either is hidden, or if
      * both have a material of weight 0. Its resident is unused. */
-    struct subject subject;
+    struct selection selection;
     unsigned samples; /* rays for each placement and for each pair of siblings; 0 for the default */
     double tolerance; /* what is no deeper counts as touching; 0 for the default */
     unsigned threads; /* 0 for all cores */

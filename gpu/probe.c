@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "gpu/builder/built.h"
-#include "gpu/subject.h"
+#include "gpu/selection.h"
 
 #define TRACE_DOUBLE 1
 #include "gpu/trace/walk.h"
@@ -27,10 +27,10 @@ struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3
     struct sightline line = {p, d, 0, 0};
     sightline_nudge(&line, SEAM_NUDGE * (1 + fabs(p.x) + fabs(p.y) + fabs(p.z)));
     struct packet packet = packet_of(&line);
-    struct inquiry inquiry = {scene_top_record(scene, volume), packet.ray, splat(greater(from, -FAR)),
+    struct inquiry inquiry = {scene_top_record(scene, volume), packet.ray, splat(max_of(from, -FAR)),
                               splat(FAR / 2), splat(0)};
     struct span span = solid_span(&view, inquiry, splat(0)).span;
-    return (struct chord){greater(span.lo[0], from), span.hi[0],
+    return (struct chord){max_of(span.lo[0], from), span.hi[0],
                           span.next[0] > from ? span.next[0] : PROBE_FAR};
 }
 
@@ -39,7 +39,7 @@ static bool nodes_overlap(const struct node *node, struct bounds box)
     struct vec3 centre = {node->centre[0], node->centre[1], node->centre[2]},
                 half = {node->half[0], node->half[1], node->half[2]};
     return !bounds_is_empty(
-        bounds_meet(box, (struct bounds){vec3_sub(centre, half), vec3_add(centre, half)}));
+        bounds_intersection(box, (struct bounds){vec3_sub(centre, half), vec3_add(centre, half)}));
 }
 
 void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(void *context, uint32_t rival),
@@ -98,7 +98,7 @@ static size_t first_stay_in(const struct lister *lister, uint32_t mother)
 static bool add_segment(struct lister *lister, const struct stay *stay, double from, double to)
 {
     struct track *track = lister->track;
-    if (to - from <= lister->least_step || is_assembly(lister->scene->model, stay->volume))
+    if (to - from <= lister->least_step || model_is_assembly(lister->scene->model, stay->volume))
         return true;
     /* Where two volumes touch, the next starts exactly where the last ended. */
     double last = track->segments.count ? track->segments.items[track->segments.count - 1].to : -INFINITY;
@@ -116,7 +116,7 @@ static bool list_segments(struct lister *lister, const struct stay *stay)
             break;
         if (!add_segment(lister, stay, from, inner->from) || !list_segments(lister, inner))
             return false;
-        from = greater(from, inner->to);
+        from = max_of(from, inner->to);
     }
     return add_segment(lister, stay, from, stay->to);
 }
@@ -138,8 +138,8 @@ static bool walk_stays(struct lister *lister, const struct pass *pass, struct si
                              PROBE_MAX_VISITS);
         double offset = start + walk.now.level.offset[0] + c.shift[0];
         uint32_t mother = c.item == pass->top ? NO_INDEX : walk.now.level.label;
-        struct stay stay = {greater(near, offset + c.lo[0]),
-                            lesser(far, offset + c.hi[0]),
+        struct stay stay = {max_of(near, offset + c.lo[0]),
+                            min_of(far, offset + c.hi[0]),
                             (uint32_t)track->visits.count,
                             mother,
                             scene_record_volume(lister->scene, c.item),
@@ -163,16 +163,16 @@ static void merge_top_visits(struct track *track)
             visits[i].mother = 0;
 }
 
-bool probe_ray(const struct scene *scene, const struct subject *subject, struct vec3 origin,
+bool probe_ray(const struct scene *scene, const struct selection *selection, struct vec3 origin,
                struct vec3 direction, double near, double far, struct track *track, struct error *err)
 {
     *track = (struct track){0};
-    struct pass pass = subject_pass(scene, subject);
+    struct pass pass = selection_pass(scene, selection);
     uint32_t halt = HALT_NONE;
     pass.weights64 = NULL;
     pass.halt = &halt;
     struct lister lister = {.scene = scene, .track = track, .least_step = pass_least_step(&pass)};
-    bool ok = scene_can_trace(scene, subject->volume, err) &&
+    bool ok = scene_can_trace(scene, selection->volume, err) &&
               walk_stays(&lister, &pass, (struct sightline){origin, direction, near, far}, err) &&
               halt_check(&halt, err);
     if (ok && lister.stays.count) {

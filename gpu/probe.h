@@ -35,7 +35,7 @@ struct segment {
     double from, to;
     uint32_t volume;
     uint32_t visit; /* follow `mother` up to visit 0 for the path */
-    bool hidden;    /* by the subject's tags; its daughters are not listed */
+    bool hidden;    /* by the selection's tags; its daughters are not listed */
 };
 
 struct track {
@@ -43,8 +43,8 @@ struct track {
     ARRAY(struct visit) visits;
 };
 
-/* Lists what origin + t direction crosses for near <= t <= far, within the subject's cylinder. `direction` is
- * a unit vector. The subject's resident and weights are unused. Free the track on failure too. */
-bool probe_ray(const struct scene *scene, const struct subject *subject, struct vec3 origin,
+/* Lists what origin + t direction crosses for near <= t <= far, within the selection's cylinder. `direction`
+ * is a unit vector. The selection's resident and weights are unused. Free the track on failure too. */
+bool probe_ray(const struct scene *scene, const struct selection *selection, struct vec3 origin,
                struct vec3 direction, double near, double far, struct track *track, struct error *err);
 void track_free(struct track *track);

@@ -73,7 +73,7 @@ static void finish_volume(struct builder *builder, uint32_t index)
     }
     facts->radius = bounds_is_empty(box) ? 0 : bounds_reach(box, facts->middle);
     record->role = index;
-    record->head.bulk = (uint8_t)lesser(UINT8_MAX, log2(facts->placements));
+    record->head.bulk = (uint8_t)min_of(UINT8_MAX, log2(facts->placements));
     record->head.material = volume->material;
     describe_solid(scene, index, record);
     record->head.traits |= scene_solid(scene, index)->faint ? TRAIT_FAINT : 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/base/error.h"
-#include "gpu/model.h"
+#include "gpu/model/model.h"
 
 enum {
     SCENE_MAX_DEPTH = 64,           /* volumes inside one another, the world included */
@@ -30,7 +30,7 @@ double scene_placements(const struct scene *scene, uint32_t volume);
 /* The box about a volume's solid, after `map` (NULL: in its own frame). Empty for an empty solid. */
 struct bounds scene_bounds(const struct scene *scene, uint32_t volume, const struct affine *map);
 
-/* How many tags a subject has. The first are the volumes'; the rest are for volumes within assemblies. */
+/* How many tags a selection has. The first are the volumes'; the rest are for volumes within assemblies. */
 size_t scene_roles(const struct scene *scene);
 uint32_t scene_role(const struct scene *scene, uint32_t placement);
 /* Fills in the other tags from those of the principal volumes. Where an assembly and a part of it both have

@@ -56,10 +56,10 @@ void tone_settle(struct tone *tone, const struct census *census, bool is_differe
         return;
     }
     double least = from_bits(~census->least_inverted), most = from_bits(census->most);
-    double high = tone->bits == 8 ? lesser(most, bin_edge(quantile_bin(census, BRIGHTEST_SHARE) + 1)) : most;
+    double high = tone->bits == 8 ? min_of(most, bin_edge(quantile_bin(census, BRIGHTEST_SHARE) + 1)) : most;
     if (high < least * 1.1 || high < most * LOG_RANGE ||
         quantile_bin(census, BRIGHTEST_SHARE) == quantile_bin(census, DARKEST_SHARE))
-        high = most; /* what stands out from a plain background is the subject */
+        high = most; /* what stands out from a plain background is the selection */
     high = high > FLT_MIN / ASKED_LOG_RANGE ? high : 1;
     bool flat = least > high * (1 - 1e-4);
     struct tone linear = {tone->bits, TONE_LINEAR, true,
@@ -68,9 +68,8 @@ void tone_settle(struct tone *tone, const struct census *census, bool is_differe
                                                               : least,
                           high};
     struct tone logarithmic = {tone->bits, TONE_LOG, true,
-                               greater(least, bin_edge(quantile_bin(census, DARKEST_SHARE))), high};
-    logarithmic.low =
-        greater(logarithmic.low, high * (tone->scale == TONE_LOG ? ASKED_LOG_RANGE : LOG_RANGE));
+                               max_of(least, bin_edge(quantile_bin(census, DARKEST_SHARE))), high};
+    logarithmic.low = max_of(logarithmic.low, high * (tone->scale == TONE_LOG ? ASKED_LOG_RANGE : LOG_RANGE));
     if (logarithmic.low > high * (1 - 1e-4))
         logarithmic.low = high / 10;
     bool use_log = tone->scale == TONE_LOG;
@@ -81,14 +80,14 @@ void tone_settle(struct tone *tone, const struct census *census, bool is_differe
 
 static float within_float(double value)
 {
-    return (float)greater(-FLT_MAX, lesser(FLT_MAX, value));
+    return (float)max_of(-FLT_MAX, min_of(FLT_MAX, value));
 }
 
 struct tone_curve tone_curve_of(const struct tone *tone)
 {
     bool logarithmic = tone->scale == TONE_LOG;
     double top = tone->bits == 8 ? UINT8_MAX : UINT16_MAX,
-           low = logarithmic ? greater(tone->low, FLT_MIN) : tone->low;
+           low = logarithmic ? max_of(tone->low, FLT_MIN) : tone->low;
     double gain = top / (logarithmic ? log2(tone->high / low) : tone->high - low);
     return (struct tone_curve){logarithmic, within_float(low), gain > 0 ? within_float(gain) : FLT_MAX,
                                (float)top};

@@ -32,7 +32,7 @@ add_library(
   store/record.c
   store/store.c)
 target_compile_definitions(xrayd_server PUBLIC XRAYD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(xrayd_server PUBLIC xrayd_api xrayd_config xrayd_gdml PkgConfig::SERVER_LIBRARIES)
+target_link_libraries(xrayd_server PUBLIC xrayd_api xrayd_config xrayd_formats PkgConfig::SERVER_LIBRARIES)
 
 add_executable(xrayd main.c)
 target_link_libraries(xrayd PRIVATE xrayd_server xrayd_cli)

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/gdml/gdml.h"
+#include "server/formats/formats.h"
 #include "server/limits/heap.h"
 #include "server/log.h"
 #include "server/store/files.h"
 
 static struct scene *build_from_files(void *files, struct error *err)
 {
-    struct model *model = gdml_read(files, err);
+    struct model *model = formats_read(files, err);
     return model ? scene_build(model, err) : NULL;
 }
 
@@ -153,8 +153,8 @@ json_t *library_add(struct service *service, const struct submission *submission
         !gate_enter(&service->uploads, patience, err))
         return NULL;
     json_t *whole = NULL;
-    struct upload *files = upload_open(submission->bytes, submission->size, submission->entry,
-                                       service->config->max_unpacked, err);
+    struct upload *files = formats_open(submission->bytes, submission->size, submission->entry,
+                                        service->config->max_unpacked, err);
     if (files) {
         whole = add_files(service, submission, files, patience, created, err);
         upload_free(files);

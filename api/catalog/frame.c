@@ -79,7 +79,7 @@ static struct lump lump_of(const struct survey *survey, const struct piece *piec
 static void merge(struct lump *lump, const struct lump *other)
 {
     for (int face = 0; face < FACES; face++)
-        lump->faces[face] = greater(lump->faces[face], other->faces[face]);
+        lump->faces[face] = max_of(lump->faces[face], other->faces[face]);
     for (int weight = 0; weight < WEIGHT_COUNT; weight++)
         lump->weights[weight] += other->weights[weight];
 }
@@ -152,13 +152,13 @@ static double side_of(const struct lump *lump, int axis)
 
 static double longest_side(const struct lump *lump)
 {
-    return greater(side_of(lump, 0), greater(side_of(lump, 1), side_of(lump, 2)));
+    return max_of(side_of(lump, 0), max_of(side_of(lump, 1), side_of(lump, 2)));
 }
 
 static double second_side(const struct lump *lump)
 {
     double x = side_of(lump, 0), y = side_of(lump, 1);
-    return greater(lesser(x, y), lesser(greater(x, y), side_of(lump, 2)));
+    return max_of(min_of(x, y), min_of(max_of(x, y), side_of(lump, 2)));
 }
 
 /* Draws a face in, by bisection, for as long as no more than the stray share of a weight crosses it. */
@@ -186,7 +186,7 @@ static struct lump find_core(const struct survey *survey)
         merge(survey->lumps.items[i].of_hall ? &hall : &detector, &survey->lumps.items[i]);
     for (int weight = 0; weight < WEIGHT_COUNT; weight++)
         for (int face = 0; face < FACES && detector.weights[weight] > 0; face++)
-            core.faces[face] = greater(core.faces[face], draw_in(survey, &detector, face, weight));
+            core.faces[face] = max_of(core.faces[face], draw_in(survey, &detector, face, weight));
     return detector.weights[WEIGHT_PLACEMENTS] > 0 ? core : hall;
 }
 
@@ -196,7 +196,7 @@ static bool admit_stone(struct survey *survey, const struct lump *core)
     double longest = 0;
     for (size_t i = 0; i < survey->lumps.count; i++)
         if (survey->lumps.items[i].of_hall)
-            longest = greater(longest, longest_side(&survey->lumps.items[i]));
+            longest = max_of(longest, longest_side(&survey->lumps.items[i]));
     if (longest == 0 || longest > WALL_SIZE * second_side(core))
         return false;
     for (size_t i = 0; i < survey->lumps.count; i++)

@@ -9,14 +9,14 @@ enum reach { REACH_NONE, REACH_SOME, REACH_ALL /* of the volume and all that is 
 
 struct cylinder_walk {
     const struct scene *scene;
-    const struct subject *subject;
+    const struct selection *selection;
     unsigned char *reach; /* for each volume */
     size_t tested;
 };
 
-static bool is_hidden(const struct subject *subject, uint32_t volume)
+static bool is_hidden(const struct selection *selection, uint32_t volume)
 {
-    return subject->tags && subject->tags[volume] == TAG_HIDDEN;
+    return selection->tags && selection->tags[volume] == TAG_HIDDEN;
 }
 
 /* The radius about the z axis that a barrel or a ring leaves free; 0 for other solids. */
@@ -27,7 +27,7 @@ static double bore_of(const struct model *model, uint32_t volume, const struct a
         return 0;
     double bore = INFINITY;
     for (size_t i = 0; i < shape->polycone.count; i++)
-        bore = lesser(bore, shape->polycone.planes[i].rmin);
+        bore = min_of(bore, shape->polycone.planes[i].rmin);
     return bore - hypot(to_top->shift.x, to_top->shift.y);
 }
 
@@ -38,19 +38,19 @@ static enum reach reach_of(struct cylinder_walk *walk, uint32_t volume, const st
     struct bounds box = scene_bounds(walk->scene, volume, to_top);
     struct vec3 centre = bounds_centre(box), half = bounds_half(box);
     double x = fabs(centre.x), y = fabs(centre.y), z = fabs(centre.z);
-    double nearest = greater(hypot(greater(x - half.x, 0), greater(y - half.y, 0)),
-                             bore_of(scene_model(walk->scene), volume, to_top));
-    const struct subject *subject = walk->subject;
-    if (bounds_is_empty(box) || nearest >= subject->within_r || z - half.z >= subject->within_z)
+    double nearest = max_of(hypot(max_of(x - half.x, 0), max_of(y - half.y, 0)),
+                            bore_of(scene_model(walk->scene), volume, to_top));
+    const struct selection *selection = walk->selection;
+    if (bounds_is_empty(box) || nearest >= selection->within_r || z - half.z >= selection->within_z)
         return REACH_NONE;
-    bool inside = hypot(x + half.x, y + half.y) <= subject->within_r && z + half.z <= subject->within_z;
+    bool inside = hypot(x + half.x, y + half.y) <= selection->within_r && z + half.z <= selection->within_z;
     return inside ? REACH_ALL : REACH_SOME;
 }
 
 /* `to_top` is NULL within a volume that is all inside the cylinder. */
 static void mark_reach(struct cylinder_walk *walk, uint32_t index, const struct affine *to_top)
 {
-    if (walk->reach[index] == REACH_ALL || is_hidden(walk->subject, index))
+    if (walk->reach[index] == REACH_ALL || is_hidden(walk->selection, index))
         return;
     enum reach reach = to_top ? reach_of(walk, index, to_top) : REACH_ALL;
     if (reach == REACH_NONE)
@@ -68,15 +68,15 @@ static void mark_reach(struct cylinder_walk *walk, uint32_t index, const struct 
         walk->reach[volume->principal] = REACH_SOME;
 }
 
-static bool mark_outside(const struct scene *scene, const struct subject *subject, struct tree *tree)
+static bool mark_outside(const struct scene *scene, const struct selection *selection, struct tree *tree)
 {
-    if (isinf(subject->within_r) && isinf(subject->within_z))
+    if (isinf(selection->within_r) && isinf(selection->within_z))
         return true;
     const struct model *model = scene_model(scene);
-    struct cylinder_walk walk = {scene, subject, calloc(model->volumes.count, 1), 0};
+    struct cylinder_walk walk = {scene, selection, calloc(model->volumes.count, 1), 0};
     if (!walk.reach)
         return false;
-    mark_reach(&walk, subject->volume, &AFFINE_IDENTITY);
+    mark_reach(&walk, selection->volume, &AFFINE_IDENTITY);
     for (size_t i = 0; i < tree->nodes.count; i++) {
         struct tree_node *node = &tree->nodes.items[i];
         node->outside = walk.reach[model->volumes.items[node->volume].principal] == REACH_NONE;
@@ -93,7 +93,7 @@ struct tally {
 
 struct level_walk {
     const struct model *model;
-    const struct subject *subject;
+    const struct selection *selection;
     struct tree *tree;
     struct tally *tallies;     /* for each volume */
     ARRAY(uint32_t) levels[2]; /* the volumes at those two levels */
@@ -101,7 +101,7 @@ struct level_walk {
 
 static bool meet(struct level_walk *walk, struct tree_node met)
 {
-    if (is_hidden(walk->subject, met.volume))
+    if (is_hidden(walk->selection, met.volume))
         return true;
     const struct volume *volume = &walk->model->volumes.items[met.volume];
     const struct volume *principal = &walk->model->volumes.items[volume->principal];
@@ -150,19 +150,19 @@ static bool open_level(struct level_walk *walk, unsigned depth)
     return true;
 }
 
-bool tree_list(const struct scene *scene, const struct subject *subject, unsigned depth, struct tree *tree,
-               struct error *err)
+bool tree_list(const struct scene *scene, const struct selection *selection, unsigned depth,
+               struct tree *tree, struct error *err)
 {
     const struct model *model = scene_model(scene);
     struct level_walk walk = {
-        model, subject, tree, calloc(model->volumes.count, sizeof(struct tally)), {{0}}};
-    bool ok = walk.tallies && meet(&walk, (struct tree_node){.volume = subject->volume, .copies = 1});
+        model, selection, tree, calloc(model->volumes.count, sizeof(struct tally)), {{0}}};
+    bool ok = walk.tallies && meet(&walk, (struct tree_node){.volume = selection->volume, .copies = 1});
     for (unsigned level = 0; ok && level < depth && walk.levels[level % 2].count; level++)
         ok = open_level(&walk, level);
     free(walk.tallies);
     free(walk.levels[0].items);
     free(walk.levels[1].items);
-    return (ok && mark_outside(scene, subject, tree)) || error_no_memory(err);
+    return (ok && mark_outside(scene, selection, tree)) || error_no_memory(err);
 }
 
 struct affine tree_to_top(const struct tree *tree, uint32_t node)

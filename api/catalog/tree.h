@@ -1,4 +1,4 @@
-/* The logical volumes and assemblies in a subject, each once. */
+/* The logical volumes and assemblies in a selection, each once. */
 #pragma once
 
 #include <limits.h>
@@ -8,12 +8,12 @@
 
 struct tree_node {
     uint32_t volume; /* the principal, or the variant that was met first */
-    uint32_t mother; /* the node that it was first met in; unused in node 0, the subject's volume */
+    uint32_t mother; /* the node that it was first met in; unused in node 0, the selection's volume */
     const struct affine *to_mother;
     unsigned depth;
     double copies;
     bool repeats; /* an earlier node has its principal: it is here only for daughters of its own */
-    bool outside; /* no copy's bounds reach into the subject's cylinder */
+    bool outside; /* no copy's bounds reach into the selection's cylinder */
 };
 
 struct tree {
@@ -23,7 +23,7 @@ struct tree {
 #define TREE_WHOLE UINT_MAX
 
 /* Goes at most `depth` levels down. The caller frees `nodes.items`, on failure too. */
-bool tree_list(const struct scene *scene, const struct subject *subject, unsigned depth, struct tree *tree,
-               struct error *err);
-/* From a node's frame to the subject's. */
+bool tree_list(const struct scene *scene, const struct selection *selection, unsigned depth,
+               struct tree *tree, struct error *err);
+/* From a node's frame to the selection's. */
 struct affine tree_to_top(const struct tree *tree, uint32_t node);

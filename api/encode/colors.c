@@ -29,8 +29,8 @@ static const uint32_t series[] = {0x3465a4, 0xf2a33c, 0x3d9464, 0xd1495b, 0x8ec6
 
 static uint32_t interpolate(const uint32_t *stops, size_t count, double share)
 {
-    double place = greater(0, lesser(share, 1)) * (double)(count - 1);
-    size_t below = (size_t)lesser(place, (double)(count - 2));
+    double place = max_of(0, min_of(share, 1)) * (double)(count - 1);
+    size_t below = (size_t)min_of(place, (double)(count - 2));
     uint32_t color = 0;
     for (int shift = 0; shift < 24; shift += 8) {
         double low = stops[below] >> shift & 0xff, high = stops[below + 1] >> shift & 0xff;
@@ -55,7 +55,7 @@ static uint32_t mix(double luma, double chroma, double hue)
     const double channels[] = {luma + 1.402 * red, luma - 0.344 * blue - 0.714 * red, luma + 1.772 * blue};
     uint32_t color = 0;
     for (size_t i = 0; i < COUNT(channels); i++)
-        color = color << 8 | (uint32_t)lround(255 * greater(0, lesser(channels[i], 1)));
+        color = color << 8 | (uint32_t)lround(255 * max_of(0, min_of(channels[i], 1)));
     return color;
 }
 
@@ -64,7 +64,7 @@ uint32_t color_of_material(const struct model *model, uint32_t material)
     double density = model->materials.items[material].density, hue = GOLDEN_ANGLE * material;
     if (density < 0.01) /* a gas */
         return mix(density < 1e-6 ? 0.96 : 0.92, 0.025, hue);
-    return mix(greater(0.3, 0.66 - 0.26 * log10(greater(density, 0.3))), 0.2, hue);
+    return mix(max_of(0.3, 0.66 - 0.26 * log10(max_of(density, 0.3))), 0.2, hue);
 }
 
 uint32_t color_of_series(size_t index)

@@ -1,7 +1,7 @@
 /* Colour maps, and the colours of materials. A colour is 0xrrggbb in sRGB. */
 #pragma once
 
-#include "gpu/model.h"
+#include "gpu/model/model.h"
 
 enum colormap {
     COLORMAP_GRAY,

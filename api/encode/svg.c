@@ -64,15 +64,15 @@ static size_t shown_size(const struct figure *figure, size_t entry)
 
 static size_t legend_rows(const struct figure *figure)
 {
-    return (size_t)greater(figure->height / LEGEND_LINE, 20);
+    return (size_t)max_of(figure->height / LEGEND_LINE, 20);
 }
 
 static double legend_column_width(const struct figure *figure)
 {
     double letters = 0;
     for (size_t i = 0; i < figure->legend_count; i++)
-        letters = greater(letters, (double)utf8_count(figure->legend[i].name, shown_size(figure, i)));
-    return SWATCH + LETTER_WIDTH * (1 + lesser(letters, LEGEND_MAX_LETTERS)) + GAP / 2.0;
+        letters = max_of(letters, (double)utf8_count(figure->legend[i].name, shown_size(figure, i)));
+    return SWATCH + LETTER_WIDTH * (1 + min_of(letters, LEGEND_MAX_LETTERS)) + GAP / 2.0;
 }
 
 static void add_legend(struct text *svg, const struct figure *figure)
@@ -106,7 +106,7 @@ double svg_y(const struct figure *figure, double value)
 double svg_tick_step(const struct axis *axis, double length)
 {
     static const double decimal[] = {1, 2, 5, 10}, degrees[] = {15, 30, 45, 90, 180};
-    double least = (axis->high - axis->low) / greater(length / TICK_SPACING, 2);
+    double least = (axis->high - axis->low) / max_of(length / TICK_SPACING, 2);
     for (size_t i = 0; axis->in_degrees && least > 10 && i < COUNT(degrees); i++)
         if (degrees[i] >= least)
             return degrees[i];
@@ -161,11 +161,11 @@ static void add_ticks(struct text *svg, const struct figure *figure, bool uprigh
 void svg_begin(struct text *svg, const struct figure *figure)
 {
     size_t rows = legend_rows(figure), columns = (figure->legend_count + rows - 1) / rows;
-    double heading = 0.8 * LETTER_WIDTH * lesser((double)strlen(figure->subtitle), HEADING_MAX_LETTERS);
+    double heading = 0.8 * LETTER_WIDTH * min_of((double)strlen(figure->subtitle), HEADING_MAX_LETTERS);
     double width =
-        LEFT + GAP + greater(figure->width + (double)columns * legend_column_width(figure), heading);
-    double legend_height = LEGEND_LINE * lesser((double)rows, (double)figure->legend_count);
-    double height = TOP + greater(figure->height + BOTTOM, legend_height + GAP);
+        LEFT + GAP + max_of(figure->width + (double)columns * legend_column_width(figure), heading);
+    double legend_height = LEGEND_LINE * min_of((double)rows, (double)figure->legend_count);
+    double height = TOP + max_of(figure->height + BOTTOM, legend_height + GAP);
     text_format(svg,
                 "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" "
                 "width=\"%.0f\" height=\"%.0f\" viewBox=\"0 0 %.0f %.0f\" font-family=\"Helvetica, Arial, "

@@ -69,8 +69,8 @@ static void measure_columns(const json_t *cells, struct layout *layouts, struct 
         const json_t *row = json_array_get(cells, r);
         for (size_t c = 0; c < json_array_size(row); c++) {
             const char *field = format_cell(cell, json_array_get(row, c), TEXT_DIGITS);
-            double width = lesser((double)utf8_count(field, strlen(field)), MAX_PADDED_WIDTH);
-            layouts[c].width = (int)greater(layouts[c].width, width);
+            double width = min_of((double)utf8_count(field, strlen(field)), MAX_PADDED_WIDTH);
+            layouts[c].width = (int)max_of(layouts[c].width, width);
             layouts[c].to_the_right |= json_is_number(json_array_get(row, c));
         }
     }
@@ -88,7 +88,7 @@ static void write_aligned(struct text *text, const json_t *cells, struct text *c
         for (size_t c = 0; c < columns; c++) {
             const char *field = format_cell(cell, json_array_get(json_array_get(cells, r), c), TEXT_DIGITS);
             bool last = c + 1 == columns;
-            int padding = (int)greater(layouts[c].width - (double)utf8_count(field, strlen(field)), 0);
+            int padding = (int)max_of(layouts[c].width - (double)utf8_count(field, strlen(field)), 0);
             int before = layouts[c].to_the_right ? padding : 0, after = last ? 0 : padding - before;
             text_format(text, "%*s%s%*s%s", before, "", field, after, "", last ? "\n" : "  ");
         }

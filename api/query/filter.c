@@ -149,7 +149,7 @@ bool filter_make_tags(struct filter *filter, struct error *err)
             side->tags = arena_take(&filter->arena, scene_roles(side->geometry->scene), sizeof *side->tags);
         if (!side->tags)
             return error_no_memory(err);
-        side->subject.tags = side->tags;
+        side->selection.tags = side->tags;
     }
     return true;
 }
@@ -192,12 +192,12 @@ static bool choose_volume(struct filter *filter, const struct value *value, stru
     for (size_t i = 0; i < filter->count; i++) {
         struct side *side = &filter->sides[i];
         if (volumes[i] != NAME_ABSENT)
-            side->subject.volume = volumes[i];
+            side->selection.volume = volumes[i];
         else if (filter_make_tags(filter, err))
-            side->tags[side->subject.volume] = TAG_HIDDEN;
+            side->tags[side->selection.volume] = TAG_HIDDEN;
         else
             return false;
-        if (!scene_can_trace(side->geometry->scene, side->subject.volume, err))
+        if (!scene_can_trace(side->geometry->scene, side->selection.volume, err))
             return false;
     }
     return true;
@@ -212,10 +212,10 @@ static bool add_side(struct filter *filter, const struct geometry *geometry, con
         return error_no_memory(err);
     for (size_t i = 0; i < model->materials.count; i++)
         weights[i] = i < model_named_materials(model);
-    struct subject subject = {.resident = geometry->resident, .volume = model->world, .weights = weights};
-    subject.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
-    subject.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;
-    filter->sides[filter->count++] = (struct side){geometry, model, subject, weights, NULL, NULL};
+    struct selection selection = {.resident = geometry->resident, .volume = model->world, .weights = weights};
+    selection.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
+    selection.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;
+    filter->sides[filter->count++] = (struct side){geometry, model, selection, weights, NULL, NULL};
     return true;
 }
 
@@ -247,10 +247,10 @@ void filter_free(struct filter *filter)
 bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err)
 {
     const struct side *side = filter->leading;
-    if (!catalog_frame(side->geometry->catalog, side->geometry->scene, side->subject.volume, frame, err))
+    if (!catalog_frame(side->geometry->catalog, side->geometry->scene, side->selection.volume, frame, err))
         return false;
-    double r = side->subject.within_r, z = side->subject.within_z;
-    struct bounds cut = bounds_meet(*frame, (struct bounds){{-r, -r, -z}, {r, r, z}});
+    double r = side->selection.within_r, z = side->selection.within_z;
+    struct bounds cut = bounds_intersection(*frame, (struct bounds){{-r, -r, -z}, {r, r, z}});
     if (cut.min.x < cut.max.x && cut.min.y < cut.max.y && cut.min.z < cut.max.z)
         *frame = cut;
     return true;

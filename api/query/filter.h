@@ -10,10 +10,10 @@ extern const struct rule filter_rules[];
 struct side {
     const struct geometry *geometry;
     const struct model *model;
-    struct subject subject; /* it points at the arrays below */
-    double *weights;        /* 1 for a material that counts and else 0, until quantity_weigh() */
-    uint16_t *tags;         /* NULL until a volume has one */
-    uint16_t *listed;       /* for each material, while a list of them is read */
+    struct selection selection; /* it points at the arrays below */
+    double *weights;            /* 1 for a material that counts and else 0, until quantity_weigh() */
+    uint16_t *tags;             /* NULL until a volume has one */
+    uint16_t *listed;           /* for each material, while a list of them is read */
 };
 
 /* Starts zeroed. */

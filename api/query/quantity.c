@@ -78,7 +78,7 @@ static bool refuse_material(const struct model *model, const struct volume *volu
 
 static bool check_unknown_unused(const struct side *side, enum quantity quantity, struct error *err)
 {
-    struct subject everywhere = side->subject;
+    struct selection everywhere = side->selection;
     everywhere.within_r = everywhere.within_z = INFINITY;
     struct tree tree = {0};
     bool ok = tree_list(side->geometry->scene, &everywhere, TREE_WHOLE, &tree, err);

@@ -168,7 +168,7 @@ struct vec3 value_vector(const struct value *value)
 bool value_direction(const struct value *value, struct vec3 *direction, struct error *err)
 {
     struct vec3 d = value_vector(value);
-    double largest = greater(fabs(d.x), greater(fabs(d.y), fabs(d.z)));
+    double largest = max_of(fabs(d.x), max_of(fabs(d.y), fabs(d.z)));
     if (largest == 0)
         return error_set(err, ERROR_PARAMETER, "%s must not be 0,0,0", value->key);
     /* Scaled first, since the square of a tiny length is 0. */

@@ -62,7 +62,7 @@ const struct rule range_rules[] = {
 static double range_end(double distance)
 {
     double far = 10 * MODEL_MAX_LENGTH;
-    return isinf(distance) ? distance : greater(-far, lesser(distance, far));
+    return isinf(distance) ? distance : max_of(-far, min_of(distance, far));
 }
 
 struct camera view_outwards(const struct query *query, enum projection projection)
@@ -131,7 +131,7 @@ static bool read_plane(const struct query *query, struct camera *camera, struct 
     if (!read_basis(query, camera, err))
         return false;
     struct vec3 throw = vec3_sub(camera->origin, camera->source);
-    if (query->source.given && fabs(vec3_dot(throw, camera->w)) <= PARALLEL * greater(vec3_length(throw), 1))
+    if (query->source.given && fabs(vec3_dot(throw, camera->w)) <= PARALLEL * max_of(vec3_length(throw), 1))
         return error_set(
             err, ERROR_PARAMETER,
             "source lies in the image plane: move it or origin, or choose another view or direction");

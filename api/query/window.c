@@ -25,17 +25,17 @@ static struct bounds shadow_of(const struct camera *camera, struct bounds box)
 {
     double furthest = 0;
     for (int corner = 0; camera->projection == PROJECTION_CONE && corner < 8; corner++)
-        furthest = greater(furthest, share_of_throw(camera, corner_of(box, corner)));
+        furthest = max_of(furthest, share_of_throw(camera, corner_of(box, corner)));
     struct bounds shadow = BOUNDS_EMPTY;
     for (int corner = 0; corner < 8; corner++) {
         struct vec3 point = corner_of(box, corner);
         if (furthest > LEAST_SIZE) {
-            double share = greater(share_of_throw(camera, point), NEAREST_TO_SOURCE * furthest);
+            double share = max_of(share_of_throw(camera, point), NEAREST_TO_SOURCE * furthest);
             point = vec3_add(camera->source, vec3_scale(vec3_sub(point, camera->source), 1 / share));
         }
         point = vec3_sub(point, camera->origin);
         point = (struct vec3){vec3_dot(point, camera->u), vec3_dot(point, camera->v), 0};
-        shadow = bounds_join(shadow, (struct bounds){point, point});
+        shadow = bounds_union(shadow, (struct bounds){point, point});
     }
     return shadow;
 }
@@ -44,9 +44,9 @@ void window_around(struct camera *camera, struct bounds box)
 {
     struct bounds shadow = shadow_of(camera, box);
     struct vec3 centre = bounds_centre(shadow), half = vec3_scale(bounds_half(shadow), MARGIN);
-    double least = greater(greater(half.x, half.y) / MAX_RATIO, LEAST_SIZE * greater(vec3_length(centre), 1));
+    double least = max_of(max_of(half.x, half.y) / MAX_RATIO, LEAST_SIZE * max_of(vec3_length(centre), 1));
     for (int axis = 0; axis < 2; axis++) {
-        double reach = greater(vec3_axis(half, axis), least);
+        double reach = max_of(vec3_axis(half, axis), least);
         camera->window[2 * axis] = vec3_axis(centre, axis) - reach;
         camera->window[2 * axis + 1] = vec3_axis(centre, axis) + reach;
     }
@@ -57,9 +57,9 @@ void window_complete_size(double size[2], double ratio)
     if (size[0] == 0 && size[1] == 0)
         size[ratio >= 1 ? 0 : 1] = DEFAULT_SIDE;
     if (size[0] == 0)
-        size[0] = greater(round(size[1] * ratio), 1);
+        size[0] = max_of(round(size[1] * ratio), 1);
     if (size[1] == 0)
-        size[1] = greater(round(size[0] / ratio), 1);
+        size[1] = max_of(round(size[0] / ratio), 1);
 }
 
 /* The nearest double to count x 10^exponent, which prints as briefly as that. */
@@ -72,7 +72,7 @@ void window_square_pixels(struct camera *camera)
 {
     double *window = camera->window;
     const double size[2] = {camera->width, camera->height};
-    double pixel = greater((window[1] - window[0]) / size[0], (window[3] - window[2]) / size[1]);
+    double pixel = max_of((window[1] - window[0]) / size[0], (window[3] - window[2]) / size[1]);
     int exponent = (int)floor(log10(pixel)) - 2; /* three digits for a pixel */
     double unit = decimal(1, exponent), units = ceil(pixel / unit);
     for (int axis = 0; axis < 2; axis++) {

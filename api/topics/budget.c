@@ -82,7 +82,7 @@ static double rays_a_bin(const struct budget *budget)
     bool on_cpu = strcmp(engine_info(budget->inquiry->question->engine)->backend, "cpu") == 0;
     if (rays->given)
         return ceil(rays->numbers[0] / budget->bins);
-    return greater(ceil((double)(on_cpu ? CPU_RAYS : GPU_RAYS) / budget->bins), LEAST_RAYS_A_BIN);
+    return max_of(ceil((double)(on_cpu ? CPU_RAYS : GPU_RAYS) / budget->bins), LEAST_RAYS_A_BIN);
 }
 
 /* A bin's rays are about as far apart in both angles, and fill whole tiles if there are enough of them. */
@@ -98,8 +98,8 @@ static struct camera camera_of(const struct budget *budget)
     double rays = rays_a_bin(budget);
     bool tiled = rays >= 16 * TILE_PIXELS;
     double across = tiled ? TILE_WIDTH : 1, down = tiled ? TILE_HEIGHT : 1;
-    double width = lesser(sqrt(rays * ratio), rays / (tiled ? 2 * down : 1));
-    camera.width = (uint32_t)(across * greater(round(width / across), 1));
+    double width = min_of(sqrt(rays * ratio), rays / (tiled ? 2 * down : 1));
+    camera.width = (uint32_t)(across * max_of(round(width / across), 1));
     camera.height = (uint32_t)(down * ceil(rays / camera.width / down));
     return camera;
 }

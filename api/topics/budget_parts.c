@@ -46,7 +46,7 @@ static bool start_with_rest(struct filter *filter, struct legend *legend, size_t
     if (!start_legend(filter, legend, 1 + others, err))
         return false;
     legend->names[legend->count++] =
-        filter->leading->model->volumes.items[filter->leading->subject.volume].name;
+        filter->leading->model->volumes.items[filter->leading->selection.volume].name;
     return true;
 }
 
@@ -87,7 +87,7 @@ static bool tag_daughters(struct filter *filter, struct side *side, uint32_t ind
 static bool split_by_daughters(struct filter *filter, const struct value *mother, struct legend legends[2],
                                struct error *err)
 {
-    uint32_t mothers[2] = {filter->sides[0].subject.volume, filter->sides[1].subject.volume};
+    uint32_t mothers[2] = {filter->sides[0].selection.volume, filter->sides[1].selection.volume};
     if (!filter_make_tags(filter, err) ||
         (mother->given && !filter_find_volume(filter, mother, mothers, err)))
         return false;
@@ -153,7 +153,7 @@ static bool tally_side(struct budget *budget, const struct legend legends[2], si
     struct inquiry *inquiry = budget->inquiry;
     double share = 1.0 / (double)inquiry->filter.count;
     struct stage stage = {inquiry->question->progress, (double)side * share, share};
-    job.subject = inquiry->filter.sides[side].subject;
+    job.selection = inquiry->filter.sides[side].selection;
     job.parts = legends[side].count;
     job.progress = (struct progress){proceed, &stage};
     double *means = calloc((size_t)job.bins * job.parts + 1, sizeof *means);

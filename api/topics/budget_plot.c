@@ -34,7 +34,7 @@ static uint32_t color_of_part(const struct budget *budget, size_t part)
 /* The share of a value that goes on the stack of this sign. */
 static double on_stack(double value, double sign)
 {
-    return sign * greater(sign * value, 0);
+    return sign * max_of(sign * value, 0);
 }
 
 static struct axis value_axis(const struct budget *budget)
@@ -46,8 +46,8 @@ static struct axis value_axis(const struct budget *budget)
             gains += on_stack(budget->parts.items[i].values[bin], 1);
             losses += on_stack(budget->parts.items[i].values[bin], -1);
         }
-        axis.high = greater(axis.high, HEADROOM * gains);
-        axis.low = lesser(axis.low, HEADROOM * losses);
+        axis.high = max_of(axis.high, HEADROOM * gains);
+        axis.low = min_of(axis.low, HEADROOM * losses);
     }
     if (axis.high - axis.low < LEAST_PLOTTED)
         return (struct axis){axis.label, budget->inquiry->query.minus.given ? -1 : 0, 1, false};
@@ -151,7 +151,7 @@ bool budget_plot(const struct budget *budget, struct error *err)
         return error_no_memory(err);
     }
     const struct side *side = inquiry->filter.leading;
-    const char *name = side->model->volumes.items[side->subject.volume].name;
+    const char *name = side->model->volumes.items[side->selection.volume].name;
     char title[160], rest[32];
     snprintf(rest, sizeof rest, "%zu other%s", budget->lumped, budget->lumped == 1 ? "" : "s");
     snprintf(title, sizeof title, "%s of %.*s",

@@ -15,7 +15,7 @@ json_t *describe_scene(const struct scene *scene)
     const struct model *model = scene_model(scene);
     json_int_t principals = 0;
     for (uint32_t i = 0; i < model->volumes.count; i++)
-        principals += model->volumes.items[i].principal == i && !is_assembly(model, i);
+        principals += model->volumes.items[i].principal == i && !model_is_assembly(model, i);
     json_t *warnings = json_array();
     for (size_t i = 0; i < model->warnings.count; i++)
         warnings = json_push(warnings, describe_warning(&model->warnings.items[i]));

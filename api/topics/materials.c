@@ -53,14 +53,14 @@ static json_t *describe_material(const struct model *model, uint32_t index, enum
                      (format == TABLE_JSON ? list_composition : spell_composition)(material));
 }
 
-/* Zeroes the weights of the materials that no volume in the subject has. */
+/* Zeroes the weights of the materials that no volume in the selection has. */
 static bool drop_absent(const struct side *side, struct error *err)
 {
     bool *present = calloc(side->model->materials.count + 1, sizeof *present);
     if (!present)
         return error_no_memory(err);
     struct tree tree = {0};
-    bool ok = tree_list(side->geometry->scene, &side->subject, TREE_WHOLE, &tree, err);
+    bool ok = tree_list(side->geometry->scene, &side->selection, TREE_WHOLE, &tree, err);
     for (size_t i = 0; i < tree.nodes.count; i++)
         present[side->model->volumes.items[tree.nodes.items[i].volume].material] |=
             !tree.nodes.items[i].outside;

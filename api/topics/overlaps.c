@@ -62,7 +62,7 @@ static bool answer_report(const struct inquiry *inquiry, const struct overlap_re
                           struct error *err)
 {
     size_t total = report->overlaps.count,
-           listed = (size_t)lesser((double)total, inquiry->query.limit.numbers[0]);
+           listed = (size_t)min_of((double)total, inquiry->query.limit.numbers[0]);
     if (!inquiry_reserve(inquiry, listed * OVERLAP_BYTES, err))
         return false;
     json_t *list = json_array();
@@ -88,7 +88,7 @@ static bool search(struct inquiry *inquiry, struct error *err)
 {
     const struct question *question = inquiry->question;
     const struct overlap_search wanted = {
-        .subject = inquiry->filter.sides[0].subject,
+        .selection = inquiry->filter.sides[0].selection,
         .samples = (unsigned)inquiry->query.samples.numbers[0],
         .tolerance = inquiry->query.tolerance.numbers[0],
         .threads = question->threads,

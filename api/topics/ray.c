@@ -63,7 +63,7 @@ static bool read_direction(const struct query *query, struct vec3 *direction, st
 static uint32_t volume_of_visit(const struct ray *ray, uint32_t visit)
 {
     const struct placement *placements = ray->side->model->placements.items;
-    return visit ? placements[ray->track.visits.items[visit].placement].volume : ray->side->subject.volume;
+    return visit ? placements[ray->track.visits.items[visit].placement].volume : ray->side->selection.volume;
 }
 
 static json_t *path_of(struct ray *ray, uint32_t visit)
@@ -73,7 +73,7 @@ static json_t *path_of(struct ray *ray, uint32_t visit)
     if (!ray->labels[visit])
         ray->labels[visit] =
             step ? json_placement(ray->side->geometry, volume_of_visit(ray, step->mother), step->placement)
-                 : json_text(model->volumes.items[ray->side->subject.volume].name);
+                 : json_text(model->volumes.items[ray->side->selection.volume].name);
     return json_push(step ? path_of(ray, step->mother) : json_array(), json_incref(ray->labels[visit]));
 }
 
@@ -132,7 +132,7 @@ static bool follow(struct inquiry *inquiry, struct error *err)
         return false;
     struct ray ray = {.inquiry = inquiry, .side = &inquiry->filter.sides[0]};
     double began = clock_ms();
-    bool ok = probe_ray(ray.side->geometry->scene, &ray.side->subject, start.origin, start.w, start.near,
+    bool ok = probe_ray(ray.side->geometry->scene, &ray.side->selection, start.origin, start.w, start.near,
                         start.far, &ray.track, err);
     inquiry->answer->timing.trace_ms = clock_ms() - began;
     const struct table table = {"segments", columns, COUNT(columns)};

@@ -75,7 +75,7 @@ static uint32_t color_at(enum colormap colormap, const struct tone *tone, double
     if (colormap == COLORMAP_DIVERGING && tone->scale != TONE_LOG) {
         double value = tone->low + share * (tone->high - tone->low);
         bool at_zero = fabs(value) <= 0.501 * (tone->high - tone->low) / (PALETTE_COLORS - 1);
-        share = at_zero ? 0.5 : 0.5 + 0.5 * value / greater(fabs(tone->low), fabs(tone->high));
+        share = at_zero ? 0.5 : 0.5 + 0.5 * value / max_of(fabs(tone->low), fabs(tone->high));
     }
     return colormap_at(colormap, share);
 }
@@ -164,8 +164,8 @@ static bool render(struct inquiry *inquiry, struct error *err)
     struct filter *filter = &inquiry->filter;
     const struct quantity_info *quantity = &quantities[query->quantity.choice];
     struct image_job job = {
-        .subject = filter->sides[0].subject,
-        .minus = query->minus.given ? &filter->sides[1].subject : NULL,
+        .selection = filter->sides[0].selection,
+        .minus = query->minus.given ? &filter->sides[1].selection : NULL,
         .measure = quantity->measure,
         .samples = (unsigned)query->samples.numbers[0],
         .progress = inquiry->question->progress,

@@ -46,7 +46,7 @@ static bool trace(struct slice *slice, struct error *err)
     const struct side *side = &slice->inquiry->filter.sides[0];
     for (size_t i = 0; i < slice->model->materials.count; i++)
         side->weights[i] *= (double)(i + 1);
-    struct image_job job = {slice->camera, side->subject, .measure = MEASURE_POINT, .samples = 1,
+    struct image_job job = {slice->camera, side->selection, .measure = MEASURE_POINT, .samples = 1,
                             .progress = question->progress};
     job.camera.near = 0;
     struct image_result result = {0};
@@ -159,7 +159,7 @@ static bool answer_svg(const struct slice *slice, struct error *err)
         legend[listed - 1] = (struct legend_entry){more, COLOR_NOTHING, false};
     const struct camera *camera = &slice->camera;
     const char *axes[2],
-        *name = slice->model->volumes.items[slice->inquiry->filter.sides[0].subject.volume].name;
+        *name = slice->model->volumes.items[slice->inquiry->filter.sides[0].selection.volume].name;
     view_axes(camera, axes);
     for (int i = 0; i < 2; i++)
         snprintf(labels[i], sizeof labels[i], "%s (mm)", axes[i]);
@@ -167,7 +167,7 @@ static bool answer_svg(const struct slice *slice, struct error *err)
     snprintf(subtitle, sizeof subtitle,
              "Slice normal to (%.4g, %.4g, %.4g), with its zero at (%.7g, %.7g, %.7g) mm", camera->w.x,
              camera->w.y, camera->w.z, camera->origin.x, camera->origin.y, camera->origin.z);
-    double scale = FIGURE_SIDE / greater(camera->width, camera->height);
+    double scale = FIGURE_SIDE / max_of(camera->width, camera->height);
     struct figure figure = {
         .title = title,
         .subtitle = subtitle,

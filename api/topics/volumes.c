@@ -60,7 +60,7 @@ static json_t *describe_volume(const struct scene *scene, const struct tree *tre
     uint32_t principal = model->volumes.items[node->volume].principal;
     const struct volume *volume = &model->volumes.items[principal];
     struct affine to_top = tree_to_top(tree, index);
-    bool assembly = is_assembly(model, principal);
+    bool assembly = model_is_assembly(model, principal);
     json_t *row = json_object();
     row = json_put(row, "name", json_text(volume->name));
     row = json_put(row, "material",
@@ -80,8 +80,8 @@ static bool is_wanted(const struct inquiry *inquiry, const struct tree_node *nod
     const struct side *side = &inquiry->filter.sides[0];
     const struct volume *volume = &side->model->volumes.items[node->volume];
     const char *search = inquiry->query.search.text;
-    bool counts = is_assembly(side->model, node->volume) ? !inquiry->query.only.given
-                                                         : side->weights[volume->material] > 0;
+    bool counts = model_is_assembly(side->model, node->volume) ? !inquiry->query.only.given
+                                                               : side->weights[volume->material] > 0;
     if (node->repeats || node->outside || !counts)
         return false;
     return strcasestr(volume->name, search) || (strchr(search, '*') && name_matches(volume->name, search));
@@ -113,7 +113,7 @@ static bool list_volumes(struct inquiry *inquiry, struct error *err)
 {
     struct tree tree = {0};
     struct bounds frame;
-    bool ok = tree_list(inquiry->question->geometry.scene, &inquiry->filter.sides[0].subject,
+    bool ok = tree_list(inquiry->question->geometry.scene, &inquiry->filter.sides[0].selection,
                         (unsigned)inquiry->query.depth.numbers[0], &tree, err) &&
               filter_frame(&inquiry->filter, &frame, err) && answer_page(inquiry, &tree, frame, err);
     free(tree.nodes.items);

@@ -25,12 +25,12 @@ struct bounds {
 #define AFFINE_IDENTITY ((struct affine){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {0, 0, 0}})
 #define BOUNDS_EMPTY ((struct bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
 
-HOST_DEVICE double lesser(double a, double b)
+HOST_DEVICE double min_of(double a, double b)
 {
     return a < b ? a : b;
 }
 
-HOST_DEVICE double greater(double a, double b)
+HOST_DEVICE double max_of(double a, double b)
 {
     return a > b ? a : b;
 }
@@ -118,10 +118,10 @@ static inline struct affine affine_inverse(const struct affine *map)
     return inverse;
 }
 
-static inline struct bounds bounds_join(struct bounds a, struct bounds b)
+static inline struct bounds bounds_union(struct bounds a, struct bounds b)
 {
-    return (struct bounds){{lesser(a.min.x, b.min.x), lesser(a.min.y, b.min.y), lesser(a.min.z, b.min.z)},
-                           {greater(a.max.x, b.max.x), greater(a.max.y, b.max.y), greater(a.max.z, b.max.z)}};
+    return (struct bounds){{min_of(a.min.x, b.min.x), min_of(a.min.y, b.min.y), min_of(a.min.z, b.min.z)},
+                           {max_of(a.max.x, b.max.x), max_of(a.max.y, b.max.y), max_of(a.max.z, b.max.z)}};
 }
 
 static inline struct vec3 bounds_centre(struct bounds box)
@@ -139,10 +139,10 @@ static inline bool bounds_is_empty(struct bounds box)
     return !(box.min.x <= box.max.x && box.min.y <= box.max.y && box.min.z <= box.max.z);
 }
 
-static inline struct bounds bounds_meet(struct bounds a, struct bounds b)
+static inline struct bounds bounds_intersection(struct bounds a, struct bounds b)
 {
-    return (struct bounds){{greater(a.min.x, b.min.x), greater(a.min.y, b.min.y), greater(a.min.z, b.min.z)},
-                           {lesser(a.max.x, b.max.x), lesser(a.max.y, b.max.y), lesser(a.max.z, b.max.z)}};
+    return (struct bounds){{max_of(a.min.x, b.min.x), max_of(a.min.y, b.min.y), max_of(a.min.z, b.min.z)},
+                           {min_of(a.max.x, b.max.x), min_of(a.max.y, b.max.y), min_of(a.max.z, b.max.z)}};
 }
 
 /* Half of its surface. */
@@ -164,5 +164,5 @@ static inline double bounds_support(struct bounds box, struct vec3 direction)
 static inline double bounds_reach(struct bounds box, struct vec3 from)
 {
     struct vec3 low = vec3_sub(from, box.min), high = vec3_sub(box.max, from);
-    return vec3_length((struct vec3){greater(low.x, high.x), greater(low.y, high.y), greater(low.z, high.z)});
+    return vec3_length((struct vec3){max_of(low.x, high.x), max_of(low.y, high.y), max_of(low.z, high.z)});
 }

@@ -52,19 +52,19 @@ static void try_axis(const struct entry *entries, size_t count, int axis, struct
         boxes[bin] = BOUNDS_EMPTY;
     for (size_t i = 0; i < count; i++) {
         int bin = bin_of(&split, &entries[i]);
-        boxes[bin] = bounds_join(boxes[bin], entries[i].box);
+        boxes[bin] = bounds_union(boxes[bin], entries[i].box);
         counts[bin]++;
     }
     double right_area[BINS];
     struct bounds side = BOUNDS_EMPTY;
     for (int bin = split.bins - 1; bin > 0; bin--) {
-        side = bounds_join(side, boxes[bin]);
+        side = bounds_union(side, boxes[bin]);
         right_area[bin] = bounds_area(side);
     }
     side = BOUNDS_EMPTY;
     size_t left = 0;
     for (int bin = 1; bin < split.bins; bin++) {
-        side = bounds_join(side, boxes[bin - 1]);
+        side = bounds_union(side, boxes[bin - 1]);
         left += counts[bin - 1];
         split.first_right_bin = bin;
         split.cost = bounds_area(side) * (double)left + right_area[bin] * (double)(count - left);
@@ -105,7 +105,7 @@ static bool add_range(struct builder *builder, size_t first, size_t count, struc
     struct bvh *bvh = builder->bvh;
     struct bvh_node node = {BOUNDS_EMPTY, (uint32_t)bvh->nodes.count + 1, (uint32_t)first, (uint32_t)count};
     for (size_t i = first; i < first + count; i++)
-        node.box = bounds_join(node.box, builder->entries[i].box);
+        node.box = bounds_union(node.box, builder->entries[i].box);
     if (count <= builder->leaf_size)
         return ARRAY_PUSH(bvh->nodes, node);
 

@@ -76,7 +76,7 @@ static struct bounds place_daughters(struct scene *scene, struct family *family)
         struct affine map = affine_compose(&family->turn, &daughter->to_mother);
         record_place(scene, family->first + i, daughter->volume, &map);
         family->boxes[i] = scene_bounds(scene, daughter->volume, &map);
-        whole = bounds_join(whole, family->boxes[i]);
+        whole = bounds_union(whole, family->boxes[i]);
     }
     return whole;
 }

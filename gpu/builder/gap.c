@@ -58,7 +58,7 @@ static double beyond_cone(const struct mapped_hull *b, const double z[2], const 
     double slope = z[1] > z[0] ? (radii[1] - radii[0]) / (z[1] - z[0]) : 0, worst = -INFINITY;
     for (uint32_t i = 0; i < hull->point_count; i++) {
         struct vec3 q = affine_point(&b->map, hull->points[i]);
-        worst = greater(worst, sqrt(q.x * q.x + q.y * q.y) - radii[0] - slope * (q.z - z[0]));
+        worst = max_of(worst, sqrt(q.x * q.x + q.y * q.y) - radii[0] - slope * (q.z - z[0]));
     }
     if (hull->point_count || !b->rigid)
         return hull->point_count ? worst : INFINITY;
@@ -66,7 +66,7 @@ static double beyond_cone(const struct mapped_hull *b, const double z[2], const 
     for (int end = 0; end < 2; end++) {
         struct vec3 centre = affine_point(&b->map, (struct vec3){0, 0, hull->z[end]});
         double reach = hull->outer[end] * (1 + fabs(slope) * tilt) + hull->rounding * (1 + fabs(slope));
-        worst = greater(worst, hypot(centre.x, centre.y) + reach - radii[0] - slope * (centre.z - z[0]));
+        worst = max_of(worst, hypot(centre.x, centre.y) + reach - radii[0] - slope * (centre.z - z[0]));
     }
     return worst;
 }
@@ -80,9 +80,9 @@ static struct hull clipped_to_heights(const struct mapped_hull *b, const double 
         hypot(b->map.row[2].x, b->map.row[2].y) > 1e-14)
         return clipped;
     double one = (z[0] - b->map.shift.z) / b->map.row[2].z, other = (z[1] - b->map.shift.z) / b->map.row[2].z;
-    double limits[2] = {lesser(one, other), greater(one, other)};
+    double limits[2] = {min_of(one, other), max_of(one, other)};
     for (int end = 0; end < 2; end++) {
-        clipped.z[end] = greater(hull->z[0], lesser(hull->z[1], limits[end]));
+        clipped.z[end] = max_of(hull->z[0], min_of(hull->z[1], limits[end]));
         double share = (clipped.z[end] - hull->z[0]) / (hull->z[1] - hull->z[0]);
         clipped.outer[end] = hull->outer[0] + share * (hull->outer[1] - hull->outer[0]);
     }
@@ -115,21 +115,21 @@ static double overlap_by_round_faces(const struct hull *a, const struct mapped_h
     outwards.z = -hypot(outwards.x, outwards.y) * (a->outer[1] - a->outer[0]) / (a->z[1] - a->z[0]);
     struct hull clipped = clipped_to_heights(b, a->z);
     struct mapped_hull level = {&clipped, b->map, b->rigid};
-    return lesser(beyond_cone(&level, a->z, a->inner), overlap_along(a, b, outwards));
+    return min_of(beyond_cone(&level, a->z, a->inner), overlap_along(a, b, outwards));
 }
 
 static double overlap_by_faces(const struct search *search, const struct hull *a, const struct mapped_hull *b)
 {
     double best = INFINITY;
     for (uint32_t i = 0; i < a->plane_count && best > search->enough; i++)
-        best = lesser(best, overlap_along(a, b, plane_normal(search->tables, a->first_plane + i)));
+        best = min_of(best, overlap_along(a, b, plane_normal(search->tables, a->first_plane + i)));
     for (int i = 0; i < 6 && best > search->enough; i++)
-        best = lesser(best, overlap_along(a, b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
+        best = min_of(best, overlap_along(a, b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
     if (a->has_wedge && best > search->enough)
-        best = lesser(best, lesser(overlap_along(a, b, (struct vec3){a->start.y, -a->start.x, 0}),
+        best = min_of(best, min_of(overlap_along(a, b, (struct vec3){a->start.y, -a->start.x, 0}),
                                    overlap_along(a, b, (struct vec3){-a->end.y, a->end.x, 0})));
     if (!a->point_count && best > search->enough)
-        best = lesser(best, overlap_by_round_faces(a, b));
+        best = min_of(best, overlap_by_round_faces(a, b));
     return best;
 }
 
@@ -144,10 +144,10 @@ static double overlap_of_hulls(const struct search *search, struct side a, struc
             continue;
         const struct hull *own = pair[i].part->hull;
         struct mapped_hull other = hull_seen_from(pair[i].part, pair[i + 1]);
-        best = lesser(best, overlap_by_faces(search, own, &other));
+        best = min_of(best, overlap_by_faces(search, own, &other));
         for (int edges = 0; i == 1 && edges < 9 && best > search->enough; edges++) {
             struct vec3 across = vec3_cross(AXES[edges / 3], affine_direction(&other.map, AXES[edges % 3]));
-            best = lesser(best,
+            best = min_of(best,
                           overlap_along(own, &other,
                                         vec3_scale(across, vec3_dot(across, other.map.shift) < 0 ? -1 : 1)));
         }
@@ -163,8 +163,8 @@ static double overlap_of_boxes(struct side a, struct side b)
         double shift = vec3_axis(b.to_other->shift, i);
         double high = shift + bounds_support(b.part->bounds, row),
                low = shift - bounds_support(b.part->bounds, vec3_scale(row, -1));
-        best = lesser(
-            best, lesser(vec3_axis(a.part->bounds.max, i) - low, high - vec3_axis(a.part->bounds.min, i)));
+        best = min_of(
+            best, min_of(vec3_axis(a.part->bounds.max, i) - low, high - vec3_axis(a.part->bounds.min, i)));
     }
     return best;
 }
@@ -174,7 +174,7 @@ static double beyond_planes(const struct tables *tables, uint32_t first, uint32_
 {
     double worst = -INFINITY;
     for (uint32_t i = first; i < first + count && worst <= enough; i++)
-        worst = greater(worst, support(b, plane_normal(tables, i)) + tables->quads.items[i].w);
+        worst = max_of(worst, support(b, plane_normal(tables, i)) + tables->quads.items[i].w);
     return worst <= enough || count == 1 ? worst : INFINITY;
 }
 
@@ -189,17 +189,17 @@ static double beyond_primitive(const struct search *search, struct op op, const 
     double worst = -INFINITY;
     if (op.code == OP_BOX) {
         for (int i = 0; i < 6; i++)
-            worst = greater(worst, support(b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)) -
-                                       vec3_axis((struct vec3){q->x, q->y, q->z}, i / 2));
+            worst = max_of(worst, support(b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)) -
+                                      vec3_axis((struct vec3){q->x, q->y, q->z}, i / 2));
         return worst;
     }
-    worst = greater(support(b, AXES[2]) - q->y, support(b, vec3_scale(AXES[2], -1)) + q->x);
+    worst = max_of(support(b, AXES[2]) - q->y, support(b, vec3_scale(AXES[2], -1)) + q->x);
     if (op.code == OP_SLICE)
-        return greater(worst, beyond_planes(search->tables, op.at + 1, op.count, b, 1e6 * search->enough));
+        return max_of(worst, beyond_planes(search->tables, op.at + 1, op.count, b, 1e6 * search->enough));
     if (op.code == OP_TUBE ? q->w > 0 : op.count)
         return INFINITY;
     double z[] = {q->x, q->y}, radii[] = {q->z, q->z + (op.code == OP_CONE ? q[1].x * (q->y - q->x) : 0)};
-    return greater(worst, beyond_cone(b, z, radii));
+    return max_of(worst, beyond_cone(b, z, radii));
 }
 
 static double overlap_of(struct search *search, struct side a, struct side b);
@@ -218,7 +218,7 @@ static double beyond_hole(struct search *search, struct side hole, struct side b
     for (const struct part *child = hole.part->first; child && result != (any_will_do ? -INFINITY : INFINITY);
          child = child->next) {
         double own = (child->negative ? overlap_of : beyond_hole)(search, side_with(hole, child), b);
-        result = any_will_do ? lesser(result, own) : greater(result, own);
+        result = any_will_do ? min_of(result, own) : max_of(result, own);
     }
     return result;
 }
@@ -236,7 +236,7 @@ static double overlap_by_operands(struct search *search, struct side a, struct s
             own = beyond_hole(search, side_with(a, child), b);
         else if (!child->negative)
             own = overlap_of(search, side_with(a, child), b);
-        result = is_union ? greater(result, own) : lesser(result, own);
+        result = is_union ? max_of(result, own) : min_of(result, own);
     }
     return result;
 }
@@ -245,17 +245,17 @@ static double overlap_of(struct search *search, struct side a, struct side b)
 {
     if (--search->steps_left < 0 || !part_is_bounded(a.part) || !part_is_bounded(b.part))
         return INFINITY;
-    double best = lesser(overlap_of_boxes(a, b), overlap_of_boxes(b, a));
+    double best = min_of(overlap_of_boxes(a, b), overlap_of_boxes(b, a));
     if (best <= search->enough)
         return best;
     if (a.part->hull && b.part->hull)
-        best = lesser(best, overlap_of_hulls(search, a, b));
+        best = min_of(best, overlap_of_hulls(search, a, b));
     /* A hole is tried against a hull, so the side without one is taken apart first. */
     if (best > search->enough && a.part->first && (b.part->hull || !a.part->hull))
-        best = lesser(best, overlap_by_operands(search, a, b));
+        best = min_of(best, overlap_by_operands(search, a, b));
     if (best > search->enough && b.part->first &&
         (a.part->hull || (!b.part->hull && b.part->kind == PART_MEET && a.part->kind == PART_MEET)))
-        best = lesser(best, overlap_by_operands(search, b, a));
+        best = min_of(best, overlap_by_operands(search, b, a));
     return best;
 }
 
@@ -284,10 +284,10 @@ double protrusion_bound(const struct tables *tables, const struct part *daughter
     outwards.z = 0;
     double worst = protrusion_along(daughter, tight, to_mother, mother, vec3_unit(outwards));
     for (int i = 0; i < 6; i++)
-        worst = greater(worst, protrusion_along(daughter, tight, to_mother, mother,
-                                                vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
+        worst = max_of(worst, protrusion_along(daughter, tight, to_mother, mother,
+                                               vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
     for (uint32_t i = 0; mother->hull && i < mother->hull->plane_count; i++)
-        worst = greater(worst, protrusion_along(daughter, tight, to_mother, mother,
-                                                plane_normal(tables, mother->hull->first_plane + i)));
+        worst = max_of(worst, protrusion_along(daughter, tight, to_mother, mother,
+                                               plane_normal(tables, mother->hull->first_plane + i)));
     return worst;
 }

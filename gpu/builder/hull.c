@@ -21,17 +21,17 @@ double hull_support(const struct hull *hull, struct vec3 direction)
 {
     double best = -INFINITY;
     for (uint32_t i = 0; i < hull->point_count; i++)
-        best = greater(best, vec3_dot(hull->points[i], direction));
+        best = max_of(best, vec3_dot(hull->points[i], direction));
     if (hull->point_count)
         return best;
 
     double per_radius = wedge_holds(hull, direction)
                             ? sqrt(direction.x * direction.x + direction.y * direction.y)
-                            : greater(hull->start.x * direction.x + hull->start.y * direction.y,
-                                      hull->end.x * direction.x + hull->end.y * direction.y);
+                            : max_of(hull->start.x * direction.x + hull->start.y * direction.y,
+                                     hull->end.x * direction.x + hull->end.y * direction.y);
     for (int end = 0; end < 2; end++)
-        best = greater(best, hull->z[end] * direction.z +
-                                 per_radius * (per_radius > 0 ? hull->outer : hull->inner)[end]);
+        best = max_of(best, hull->z[end] * direction.z +
+                                per_radius * (per_radius > 0 ? hull->outer : hull->inner)[end]);
     return hull->rounding > 0 ? best + hull->rounding * vec3_length(direction) : best;
 }
 

@@ -1,7 +1,7 @@
 /* What the builder knows of where a piece of a solid can be: a simple shape that holds it. */
 #pragma once
 
-#include "gpu/model.h"
+#include "gpu/model/model.h"
 
 /* Either the convex hull of some points or, if there are none, a sector of a hollow cone about the z axis. */
 struct hull {

@@ -28,7 +28,7 @@ static double linear_distance(const struct affine *a, const struct affine *b)
 {
     double distance = 0;
     for (int i = 0; i < 9; i++)
-        distance = greater(distance, fabs(vec3_axis(vec3_sub(a->row[i / 3], b->row[i / 3]), i % 3)));
+        distance = max_of(distance, fabs(vec3_axis(vec3_sub(a->row[i / 3], b->row[i / 3]), i % 3)));
     return distance;
 }
 
@@ -51,7 +51,7 @@ void workshop_move(struct workshop *shop, const struct affine *inner)
 void workshop_note_wall(struct workshop *shop, double thickness)
 {
     if (thickness > NO_WALL)
-        shop->thinnest = lesser(shop->thinnest, thickness);
+        shop->thinnest = min_of(shop->thinnest, thickness);
 }
 
 struct part *part_primitive(struct workshop *shop, enum op_code code, uint32_t at, uint32_t count)
@@ -85,7 +85,8 @@ static void adopt(struct part *group, struct part *part, bool dissolved)
     *(group->last ? &group->last->next : &group->first) = first;
     group->last = dissolved ? part->last : part;
     if (!part->negative)
-        group->bounds = (group->kind == PART_UNION ? bounds_join : bounds_meet)(group->bounds, part->bounds);
+        group->bounds =
+            (group->kind == PART_UNION ? bounds_union : bounds_intersection)(group->bounds, part->bounds);
     group->size =
         group->size + part->size > MAX_SUPPORT_WORK ? MAX_SUPPORT_WORK + 1 : group->size + part->size;
     group->height = larger(group->height, part->height + !dissolved);
@@ -124,7 +125,7 @@ struct part *part_meet(struct workshop *shop, struct part *a, struct part *b)
 
 struct part *part_subtract(struct workshop *shop, struct part *a, struct part *b)
 {
-    if (!a || !b || bounds_is_empty(bounds_meet(a->bounds, b->bounds)))
+    if (!a || !b || bounds_is_empty(bounds_intersection(a->bounds, b->bounds)))
         return a;
     for (int axis = 0; axis < 3; axis++) {
         workshop_note_wall(shop, vec3_axis(vec3_sub(b->bounds.min, a->bounds.min), axis));
@@ -167,8 +168,8 @@ struct part *part_enclose(struct workshop *shop, struct part *part, const struct
     part->stance = shop->stance;
     part->size = hull->point_count > HULL_WORK ? hull->point_count : HULL_WORK;
     part->bounds = bounds_from_support(part, &AFFINE_IDENTITY, own_hull_support);
-    shop->reach = greater(shop->reach, greater(bounds_reach(part->bounds, (struct vec3){0}),
-                                               vec3_length(shop->stance->to_solid.shift)));
+    shop->reach = max_of(shop->reach, max_of(bounds_reach(part->bounds, (struct vec3){0}),
+                                             vec3_length(shop->stance->to_solid.shift)));
     for (int axis = 0; axis < 3; axis++)
         workshop_note_wall(shop, 2 * vec3_axis(bounds_half(part->bounds), axis));
     return part;
@@ -188,7 +189,7 @@ double part_support(const struct part *part, struct vec3 direction)
     double best = part->kind == PART_UNION ? -INFINITY : bounds_support(part->bounds, direction);
     for (const struct part *child = part->first; child; child = child->next)
         if (!child->negative)
-            best = (part->kind == PART_UNION ? greater : lesser)(best, part_support(child, direction));
+            best = (part->kind == PART_UNION ? max_of : min_of)(best, part_support(child, direction));
     return best;
 }
 

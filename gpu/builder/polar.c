@@ -10,11 +10,10 @@ bool polar_is_coaxial(const struct affine *map)
 
 static struct bounds of_box(struct bounds box, double arm)
 {
-    struct vec3 near = {greater(0, greater(box.min.x, -box.max.x)),
-                        greater(0, greater(box.min.y, -box.max.y)),
-                        greater(0, greater(box.min.z, -box.max.z))};
-    struct vec3 far = {greater(-box.min.x, box.max.x), greater(-box.min.y, box.max.y),
-                       greater(-box.min.z, box.max.z)};
+    struct vec3 near = {max_of(0, max_of(box.min.x, -box.max.x)), max_of(0, max_of(box.min.y, -box.max.y)),
+                        max_of(0, max_of(box.min.z, -box.max.z))};
+    struct vec3 far = {max_of(-box.min.x, box.max.x), max_of(-box.min.y, box.max.y),
+                       max_of(-box.min.z, box.max.z)};
     return (struct bounds){{hypot(near.x, near.y), vec3_length(near), -PI * arm},
                            {hypot(far.x, far.y), vec3_length(far), PI * arm}};
 }
@@ -36,8 +35,8 @@ static struct bounds of_hull(const struct hull *hull, const struct affine *map, 
     }
     if (!polar_is_coaxial(map) || hull->outer[0] + hull->outer[1] == 0)
         return own;
-    own.min.x = lesser(hull->inner[0], hull->inner[1]);
-    own.max.x = greater(hull->outer[0], hull->outer[1]);
+    own.min.x = min_of(hull->inner[0], hull->inner[1]);
+    own.max.x = max_of(hull->outer[0], hull->outer[1]);
     bool reversed = map->row[0].x * map->row[1].y < map->row[0].y * map->row[1].x;
     double start = azimuth(map, reversed ? hull->end : hull->start);
     double end = azimuth(map, reversed ? hull->start : hull->end);
@@ -61,7 +60,7 @@ static struct bounds narrowed(const struct part *part, const struct affine *to_m
     struct bounds result = part->kind == PART_UNION ? BOUNDS_EMPTY : whole;
     for (const struct part *child = part->first; child && *parts_left >= 0; child = child->next) {
         struct bounds own = child->negative ? whole : narrowed(child, to_mother, whole, arm, parts_left);
-        result = (part->kind == PART_UNION ? bounds_join : bounds_meet)(result, own);
+        result = (part->kind == PART_UNION ? bounds_union : bounds_intersection)(result, own);
     }
     return *parts_left < 0 ? whole : result;
 }

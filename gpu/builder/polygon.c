@@ -28,7 +28,7 @@ struct edge {
 
 static double edge_x(const struct edge *edge, double y)
 {
-    double share = greater(0, lesser(1, (y - edge->low.y) / (edge->high.y - edge->low.y)));
+    double share = max_of(0, min_of(1, (y - edge->low.y) / (edge->high.y - edge->low.y)));
     return share == 1 ? edge->high.x : edge->low.x + share * (edge->high.x - edge->low.x);
 }
 
@@ -85,7 +85,7 @@ static bool sweep(struct edge *edges, size_t count, struct edge **active, double
         size_t kept = 0;
         for (size_t i = 0; i < active_count; i++) {
             if (active[i]->high.y > low + slack) {
-                high = lesser(high, active[i]->high.y);
+                high = min_of(high, active[i]->high.y);
                 active[kept++] = active[i];
             }
         }
@@ -107,7 +107,7 @@ bool polygon_cut(const struct point2 *points, size_t count, struct trapezoids *p
     for (size_t i = 0; ok && i < count; i++) {
         struct point2 a = points[i], b = points[(i + 1) % count];
         edges[i] = a.y < b.y ? (struct edge){.low = a, .high = b} : (struct edge){.low = b, .high = a};
-        top = greater(top, a.y);
+        top = max_of(top, a.y);
     }
     if (ok && count) {
         qsort(edges, count, sizeof *edges, by_low_end);

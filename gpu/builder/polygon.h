@@ -1,7 +1,7 @@
 /* Simple polygons in the plane. */
 #pragma once
 
-#include "gpu/model.h"
+#include "gpu/model/model.h"
 
 /* Between two levels of y; [0] is the lower. */
 struct trapezoid {

@@ -81,7 +81,7 @@ bool protrusions_warn(struct scene *scene)
     ARRAY(struct protrusion) found = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < model->volumes.count; i++) {
-        if (model->volumes.items[i].principal != i || is_assembly(model, i))
+        if (model->volumes.items[i].principal != i || model_is_assembly(model, i))
             continue;
         struct protrusion worst = protrusion_of(scene, i);
         ok = !worst.count || ARRAY_PUSH(found, worst);

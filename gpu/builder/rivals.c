@@ -51,7 +51,7 @@ static bool judge_pair(const struct scene *scene, const struct family *family, u
         return false;
     /* Beside a thin volume, no overlap is slight. */
     struct vec3 half = bounds_half(scene_solid(scene, a->volume)->part->bounds);
-    if (depth <= SLIGHT * reach && depth <= 1e-5 * lesser(half.x, lesser(half.y, half.z)))
+    if (depth <= SLIGHT * reach && depth <= 1e-5 * min_of(half.x, min_of(half.y, half.z)))
         rivals->slight[rivals->slight_count++] = other;
     else
         rivals->firm[rivals->firm_count++] = other;

@@ -82,7 +82,7 @@ static struct side side_of(const struct vec3 *corners, size_t count, size_t i)
 
 static double side_width(struct side s)
 {
-    return greater(vec3_length(vec3_sub(s.b, s.a)), vec3_length(vec3_sub(s.d, s.c)));
+    return max_of(vec3_length(vec3_sub(s.b, s.a)), vec3_length(vec3_sub(s.d, s.c)));
 }
 
 static struct vec3 side_normal(struct side s)
@@ -95,7 +95,7 @@ static bool side_is_flat(struct side s)
 {
     struct vec3 normal = side_normal(s);
     double warp = fabs(vec3_dot(normal, vec3_sub(vec3_sub(s.d, s.c), vec3_sub(s.b, s.a)))) / 4;
-    return vec3_length(normal) > 0 && warp <= FLAT_WARP * lesser(1, side_width(s));
+    return vec3_length(normal) > 0 && warp <= FLAT_WARP * min_of(1, side_width(s));
 }
 
 static struct ruling side_ruling(struct side s)
@@ -131,7 +131,7 @@ static double least_side_width(const struct vec3 *corners, size_t count)
 {
     double widest = 0;
     for (size_t i = 0; i < count; i++)
-        widest = greater(widest, side_width(side_of(corners, count, i)));
+        widest = max_of(widest, side_width(side_of(corners, count, i)));
     return NO_EDGE * widest;
 }
 
@@ -224,7 +224,7 @@ struct part *twisted_trap_part(struct workshop *shop, const struct shape *shape)
         double x =
             (corner < 2 ? shape->twisted_trap.half_x_at_low_y : shape->twisted_trap.half_x_at_high_y)[end];
         ends[end][corner] = (struct point2){(corner % 3 ? x : -x) + y * shape->twisted_trap.tan_alpha, y};
-        radius = greater(radius, 1.001 * hypot(ends[end][corner].x, y));
+        radius = max_of(radius, 1.001 * hypot(ends[end][corner].x, y));
     }
     const struct vec3 *corners = prism_corners(shop, ends[0], ends[1], 4, -half_z, half_z);
     if (!corners)

@@ -37,9 +37,9 @@ static bool build_nodes(struct workshop *shop, const struct shape *shape, struct
     for (size_t i = 0; boxes && i < count; i++) {
         boxes[i] = BOUNDS_EMPTY;
         for (size_t corner = 0; corner < 3; corner++)
-            boxes[i] = bounds_join(boxes[i],
-                                   point_bounds(shape->mesh.vertices[shape->mesh.triangles[3 * i + corner]]));
-        whole = bounds_join(whole, boxes[i]);
+            boxes[i] = bounds_union(
+                boxes[i], point_bounds(shape->mesh.vertices[shape->mesh.triangles[3 * i + corner]]));
+        whole = bounds_union(whole, boxes[i]);
     }
     struct bvh bvh = {0};
     bool ok =

@@ -30,13 +30,13 @@ static struct part *stretched_cone(struct workshop *shop, struct hull cone, doub
 struct part *eltube_part(struct workshop *shop, const struct shape *shape)
 {
     struct vec3 half = shape->eltube;
-    double radius = lesser(half.x, half.y);
+    double radius = min_of(half.x, half.y);
     return stretched_cone(shop, cylinder_hull(-half.z, half.z, 0, radius), half.x / radius, half.y / radius);
 }
 
 struct part *elcone_part(struct workshop *shop, const struct shape *shape)
 {
-    double slope = lesser(shape->elcone.slope_x, shape->elcone.slope_y);
+    double slope = min_of(shape->elcone.slope_x, shape->elcone.slope_y);
     double half_z = shape->elcone.half_z, apex = shape->elcone.z_apex;
     struct hull cone = {.z = {-half_z, half_z}, .outer = {slope * (apex + half_z), slope * (apex - half_z)}};
     return stretched_cone(shop, cone, shape->elcone.slope_x / slope, shape->elcone.slope_y / slope);
@@ -50,15 +50,15 @@ struct part *ellipsoid_part(struct workshop *shop, const struct shape *shape)
     struct part *ball = quadric_of_revolution(shop, 1, 0, -radius * radius, radius);
     if (z_min <= -radius && z_max >= radius)
         return part_enclose(shop, ball, &(struct hull){.rounding = radius, .tight = true});
-    double nearest = greater(0, greater(z_min, -z_max));
-    struct hull hull = cylinder_hull(z_min, z_max, 0, sqrt(greater(0, radius * radius - nearest * nearest)));
+    double nearest = max_of(0, max_of(z_min, -z_max));
+    struct hull hull = cylinder_hull(z_min, z_max, 0, sqrt(max_of(0, radius * radius - nearest * nearest)));
     return part_enclose(shop, part_meet(shop, slab(shop, z_min, z_max), ball), &hull);
 }
 
 struct part *paraboloid_part(struct workshop *shop, const struct shape *shape)
 {
     double low = shape->paraboloid.r_low, high = shape->paraboloid.r_high, half_z = shape->paraboloid.half_z;
-    double widest = greater(low, high), growth = (high * high - low * low) / (2 * half_z);
+    double widest = max_of(low, high), growth = (high * high - low * low) / (2 * half_z);
     struct part *side =
         quadric_of_revolution(shop, 0, -growth, -(high * high + low * low) / 2, widest + fabs(growth) / 2);
     struct hull hull = cylinder_hull(-half_z, half_z, 0, widest);
@@ -75,7 +75,7 @@ static struct part *hyperboloid(struct workshop *shop, double waist, double slop
 static struct part *hyperbolic_shell(struct workshop *shop, struct hull *hull, double inner_slope,
                                      double outer_slope)
 {
-    double reach = greater(-hull->z[0], hull->z[1]), waist = hull->outer[0];
+    double reach = max_of(-hull->z[0], hull->z[1]), waist = hull->outer[0];
     struct part *part =
         part_meet(shop, slab(shop, hull->z[0], hull->z[1]), hyperboloid(shop, waist, outer_slope, reach));
     workshop_note_wall(shop, waist - hull->inner[0]);

@@ -72,7 +72,7 @@ static struct part *section_part(struct workshop *shop, struct hull hull, struct
 {
     if (!(hull.inner[0] < hull.outer[0] || hull.inner[1] < hull.outer[1]))
         return NULL;
-    workshop_note_wall(shop, greater(hull.outer[0] - hull.inner[0], hull.outer[1] - hull.inner[1]));
+    workshop_note_wall(shop, max_of(hull.outer[0] - hull.inner[0], hull.outer[1] - hull.inner[1]));
     hull_set_wedge(&hull, phi);
     hull.tight = true;
     if (!sides)
@@ -179,9 +179,9 @@ struct part *sphere_part(struct workshop *shop, const struct shape *shape)
 
     struct hull hull = {.rounding = rmax, .tight = true};
     if (top > 0 || bottom < PI || shape->sphere.phi.delta < 2 * PI) {
-        double widest = top < PI / 2 && bottom > PI / 2 ? 1 : greater(sin(top), sin(bottom));
-        hull = cylinder_hull(lesser(rmin * cos(bottom), rmax * cos(bottom)),
-                             greater(rmin * cos(top), rmax * cos(top)), rmin * lesser(sin(top), sin(bottom)),
+        double widest = top < PI / 2 && bottom > PI / 2 ? 1 : max_of(sin(top), sin(bottom));
+        hull = cylinder_hull(min_of(rmin * cos(bottom), rmax * cos(bottom)),
+                             max_of(rmin * cos(top), rmax * cos(top)), rmin * min_of(sin(top), sin(bottom)),
                              rmax * widest);
         hull_set_wedge(&hull, shape->sphere.phi);
     }
@@ -199,7 +199,7 @@ struct part *torus_part(struct workshop *shop, const struct shape *shape)
 {
     double ring = shape->torus.rtor, tube = shape->torus.rmax, margin = tube + 1e-5 * ring;
     /* The washer around it spares most rays the quartic. */
-    struct hull washer = cylinder_hull(-margin, margin, greater(0, ring - margin), ring + margin);
+    struct hull washer = cylinder_hull(-margin, margin, max_of(0, ring - margin), ring + margin);
     struct part *part = cut_to_wedge(shop, cone_primitive(shop, &washer), shape->torus.phi);
     part = part_meet(shop, part, solid_torus(shop, ring, tube));
     workshop_note_wall(shop, tube - shape->torus.rmin);

@@ -117,7 +117,7 @@ static struct part *make_envelope(struct maker *maker, const struct volume *asse
     for (uint32_t i = 0; i < assembly->daughter_count; i++) {
         const struct placement *daughter = &model->placements.items[assembly->first_daughter + i];
         const struct part *part = maker->solids[model->volumes.items[daughter->volume].shape].part;
-        whole = bounds_join(whole, part_bounds(part, &daughter->to_mother));
+        whole = bounds_union(whole, part_bounds(part, &daughter->to_mother));
     }
     if (bounds_is_empty(whole))
         return NULL;
@@ -133,7 +133,7 @@ static void judge_rounding(const struct workshop *shop, struct solid *solid)
         return;
     struct bounds box = solid->part->bounds;
     double beyond = shop->reach - OPERAND_STEPS * bounds_reach(box, (struct vec3){0});
-    solid->excess = lesser(OPERAND_STEPS * greater(0, beyond), MAX_EXCESS);
+    solid->excess = min_of(OPERAND_STEPS * max_of(0, beyond), MAX_EXCESS);
     solid->faint = shop->thinnest < FAINT_WALL * shop->reach ||
                    vec3_length(bounds_half(box)) < FAINT_SOLID * shop->reach;
 }

@@ -68,7 +68,7 @@ bool tables_finish(struct tables *tables)
     tables->quads32 = malloc((tables->quads.count + 1) * sizeof *tables->quads32);
     for (size_t i = 0; tables->quads32 && i < tables->quads.count; i++) {
         struct quad64 q = tables->quads.items[i];
-        tables->largest = greater(tables->largest, fabs(q.x) + fabs(q.y) + fabs(q.z) + fabs(q.w));
+        tables->largest = max_of(tables->largest, fabs(q.x) + fabs(q.y) + fabs(q.z) + fabs(q.w));
         tables->quads32[i] = (struct quad32){(float)q.x, (float)q.y, (float)q.z, (float)q.w};
     }
     return tables->quads32;

@@ -35,7 +35,7 @@ static struct run run_of(struct engine *engine, const struct pass *pass, size_t 
                   (pass->precise || pass->bins ? PRECISE_COST : 1);
     run.launch_tiles = (size_t)run.cuda->multiprocessors * FIRST_RAYS_PER_MULTIPROCESSOR / cost;
     /* An empty margin is quick, and says nothing of what comes next. */
-    run.most_tiles = (size_t)lesser(MAX_LAUNCH_TILES, 4 * (double)run.launch_tiles);
+    run.most_tiles = (size_t)min_of(MAX_LAUNCH_TILES, 4 * (double)run.launch_tiles);
     run.slots = run.cuda->slots;
     return run;
 }
@@ -135,8 +135,8 @@ static bool run_tiles(struct run *run, size_t first, size_t end)
     while (first < end && !run->status) {
         if (!errand_proceed(run->errand, (double)first / (double)run->tiles))
             return false;
-        double count = lesser((double)(end - first),
-                              greater(least, lesser((double)run->most_tiles, (double)run->launch_tiles)));
+        double count = min_of((double)(end - first),
+                              max_of(least, min_of((double)run->most_tiles, (double)run->launch_tiles)));
         double start = clock_ms();
         launch(run, (struct tile_range){(uint32_t)first, (uint32_t)count});
         first += (uint32_t)count;
@@ -149,7 +149,7 @@ static bool run_tiles(struct run *run, size_t first, size_t end)
         if (took > 2 * LAUNCH_MS)
             run->launch_tiles = (size_t)(count * 2 * LAUNCH_MS / took);
         else if (took < LAUNCH_MS && first < end)
-            run->launch_tiles = (size_t)(count * lesser(2, LAUNCH_MS / took));
+            run->launch_tiles = (size_t)(count * min_of(2, LAUNCH_MS / took));
     }
     TRY(run, cudaEventRecord(run->slot->end, run->slot->stream));
     return true;

@@ -46,10 +46,10 @@ static bool try_direction(struct pair *pair, struct vec3 d, struct penetration *
     if (vec3_dot(d, d) == 0)
         return false;
     if (stretches_around(pair, at->point, d, in)) {
-        slide = lesser(in[0].to - in[1].from, in[1].to - in[0].from);
+        slide = min_of(in[0].to - in[1].from, in[1].to - in[0].from);
         /* A daughter that bridges a gap in its mother is out by no more than the gap. */
         if (pair->protrusion)
-            slide = lesser(slide, in[1].to - in[1].from);
+            slide = min_of(slide, in[1].to - in[1].from);
     }
     if (slide >= at->depth)
         return false;
@@ -103,7 +103,7 @@ static struct vec3 slid(struct pair *pair, struct vec3 p, struct vec3 d, double 
     struct stretch in[2];
     if (!stretches_around(pair, p, d, in))
         return p;
-    double from = greater(in[0].from, in[1].from), to = lesser(in[0].to, in[1].to);
+    double from = max_of(in[0].from, in[1].from), to = min_of(in[0].to, in[1].to);
     return point_along(p, d, from + (to - from) * share);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/base/random.h"
-#include "gpu/model.h"
+#include "gpu/model/model.h"
 
 /* Two points of a line just inside an edge. `number` counts through the edges of a simple solid; of one with
  * many, a random one is taken. False for a smooth solid. */

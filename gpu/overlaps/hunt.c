@@ -17,7 +17,7 @@ struct hunt {
 static double thickness(struct bounds box)
 {
     struct vec3 size = vec3_sub(box.max, box.min);
-    return lesser(size.x, lesser(size.y, size.z));
+    return min_of(size.x, min_of(size.y, size.z));
 }
 
 /* The slab of `inner` that is furthest out of `outer`. Its thickness is negative if there is none. */
@@ -36,7 +36,7 @@ static struct bounds furthest_out(struct bounds inner, struct bounds outer)
             face = i;
         }
     }
-    *near_faces[face] = face < 3 ? lesser(wall, *near_faces[face]) : greater(wall, *near_faces[face]);
+    *near_faces[face] = face < 3 ? min_of(wall, *near_faces[face]) : max_of(wall, *near_faces[face]);
     return slab;
 }
 
@@ -54,11 +54,11 @@ static bool find_regions(struct hunt *hunt)
         return sticks_out ||
                model->shapes.items[model->volumes.items[pair->volumes[1]].shape].kind != SHAPE_BOX;
     }
-    hunt->regions[1] = bounds_meet(first_seen, pair->bounds[1]);
+    hunt->regions[1] = bounds_intersection(first_seen, pair->bounds[1]);
     if (thickness(hunt->regions[1]) <= pair->thinnest)
         return false;
     hunt->regions[0] =
-        bounds_meet(pair->bounds[0], scene_bounds(pair->scene, pair->volumes[1], &pair->from_second));
+        bounds_intersection(pair->bounds[0], scene_bounds(pair->scene, pair->volumes[1], &pair->from_second));
     return thickness(hunt->regions[0]) > pair->thinnest;
 }
 
@@ -71,7 +71,7 @@ static bool shoot(struct hunt *hunt, struct vec3 p, struct vec3 d)
     double shared = -INFINITY, middle = 0;
     for (size_t i = 0, k = 0; i < pair->stretches[0].count && k < pair->stretches[1].count;) {
         struct stretch a = pair->stretches[0].items[i], b = pair->stretches[1].items[k];
-        double from = greater(a.from, b.from), to = lesser(a.to, b.to);
+        double from = max_of(a.from, b.from), to = min_of(a.to, b.to);
         if (to - from > shared) {
             shared = to - from;
             middle = (from + to) / 2;

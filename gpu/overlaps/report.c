@@ -26,9 +26,9 @@ bool report_progress(const struct overlap_search *search, double done, struct er
            error_set(err, ERROR_CANCELLED, "the search for overlaps was cancelled");
 }
 
-static bool in_cylinder(const struct subject *subject, struct vec3 p)
+static bool in_cylinder(const struct selection *selection, struct vec3 p)
 {
-    return hypot(p.x, p.y) <= subject->within_r && fabs(p.z) <= subject->within_z;
+    return hypot(p.x, p.y) <= selection->within_r && fabs(p.z) <= selection->within_z;
 }
 
 /* The corner of a box that is furthest from the origin along each axis, or with `sign` -1 its nearest point.
@@ -36,8 +36,8 @@ static bool in_cylinder(const struct subject *subject, struct vec3 p)
 static struct vec3 extreme_point(struct bounds box, double sign)
 {
     struct vec3 centre = bounds_centre(box), half = vec3_scale(bounds_half(box), sign);
-    return (struct vec3){greater(fabs(centre.x) + half.x, 0), greater(fabs(centre.y) + half.y, 0),
-                         greater(fabs(centre.z) + half.z, 0)};
+    return (struct vec3){max_of(fabs(centre.x) + half.x, 0), max_of(fabs(centre.y) + half.y, 0),
+                         max_of(fabs(centre.z) + half.z, 0)};
 }
 
 /* True if all of a mother's own overlaps are now placed. */
@@ -47,7 +47,7 @@ static bool place_points(struct walk *walk, const struct mother *mother, const s
     for (uint32_t i = mother->first; i < mother->first + mother->count; i++) {
         struct overlap *overlap = &walk->overlaps[i];
         struct vec3 point = affine_point(pose, overlap->point);
-        if (overlap->count == 0 && in_cylinder(&walk->search->subject, point)) {
+        if (overlap->count == 0 && in_cylinder(&walk->search->selection, point)) {
             overlap->point = point;
             overlap->count = 1;
         }
@@ -60,24 +60,24 @@ static bool place_points(struct walk *walk, const struct mother *mother, const s
 static bool walk_volume(struct walk *walk, uint32_t index, const struct affine *pose)
 {
     const struct model *model = scene_model(walk->scene);
-    const struct subject *subject = &walk->search->subject;
+    const struct selection *selection = &walk->search->selection;
     const struct volume *volume = &model->volumes.items[index];
     struct mother *mother = &walk->mothers[index];
     if (++walk->visits % VISITS_BETWEEN_POLLS == 0 && !walk->cancelled)
         walk->cancelled = !report_progress(walk->search, 1, walk->err);
-    if (mother->settled || volume->daughter_count == 0 || is_hidden(subject, index) || walk->cancelled)
+    if (mother->settled || volume->daughter_count == 0 || is_hidden(selection, index) || walk->cancelled)
         return true;
     bool settled = place_points(walk, mother, pose);
     struct bounds box = scene_bounds(walk->scene, index, pose);
-    if (!in_cylinder(subject, extreme_point(box, -1)))
+    if (!in_cylinder(selection, extreme_point(box, -1)))
         return false;
     for (uint32_t i = 0; i < volume->daughter_count; i++) {
         const struct placement *daughter = &model->placements.items[volume->first_daughter + i];
         struct affine inner = affine_compose(pose, &daughter->to_mother);
-        if (!is_hidden(subject, scene_role(walk->scene, volume->first_daughter + i)))
+        if (!is_hidden(selection, scene_role(walk->scene, volume->first_daughter + i)))
             settled &= walk_volume(walk, daughter->volume, &inner);
     }
-    mother->settled = settled || in_cylinder(subject, extreme_point(box, 1));
+    mother->settled = settled || in_cylinder(selection, extreme_point(box, 1));
     return mother->settled;
 }
 
@@ -143,7 +143,7 @@ bool report_finish(const struct scene *scene, const struct overlap_search *searc
         if (mother->count++ == 0)
             mother->first = i;
     }
-    walk_volume(&walk, search->subject.volume, &AFFINE_IDENTITY);
+    walk_volume(&walk, search->selection.volume, &AFFINE_IDENTITY);
     free(walk.mothers);
     merge_pairs(report);
     return !walk.cancelled;

@@ -4,14 +4,14 @@
 #include "gpu/overlaps.h"
 
 /* The report holds one overlap for each pair of placements, with its point in the mother's frame. This moves
- * the points into the subject's frame, drops those outside its cylinder, keeps the deepest of each pair of
+ * the points into the selection's frame, drops those outside its cylinder, keeps the deepest of each pair of
  * volumes, and sorts them. */
 bool report_finish(const struct scene *scene, const struct overlap_search *search,
                    struct overlap_report *report, struct error *err);
 
-static inline bool is_hidden(const struct subject *subject, uint32_t role)
+static inline bool is_hidden(const struct selection *selection, uint32_t role)
 {
-    return subject->tags && subject->tags[role] == TAG_HIDDEN;
+    return selection->tags && selection->tags[role] == TAG_HIDDEN;
 }
 
 /* Asks whether to go on. False, with the error set, if not. */

@@ -20,7 +20,7 @@ HOST_DEVICE struct vec3 outward_direction(enum projection projection, double a, 
         sine = sin(a * (PI / 180));
         cosine = cos(a * (PI / 180));
     } else {
-        cosine = greater(-1, lesser(1, a));
+        cosine = max_of(-1, min_of(1, a));
         sine = sqrt(1 - cosine * cosine);
     }
     struct vec3 d = {sine * cos(phi), sine * sin(phi), cosine};
@@ -64,8 +64,8 @@ HOST_DEVICE void sightline_nudge(struct sightline *line, double distance)
 
 HOST_DEVICE void sightline_limit(struct sightline *line, double middle, double half)
 {
-    line->near = greater(line->near, middle - half);
-    line->far = lesser(line->far, middle + half);
+    line->near = max_of(line->near, middle - half);
+    line->far = min_of(line->far, middle + half);
 }
 
 /* Cuts the range down to a cylinder about the z axis. */

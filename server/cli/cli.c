@@ -7,7 +7,7 @@
 #include "api/encode/text.h"
 #include "server/cli/arguments.h"
 #include "server/cli/progress_bar.h"
-#include "server/gdml/gdml.h"
+#include "server/formats/formats.h"
 #include "server/store/files.h"
 
 enum { EXIT_OVERLAPS = 1, EXIT_TROUBLE = 2 };
@@ -52,9 +52,9 @@ static struct scene *read_scene(const char *path, const char *entry, size_t max_
         error_set(err, ERROR_NOT_FOUND, "cannot read it: %m");
         return NULL;
     }
-    struct upload *upload = upload_open(bytes, size, entry, max_bytes, err);
+    struct upload *upload = formats_open(bytes, size, entry, max_bytes, err);
     *in_archive = upload && upload_entry(upload);
-    struct model *model = upload ? gdml_read(upload, err) : NULL;
+    struct model *model = upload ? formats_read(upload, err) : NULL;
     upload_free(upload);
     free(bytes);
     return model ? scene_build(model, err) : NULL;

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "api/encode/text.h"
+#include "server/formats/formats.h"
 #include "server/store/files.h"
 #include "server/store/layout.h"
 #include "server/timestamp.h"
@@ -129,7 +130,7 @@ void store_record_free(struct store_record *record)
 static bool unpack_upload(struct store *store, const char *id, struct store_upload *upload, size_t size,
                           const char *entry, struct error *err)
 {
-    upload->files = upload_open(upload->bytes, size, entry, SIZE_MAX / 4, err);
+    upload->files = formats_open(upload->bytes, size, entry, SIZE_MAX / 4, err);
     if (!upload->files && err->kind == ERROR_NO_MEMORY)
         return false;
     return (upload->files && strcmp(upload_id(upload->files), id) == 0) ||

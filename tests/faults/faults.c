@@ -20,7 +20,7 @@
 #include <unistd.h>
 
 #include "gpu/engine.h"
-#include "server/gdml/gdml.h"
+#include "server/formats/formats.h"
 #include "server/store/files.h"
 
 #define WRAP(function) extern __typeof__(function) __real_##function, __wrap_##function
@@ -28,7 +28,7 @@ WRAP(engine_alive);
 WRAP(engine_image);
 WRAP(engine_load);
 WRAP(engine_unload);
-WRAP(gdml_read);
+WRAP(formats_read);
 WRAP(fsync);
 WRAP(mkdirat);
 WRAP(renameat);
@@ -96,11 +96,11 @@ void __wrap_engine_unload(struct engine *engine, struct resident *resident)
     __real_engine_unload(engine, resident);
 }
 
-struct model *__wrap_gdml_read(const struct upload *upload, struct error *err)
+struct model *__wrap_formats_read(const struct upload *upload, struct error *err)
 {
     while (is_on("hold_parse"))
         usleep(2000);
-    return __real_gdml_read(upload, err);
+    return __real_formats_read(upload, err);
 }
 
 /* Whether a change to what `fd` refers to, or to `name` in that directory, may go ahead. */

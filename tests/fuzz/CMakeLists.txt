@@ -10,7 +10,7 @@ function(add_fuzzer name)
   else()
     add_library(fuzz_${name} OBJECT ${name}.c ${ARGN})
   endif()
-  target_link_libraries(fuzz_${name} PRIVATE xrayd_gdml xrayd_api)
+  target_link_libraries(fuzz_${name} PRIVATE xrayd_formats xrayd_api)
 endfunction()
 
 add_fuzzer(expression)

@@ -1,9 +1,9 @@
 /* Any text as an expression, and as a name with brackets. */
-#include "server/gdml/expression.h"
+#include "server/formats/gdml/expression.h"
 
 #include <string.h>
 
-#include "server/gdml/units.h"
+#include "server/formats/gdml/units.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool find(void *context, const char *name, size_t length, double *value)

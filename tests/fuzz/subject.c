@@ -1,7 +1,7 @@
 /* A geometry taken through the same steps as in the daemon. */
 #include <string.h>
 
-#include "server/gdml/gdml.h"
+#include "server/formats/formats.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_UNPACKED = 1 << 20, MAX_PARAMETERS = 32, MAX_PIXELS = 1024, MAX_ANSWER_BYTES = 1 << 22 };
@@ -19,8 +19,8 @@ static struct engine *engine(void)
 struct model *subject_read(const void *bytes, size_t size)
 {
     struct error err = {0};
-    struct upload *upload = upload_open(bytes, size, NULL, MAX_UNPACKED, &err);
-    struct model *model = upload ? gdml_read(upload, &err) : NULL;
+    struct upload *upload = formats_open(bytes, size, NULL, MAX_UNPACKED, &err);
+    struct model *model = upload ? formats_read(upload, &err) : NULL;
     upload_free(upload);
     if (!model)
         require_refusal(&err);

@@ -6,6 +6,6 @@ target_link_libraries(gdml_testing PUBLIC xrayd_gdml PkgConfig::CHECK PRIVATE Pk
 foreach(part expression materials solids mesh structure faults limits files memory)
   add_unit_test(gdml_${part} SOURCES test_${part}.c LIBRARIES gdml_testing)
 endforeach()
-target_compile_definitions(test_gdml_materials PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/server/gdml/data")
+target_compile_definitions(test_gdml_materials PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/server/formats/gdml/data")
 target_compile_definitions(test_gdml_memory PRIVATE FEATURES_FOLDER="${PROJECT_SOURCE_DIR}/tests/corpus/features")
 target_link_options(test_gdml_memory PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)

@@ -142,7 +142,7 @@ static const char *check_imprints(const struct model *model, uint32_t index)
         uint32_t first = mother->first_daughter + at;
         const struct placement *parts = &model->placements.items[first];
         uint32_t volume = model_next_daughter(model, index, &at)->volume;
-        PROMISE(at <= mother->daughter_count && is_assembly(model, volume) == (parts->imprint != 0));
+        PROMISE(at <= mother->daughter_count && model_is_assembly(model, volume) == (parts->imprint != 0));
         const struct volume *assembly = &model->volumes.items[volume];
         for (uint32_t i = 0; parts->imprint && i < assembly->daughter_count; i++)
             PROMISE(assembly->first_daughter + i < first && parts[i].imprint == parts->imprint &&
@@ -159,7 +159,7 @@ static const char *check_volume(const struct model *model, size_t index)
             volumes[volume->principal].principal == volume->principal);
     PROMISE(strcmp(volumes[volume->principal].name, volume->name) == 0);
     PROMISE((size_t)volume->first_daughter + volume->daughter_count <= model->placements.count);
-    PROMISE(is_assembly(model, index) == (volume->material == model_named_materials(model)));
+    PROMISE(model_is_assembly(model, index) == (volume->material == model_named_materials(model)));
     if (index >= COMPARED)
         return NULL;
     for (size_t i = 0; i < index; i++)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/gdml/gdml.h"
+#include "server/formats/gdml/gdml.h"
 #include "tests/unit/gdml/promises.h"
 #include "tests/unit/suite.h"
 

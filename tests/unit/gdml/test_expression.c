@@ -1,5 +1,5 @@
 /* Numbers: expressions, units, constants and matrices. */
-#include "server/gdml/expression.h"
+#include "server/formats/gdml/expression.h"
 #include "tests/unit/gdml/sample.h"
 
 #define DEFINES                                                                                              \

@@ -1,5 +1,5 @@
 /* Small files that ask for too much. */
-#include "server/gdml/limits.h"
+#include "server/formats/gdml/limits.h"
 #include "tests/unit/gdml/sample.h"
 
 #define LOOP(variable, to, body) "<loop for='" variable "' from='1' to='" #to "' step='1'>" body "</loop>"

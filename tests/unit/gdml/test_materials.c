@@ -1,5 +1,5 @@
 /* Isotopes, elements and materials, and their X0 and lambda. */
-#include "server/gdml/matter.h"
+#include "server/formats/gdml/matter.h"
 #include "tests/unit/gdml/sample.h"
 
 #define MATERIAL(parts) "<material name='m'><D value='1'/>" parts "</material>"
@@ -20,7 +20,7 @@ START_TEST(built_in_materials_have_geant4s_lengths)
         const struct material *material = material_named(model, name);
         ck_assert_double_eq(material->density, strtod(rest, &rest));
         ck_assert_double_eq_tol(material->x0 / 10 / strtod(rest, &rest), 1, 1e-6);
-        ck_assert_double_eq_tol(material->lambda / 10 / lesser(strtod(rest, &rest), 1e22), 1, 1e-6);
+        ck_assert_double_eq_tol(material->lambda / 10 / min_of(strtod(rest, &rest), 1e22), 1, 1e-6);
         model_free(model);
         count++;
     }

@@ -272,9 +272,9 @@ static uint32_t descend(const struct model *model, const uint16_t *tags, uint32_
     return index;
 }
 
-uint32_t volume_at(const struct model *model, const struct subject *subject, struct vec3 p)
+uint32_t volume_at(const struct model *model, const struct selection *selection, struct vec3 p)
 {
-    if (hypot(p.x, p.y) > subject->within_r || fabs(p.z) > subject->within_z)
+    if (hypot(p.x, p.y) > selection->within_r || fabs(p.z) > selection->within_z)
         return NOWHERE;
-    return descend(model, subject->tags, subject->volume, p);
+    return descend(model, selection->tags, selection->volume, p);
 }

@@ -59,7 +59,7 @@ struct rig rig_open(struct model *model, double reach, const char *name_format, 
     vsnprintf(rig.name, sizeof rig.name, name_format, arguments);
     va_end(arguments);
     rig.model = scene_model(rig.scene);
-    rig.subject = (struct subject){
+    rig.selection = (struct selection){
         .volume = rig.model->world, .weights = WEIGHTS, .within_r = INFINITY, .within_z = INFINITY};
     for (int backend = 0; backend < backend_count(); backend++) {
         struct error err = {0};
@@ -76,16 +76,16 @@ void rig_close(struct rig *rig)
     scene_free(rig->scene);
 }
 
-struct subject rig_subject(const struct rig *rig, int backend)
+struct selection rig_selection(const struct rig *rig, int backend)
 {
-    struct subject subject = rig->subject;
-    subject.resident = rig->residents[backend];
-    return subject;
+    struct selection selection = rig->selection;
+    selection.resident = rig->residents[backend];
+    return selection;
 }
 
 struct image_job rig_job(const struct rig *rig, int backend, struct camera camera)
 {
-    return (struct image_job){.camera = camera, .subject = rig_subject(rig, backend), .samples = 1};
+    return (struct image_job){.camera = camera, .selection = rig_selection(rig, backend), .samples = 1};
 }
 
 struct image_result render(int backend, const struct image_job *job, void *pixels)
@@ -100,16 +100,16 @@ struct track rig_track(const struct rig *rig, struct ray ray)
 {
     struct error err = {0};
     struct track track = {0};
-    if (!probe_ray(rig->scene, &rig->subject, ray.origin, ray.direction, ray.near, ray.far, &track, &err))
+    if (!probe_ray(rig->scene, &rig->selection, ray.origin, ray.direction, ray.near, ray.far, &track, &err))
         ck_abort_msg("%s: %s", rig->name, err.message);
     return track;
 }
 
 double rig_weight(const struct rig *rig, uint32_t volume)
 {
-    if (volume == NOWHERE || (rig->subject.tags && rig->subject.tags[volume] == TAG_HIDDEN))
+    if (volume == NOWHERE || (rig->selection.tags && rig->selection.tags[volume] == TAG_HIDDEN))
         return 0;
-    return rig->subject.weights[rig->model->volumes.items[volume].material];
+    return rig->selection.weights[rig->model->volumes.items[volume].material];
 }
 
 double probed_sum(const struct rig *rig, struct ray ray)

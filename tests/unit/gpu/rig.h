@@ -17,8 +17,8 @@ struct rig {
     char name[80]; /* for messages */
     struct scene *scene;
     const struct model *model;
-    struct subject subject; /* at first the whole world, by WEIGHTS */
-    double reach;           /* mm; all that matters lies this near the origin */
+    struct selection selection; /* at first the whole world, by WEIGHTS */
+    double reach;               /* mm; all that matters lies this near the origin */
     struct resident *residents[BACKENDS];
 };
 
@@ -32,13 +32,13 @@ struct engine *backend_engine(int backend);
 struct rig rig_open(struct model *model, double reach, const char *name_format, ...)
     __attribute__((format(printf, 3, 4)));
 void rig_close(struct rig *rig);
-struct subject rig_subject(const struct rig *rig, int backend);
+struct selection rig_selection(const struct rig *rig, int backend);
 /* For float32 sums, one ray a pixel. */
 struct image_job rig_job(const struct rig *rig, int backend, struct camera camera);
 struct image_result render(int backend, const struct image_job *job, void *pixels);
 /* The caller frees it. */
 struct track rig_track(const struct rig *rig, struct ray ray);
-/* What a volume's own material weighs in the rig's subject; 0 if it is hidden or NOWHERE. */
+/* What a volume's own material weighs in the rig's selection; 0 if it is hidden or NOWHERE. */
 double rig_weight(const struct rig *rig, uint32_t volume);
 /* A ray's sum, from its track, and as a back end's image of one pixel. */
 double probed_sum(const struct rig *rig, struct ray ray);

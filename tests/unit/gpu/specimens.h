@@ -2,7 +2,7 @@
  * origin, and its faces, edges and apexes are at multiples of 10 mm, where rays can be aimed exactly. */
 #pragma once
 
-#include "gpu/model.h"
+#include "gpu/model/model.h"
 
 #define SPECIMEN_REACH 80.0
 

@@ -61,7 +61,7 @@ START_TEST(random_boolean_matches_the_point_test)
     uint32_t shape = add_random_boolean(model, &random, 40, 1 + _i % 5);
     struct rig rig = open_shape(model, shape, 100, "a random Boolean");
     verify_all_round(&rig, _i, 40);
-    rig.subject.volume = 0;
+    rig.selection.volume = 0;
     for (int i = 0; i < 40; i++)
         verify_chords(&rig, random_line(&random, rig.reach));
     rig_close(&rig);

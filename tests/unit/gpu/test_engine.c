@@ -27,9 +27,9 @@ static const struct tone tones[] = {
 static double level_of(struct tone tone, double value)
 {
     double share = tone.scale == TONE_LOG
-                       ? log(greater(value, tone.low) / tone.low) / log(tone.high / tone.low)
+                       ? log(max_of(value, tone.low) / tone.low) / log(tone.high / tone.low)
                        : (value - tone.low) / (tone.high - tone.low);
-    return lesser(greater(share, 0), 1) * ((1 << tone.bits) - 1);
+    return min_of(max_of(share, 0), 1) * ((1 << tone.bits) - 1);
 }
 
 /* Levels must follow from the values and the tone that the engine reports, which is returned. */
@@ -70,7 +70,7 @@ START_TEST(difference_is_centred_on_zero)
     struct rig new = open_tree(1), old = open_tree(2);
     for (int backend = 0; backend < backend_count(); backend++) {
         struct image_job job = rig_job(&new, backend, oblique_camera(SIZE));
-        struct subject others[] = {rig_subject(&old, backend), job.subject};
+        struct selection others[] = {rig_selection(&old, backend), job.selection};
         for (size_t i = 0; i < COUNT(others); i++) {
             job.minus = &others[i];
             struct tone used = verify_levels(backend, job, (struct tone){.bits = 8});
@@ -146,7 +146,7 @@ START_TEST(huge_job_stops_when_cancelled)
         struct image_job image = rig_job(&rig, backend, oblique_camera(HUGE));
         image.samples = IMAGE_MAX_SAMPLES;
         image.progress = (struct progress){proceed, &patience};
-        struct tally_job tally = {image.camera, image.subject, .bins = 100, .parts = MATERIALS,
+        struct tally_job tally = {image.camera, image.selection, .bins = 100, .parts = MATERIALS,
                                   .progress = image.progress};
         struct image_result result;
         double means[100 * MATERIALS];
@@ -178,7 +178,7 @@ static struct image_result render_on(struct engine *engine, const struct rig *ri
     struct image_result result = {0};
     struct resident *resident = engine_load(engine, rig->scene, &err);
     struct image_job job = rig_job(rig, ON_CPU, camera);
-    job.subject.resident = resident;
+    job.selection.resident = resident;
     ck_assert_msg(resident && engine_image(engine, &job, pixels, &result, &err), "%s", err.message);
     engine_unload(engine, resident);
     return result;

@@ -54,8 +54,8 @@ START_TEST(only_the_cylinder_counts)
     static const double limits[][2] = {{55, 35}, {INFINITY, 35}, {55, INFINITY}};
     struct rig rig = open_tree(_i);
     for (size_t i = 0; i < COUNT(limits); i++) {
-        rig.subject.within_r = limits[i][0];
-        rig.subject.within_z = limits[i][1];
+        rig.selection.within_r = limits[i][0];
+        rig.selection.within_z = limits[i][1];
         verify_all_round(&rig, i, 20);
     }
     rig_close(&rig);
@@ -68,7 +68,7 @@ START_TEST(hidden_volumes_count_nothing)
     for (uint32_t hidden = _i % 3; hidden < TREE_VOLUMES; hidden += 3) {
         uint16_t tags[TREE_VOLUMES] = {[7] = 1};
         tags[hidden] = TAG_HIDDEN;
-        rig.subject.tags = tags;
+        rig.selection.tags = tags;
         verify_tracks_and_image(&rig, oblique_camera(SIZE));
     }
     rig_close(&rig);
@@ -79,7 +79,7 @@ START_TEST(each_measure_matches_the_probe)
 {
     static const double faint[MATERIALS] = {0, 1e-3, 2e-3, 0, 4e-3, 5e-3, 6e-3, 7e-3};
     struct rig rig = open_tree(_i);
-    rig.subject.weights = faint;
+    rig.selection.weights = faint;
     struct camera camera = oblique_camera(SIZE);
     verify_image(&rig, camera, MEASURE_TRANSMISSION);
     verify_image(&rig, camera, MEASURE_STEPS);
@@ -131,7 +131,7 @@ START_TEST(samples_average_a_finer_image)
     static float fine[SIDE * SIDE * IMAGE_MAX_SAMPLES * IMAGE_MAX_SAMPLES];
     unsigned n = counts[_i / 2];
     struct rig rig = open_tree(1);
-    rig.subject.weights = (const double[MATERIALS]){0, 1e-3, 2e-3, 3e-3, 4e-3, 5e-3, 6e-3, 7e-3};
+    rig.selection.weights = (const double[MATERIALS]){0, 1e-3, 2e-3, 3e-3, 4e-3, 5e-3, 6e-3, 7e-3};
     for (int backend = 0; backend < backend_count(); backend++) {
         struct image_job job = rig_job(&rig, backend, oblique_camera(SIDE * n));
         job.measure = _i % 2 ? MEASURE_TRANSMISSION : MEASURE_SUM;
@@ -154,20 +154,20 @@ START_TEST(minus_subtracts_on_the_same_rays)
 {
     static const enum measure measures[] = {MEASURE_SUM, MEASURE_TRANSMISSION, MEASURE_STEPS};
     struct rig new = open_tree(1), old = open_tree(3);
-    new.subject.weights = (const double[MATERIALS]){0, 1e-3, 2e-3, 3e-3, 4e-3, 5e-3, 6e-3, 7e-3};
-    old.subject.weights = (const double[MATERIALS]){7e-3, 6e-3, 5e-3, 4e-3, 3e-3, 2e-3, 1e-3, 0};
+    new.selection.weights = (const double[MATERIALS]){0, 1e-3, 2e-3, 3e-3, 4e-3, 5e-3, 6e-3, 7e-3};
+    old.selection.weights = (const double[MATERIALS]){7e-3, 6e-3, 5e-3, 4e-3, 3e-3, 2e-3, 1e-3, 0};
     for (int backend = 0; backend < backend_count(); backend++) {
         float first[PIXELS], second[PIXELS], difference[PIXELS], nothing[PIXELS];
         struct image_job job = rig_job(&new, backend, oblique_camera(SIZE));
         job.measure = measures[_i];
         job.samples = 2;
         struct image_job other = job;
-        other.subject = rig_subject(&old, backend);
+        other.selection = rig_selection(&old, backend);
         render(backend, &job, first);
         render(backend, &other, second);
-        job.minus = &other.subject;
+        job.minus = &other.selection;
         render(backend, &job, difference);
-        job.minus = &job.subject;
+        job.minus = &job.selection;
         render(backend, &job, nothing);
         for (int i = 0; i < PIXELS; i++) {
             ck_assert_double_le(fabs((double)first[i] - second[i] - difference[i]),
@@ -188,8 +188,8 @@ static uint32_t part_of(const struct rig *rig, const struct track *track, const 
     uint32_t part = TAG_NONE;
     for (uint32_t visit = segment->visit;; visit = track->visits.items[visit].mother) {
         uint32_t volume = visit ? rig->model->placements.items[track->visits.items[visit].placement].volume
-                                : rig->subject.volume;
-        uint16_t tag = rig->subject.tags[volume];
+                                : rig->selection.volume;
+        uint16_t tag = rig->selection.tags[volume];
         if (tag != TAG_NONE && (part == TAG_NONE || split == TALLY_BY_OUTERMOST_TAG))
             part = tag;
         if (visit == 0)
@@ -233,8 +233,8 @@ START_TEST(tally_matches_the_probe)
     enum { BINS = 5 };
     static const uint16_t tags[TREE_VOLUMES] = {1, 2, TAG_HIDDEN, 3, 0, 1, 0, 4, 5, 0};
     struct rig rig = open_tree(_i);
-    rig.subject.tags = tags;
-    rig.subject.within_r = 95;
+    rig.selection.tags = tags;
+    rig.selection.within_r = 95;
     struct tally_job job = {.camera = angular_camera(PROJECTION_ETA_PHI, OFF_CENTRE, 11),
                             .bins_along_b = _i / 3 % 2,
                             .bins = BINS,
@@ -245,7 +245,7 @@ START_TEST(tally_matches_the_probe)
         struct error err = {0};
         struct timing timing;
         double means[BINS * MATERIALS];
-        job.subject = rig_subject(&rig, backend);
+        job.selection = rig_selection(&rig, backend);
         ck_assert_msg(engine_tally(backend_engine(backend), &job, means, &timing, &err), "%s", err.message);
         for (uint32_t bin = 0; bin < BINS; bin++) {
             double want[MATERIALS] = {0}, total = probe_bin(&rig, &job, bin, want);

@@ -10,10 +10,10 @@ static const struct vec3 X = {1, 0, 0}, Y = {0, 1, 0}, Z = {0, 0, 1};
 
 static struct overlap_search whole(const struct scene *scene)
 {
-    return (struct overlap_search){.subject = {.volume = scene_model(scene)->world,
-                                               .weights = WEIGHTS,
-                                               .within_r = INFINITY,
-                                               .within_z = INFINITY}};
+    return (struct overlap_search){.selection = {.volume = scene_model(scene)->world,
+                                                 .weights = WEIGHTS,
+                                                 .within_r = INFINITY,
+                                                 .within_z = INFINITY}};
 }
 
 static struct overlap_report find(const struct scene *scene, struct overlap_search search)
@@ -271,19 +271,19 @@ START_TEST(filters_leave_overlaps_out)
     search.tolerance = 3;
     ck_assert_uint_eq(count_found(scene, search), 1);
     search = whole(scene);
-    search.subject.tags = (const uint16_t[4]){[PEG] = TAG_HIDDEN};
+    search.selection.tags = (const uint16_t[4]){[PEG] = TAG_HIDDEN};
     ck_assert_uint_eq(count_found(scene, search), 1);
-    search.subject.tags = (const uint16_t[4]){[TRAY] = TAG_HIDDEN};
+    search.selection.tags = (const uint16_t[4]){[TRAY] = TAG_HIDDEN};
     ck_assert_uint_eq(count_found(scene, search), 0);
     search = whole(scene);
-    search.subject.weights = (const double[MATERIALS]){[2] = 1};
+    search.selection.weights = (const double[MATERIALS]){[2] = 1};
     ck_assert_uint_eq(count_found(scene, search), 1);
-    search.subject.volume = BRICK;
+    search.selection.volume = BRICK;
     ck_assert_uint_eq(count_found(scene, search), 0);
 
     search = whole(scene);
-    search.subject.within_r = 30;
-    search.subject.within_z = 500;
+    search.selection.within_r = 30;
+    search.selection.within_z = 500;
     struct overlap_report report = find(scene, search);
     ck_assert_uint_eq(report.overlaps.count, 1);
     ck_assert_double_le(fabs(report.overlaps.items[0].point.z - 100), 10);

@@ -270,7 +270,7 @@ START_TEST(light_material_shows_beside_a_dense_one)
         placed(add_volume(model, add_box(model, 500.3, 200, 200), 7, &gap, 1), moved(777.7, 0, 0));
     add_volume(model, add_box(model, 5000, 5000, 5000), 1, &block, 1);
     struct rig rig = rig_open(model, 5000, "a channel through a block");
-    rig.subject.weights = weights;
+    rig.selection.weights = weights;
     verify_sum(&rig, line_through((struct vec3){0, 1, 2}, (struct vec3){1, 0, 0}), 1e4 * 1e-7);
     rig_close(&rig);
 }

@@ -28,7 +28,7 @@ START_TEST(chord_matches_closed_form)
             line_through(affine_point(&pose, specimen->through), affine_direction(&pose, specimen->along)),
     };
     for (uint32_t volume = SOLID; volume <= WORLD; volume++) {
-        rig.subject.volume = volume;
+        rig.selection.volume = volume;
         verify_close(rig.name, probed_sum(&rig, rays[volume]), specimen->chord, 5e-6);
         for (int backend = 0; backend < backend_count(); backend++)
             verify_close(rig.name, rendered_sum(&rig, backend, rays[volume]), specimen->chord, 2e-5);
@@ -62,7 +62,7 @@ START_TEST(specimen_matches_the_point_test)
     struct rig rig = open_specimen(specimen_at(_i), AFFINE_IDENTITY);
     verify_all_round(&rig, _i, 200);
     verify_on_grid(&rig);
-    rig.subject.volume = SOLID;
+    rig.selection.volume = SOLID;
     struct random random = {_i};
     for (int i = 0; i < 600; i++)
         verify_chords(&rig, random_line(&random, rig.reach));
@@ -85,7 +85,7 @@ START_TEST(random_solid_matches_the_point_test)
     add_volume(model, add_box(model, 90, 90, 90), 1, &solid, 1);
     struct rig rig = rig_open(model, 90, "random solid %d, of kind %d", _i, model->shapes.items[shape].kind);
     verify_all_round(&rig, _i, 40);
-    rig.subject.volume = SOLID;
+    rig.selection.volume = SOLID;
     for (int i = 0; i < 100; i++)
         verify_chords(&rig, random_line(&random, rig.reach));
 
@@ -142,7 +142,7 @@ START_TEST(empty_solid_holds_nothing)
     ck_assert(bounds_is_empty(bounds));
     verify_on_grid(&rig);
     verify_track(&rig, line_through((struct vec3){0}, (struct vec3){0, 0, 1}));
-    rig.subject.volume = empty;
+    rig.selection.volume = empty;
     verify_all_round(&rig, 1, 10);
     rig_close(&rig);
 }

@@ -1,6 +1,6 @@
 /* Only a GPU traces in teams, so this takes the members' walks one after another. */
 #define TRACE_DOUBLE 1
-#include "gpu/subject.h"
+#include "gpu/selection.h"
 #include "gpu/trace/walk.h"
 #include "tests/unit/gpu/generate.h"
 #include "tests/unit/suite.h"
@@ -42,9 +42,9 @@ START_TEST(members_count_each_crossing_once)
     struct error err;
     struct scene *scene = scene_build(random_tree(_i), &err);
     ck_assert_ptr_nonnull(scene);
-    struct subject subject = {
+    struct selection selection = {
         .volume = scene_model(scene)->world, .within_r = INFINITY, .within_z = INFINITY};
-    struct pass pass = subject_pass(scene, &subject);
+    struct pass pass = selection_pass(scene, &selection);
     uint32_t top_bulk = pass.scene.records[pass.top].head.bulk;
     ck_assert_uint_le(pass.trunk_bulk, top_bulk);
     uint32_t halt = HALT_NONE;

@@ -40,7 +40,7 @@ START_TEST(random_tree_matches_the_point_test)
 {
     struct rig rig = rig_open(random_tree(_i), TREE_REACH, "random tree %d", _i);
     verify_all_round(&rig, _i, 60);
-    rig.subject.volume = rig.model->world - 1;
+    rig.selection.volume = rig.model->world - 1;
     verify_all_round(&rig, _i, 20);
     rig_close(&rig);
 }
@@ -194,7 +194,7 @@ START_TEST(scattered_rays_are_all_traced)
 
     for (int backend = 0; backend < backend_count(); backend++) {
         struct image_job job = rig_job(&rig, backend, camera);
-        job.minus = &job.subject;
+        job.minus = &job.selection;
         float difference[SIDE * SIDE];
         render(backend, &job, difference);
         for (size_t i = 0; i < COUNT(difference); i++)

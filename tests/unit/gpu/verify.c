@@ -34,7 +34,7 @@ static bool is_near(const struct rig *rig, uint32_t volume, struct vec3 p)
     for (int i = 0; i < 300; i++) {
         double distance = PROBE_BLUR * rig->reach * (i < 20 ? 1e-5 : 1);
         struct vec3 q = vec3_add(p, vec3_scale(random_direction(&random), distance));
-        if (volume_at(rig->model, &rig->subject, q) == volume)
+        if (volume_at(rig->model, &rig->selection, q) == volume)
             return true;
     }
     return false;
@@ -44,8 +44,8 @@ static bool is_near(const struct rig *rig, uint32_t volume, struct vec3 p)
 static void verify_stretch(const struct rig *rig, struct ray ray, double from, double to, uint32_t volume)
 {
     double middle = -vec3_dot(ray.origin, ray.direction), margin = 2 * PROBE_BLUR * rig->reach;
-    double low = greater(from, middle - 2 * rig->reach) + margin;
-    double high = lesser(to, middle + 2 * rig->reach) - margin;
+    double low = max_of(from, middle - 2 * rig->reach) + margin;
+    double high = min_of(to, middle + 2 * rig->reach) - margin;
     if (low >= high)
         return;
     int steps = 2 + (int)(16 * (high - low) / rig->reach);
@@ -54,14 +54,15 @@ static void verify_stretch(const struct rig *rig, struct ray ray, double from, d
         if (!is_near(rig, volume, ray_point(ray, t)))
             ck_abort_msg("%s: " RAY_FORMAT " has volume %d from %.9g to %.9g, but at %.9g lies %d", rig->name,
                          RAY_VALUES(ray), (int)volume, from, to, t,
-                         (int)volume_at(rig->model, &rig->subject, ray_point(ray, t)));
+                         (int)volume_at(rig->model, &rig->selection, ray_point(ray, t)));
     }
 }
 
 void verify_chords(const struct rig *rig, struct ray line)
 {
     for (double from = -PROBE_FAR; from < PROBE_FAR;) {
-        struct chord chord = probe_solid(rig->scene, rig->subject.volume, line.origin, line.direction, from);
+        struct chord chord =
+            probe_solid(rig->scene, rig->selection.volume, line.origin, line.direction, from);
         bool empty = chord.enter == chord.leave;
         if (!(chord.resume > from &&
               (empty || (from <= chord.enter && chord.enter < chord.leave && chord.leave <= chord.resume))))
@@ -69,7 +70,7 @@ void verify_chords(const struct rig *rig, struct ray line)
                          chord.enter, chord.leave, chord.resume, from);
         if (!empty) {
             verify_stretch(rig, line, from, chord.enter, NOWHERE);
-            verify_stretch(rig, line, chord.enter, chord.leave, rig->subject.volume);
+            verify_stretch(rig, line, chord.enter, chord.leave, rig->selection.volume);
         }
         verify_stretch(rig, line, empty ? from : chord.leave, chord.resume, NOWHERE);
         from = chord.resume;
@@ -83,12 +84,12 @@ static bool path_leads_to(const struct rig *rig, const struct track *track, uint
         if (rig->model->placements.items[placement].volume != volume)
             return false;
         volume = above ? rig->model->placements.items[track->visits.items[above].placement].volume
-                       : rig->subject.volume;
+                       : rig->selection.volume;
         const struct volume *mother = &rig->model->volumes.items[volume];
         if (placement - mother->first_daughter >= mother->daughter_count)
             return false;
     }
-    return volume == rig->subject.volume;
+    return volume == rig->selection.volume;
 }
 
 void verify_track(const struct rig *rig, struct ray ray)
@@ -97,7 +98,7 @@ void verify_track(const struct rig *rig, struct ray ray)
     double reached = ray.near;
     for (size_t i = 0; i < track.segments.count; i++) {
         struct segment segment = track.segments.items[i];
-        bool hidden = rig->subject.tags && rig->subject.tags[segment.volume] == TAG_HIDDEN;
+        bool hidden = rig->selection.tags && rig->selection.tags[segment.volume] == TAG_HIDDEN;
         bool in_order = reached - 1e-12 * rig->reach <= segment.from && segment.from < segment.to &&
                         segment.to <= ray.far + 1e-12 * rig->reach;
         if (!in_order || segment.hidden != hidden ||
@@ -125,7 +126,7 @@ static double probed_steps(const struct rig *rig, struct ray ray)
 static double expected(const struct rig *rig, struct ray ray, enum measure measure)
 {
     if (measure == MEASURE_POINT)
-        return rig_weight(rig, volume_at(rig->model, &rig->subject, ray_point(ray, ray.near)));
+        return rig_weight(rig, volume_at(rig->model, &rig->selection, ray_point(ray, ray.near)));
     if (measure == MEASURE_STEPS)
         return probed_steps(rig, ray);
     return measure == MEASURE_TRANSMISSION ? exp(-probed_sum(rig, ray)) : probed_sum(rig, ray);
@@ -136,13 +137,13 @@ static bool is_plausible(const struct rig *rig, struct ray ray, enum measure mea
 {
     struct random random = {1};
     double blur = IMAGE_BLUR * rig->reach, low = INFINITY, high = -INFINITY;
-    double slack = measure == MEASURE_SUM ? blur * rig->subject.weights[MATERIALS - 1] : 0;
+    double slack = measure == MEASURE_SUM ? blur * rig->selection.weights[MATERIALS - 1] : 0;
     for (int i = 0; i < 200; i++) {
         struct ray near = ray;
         near.origin = vec3_add(ray.origin, vec3_scale(random_direction(&random), i % 4 ? blur : blur * 1e-5));
         double value = expected(rig, near, measure);
-        low = lesser(low, value);
-        high = greater(high, value);
+        low = min_of(low, value);
+        high = max_of(high, value);
         if (low * (1 - IMAGE_TOLERANCE) - slack <= pixel && pixel <= high * (1 + IMAGE_TOLERANCE) + slack)
             return pixel >= 0;
     }
@@ -215,7 +216,7 @@ void verify_on_grid(const struct rig *rig)
         /* Across a diagonal, the grid's points are closer together. */
         for (int edge = 0; edge < 4; edge++) {
             struct vec3 axis = edge < 2 ? camera.u : camera.v;
-            camera.window[edge] *= greater(fabs(axis.x), greater(fabs(axis.y), fabs(axis.z)));
+            camera.window[edge] *= max_of(fabs(axis.x), max_of(fabs(axis.y), fabs(axis.z)));
         }
         verify_image(rig, camera, MEASURE_SUM);
     }

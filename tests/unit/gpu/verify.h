@@ -11,7 +11,7 @@ void verify_close(const char *what, double got, double want, double tolerance);
 /* One ray's sum, by the probe and on every back end. */
 void verify_sum(const struct rig *rig, struct ray ray, double want);
 
-/* probe_solid() of the subject's volume, which has no daughters, against points along the line. */
+/* probe_solid() of the selection's volume, which has no daughters, against points along the line. */
 void verify_chords(const struct rig *rig, struct ray line);
 /* probe_ray() against points along the ray. */
 void verify_track(const struct rig *rig, struct ray ray);

@@ -1,0 +1,17 @@
+/* From a job's selection to the pass that traces it. */
+#pragma once
+
+#include "gpu/scene.h"
+#include "gpu/trace/pass.h"
+
+/* Reads the scene on the host, and has no camera, single-precision weights or halt yet. */
+struct pass selection_pass(const struct scene *scene, const struct selection *selection);
+void pass_set_camera(struct pass *pass, const struct scene *scene, const struct camera *camera,
+                     unsigned samples);
+
+/* False, with the error set, if a walk met more volumes than the limit. */
+bool halt_check(const uint32_t *halt, struct error *err);
+
+/* Traces one ray of an image again, to confirm and name the overlap that a back end met on it. */
+struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
+                                  uint32_t row);

@@ -1,0 +1,4 @@
+add_subdirectory(gdml)
+
+add_library(xrayd_formats STATIC formats.c)
+target_link_libraries(xrayd_formats PUBLIC xrayd_gdml)

@@ -1,0 +1,141 @@
+/* Finds which corners are the same vertex. */
+#include <stdlib.h>
+
+#include "gpu/base/hash.h"
+#include "server/formats/gdml/mesh.h"
+
+enum { FIRST_SLOT_COUNT = 64, NEIGHBOURS_TRIED = 64 };
+
+#define CRACK 2e-6 /* of the distance from the origin: what rounding to six or seven digits leaves */
+
+/* Each slot holds a vertex's index plus 1, or 0. */
+static uint32_t *slot_for(const struct mesh *mesh, struct vec3 point)
+{
+    for (size_t at = hash_bytes(&point, sizeof point);; at++) {
+        uint32_t *slot = &mesh->slots[at & (mesh->slot_count - 1)];
+        const struct vec3 *vertex = *slot ? &mesh->vertices.items[*slot - 1] : NULL;
+        if (!vertex || (vertex->x == point.x && vertex->y == point.y && vertex->z == point.z))
+            return slot;
+    }
+}
+
+static bool grow_slots(struct mesh *mesh)
+{
+    free(mesh->slots);
+    mesh->slot_count = mesh->slot_count ? 2 * mesh->slot_count : FIRST_SLOT_COUNT;
+    mesh->slots = calloc(mesh->slot_count, sizeof *mesh->slots);
+    for (size_t i = 0; mesh->slots && i < mesh->vertices.count; i++)
+        *slot_for(mesh, mesh->vertices.items[i]) = (uint32_t)i + 1;
+    return mesh->slots;
+}
+
+static bool is_degenerate(struct triangle triangle)
+{
+    const uint32_t *corners = triangle.corners;
+    return corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0];
+}
+
+bool mesh_add(struct mesh *mesh, struct vec3 a, struct vec3 b, struct vec3 c)
+{
+    if ((2 * (mesh->vertices.count + 3) > mesh->slot_count && !grow_slots(mesh)) ||
+        !ARRAY_RESERVE(mesh->vertices, 3))
+        return false;
+    const struct vec3 corners[] = {a, b, c};
+    struct triangle triangle;
+    for (int i = 0; i < 3; i++) {
+        struct vec3 point = vec3_add(corners[i], (struct vec3){0}); /* -0 becomes 0, which hashes otherwise */
+        uint32_t *slot = slot_for(mesh, point);
+        if (!*slot) {
+            mesh->vertices.items[mesh->vertices.count++] = point;
+            *slot = (uint32_t)mesh->vertices.count;
+        }
+        triangle.corners[i] = *slot - 1;
+    }
+    return is_degenerate(triangle) || ARRAY_PUSH(mesh->triangles, triangle);
+}
+
+/* A vertex on an open edge. */
+struct loose_end {
+    double along; /* a direction in which no ordinary mesh has rows of vertices */
+    double slack; /* how far it may move */
+    uint32_t vertex;
+};
+
+static int by_along(const void *a, const void *b)
+{
+    const struct loose_end *left = a, *right = b;
+    if (left->along != right->along)
+        return left->along < right->along ? -1 : 1;
+    return (left->vertex > right->vertex) - (left->vertex < right->vertex);
+}
+
+/* `ends` has room for every vertex. Returns how many are loose, sorted. */
+static size_t list_loose_ends(const struct mesh *mesh, const struct edges *edges, struct loose_end *ends)
+{
+    const struct vec3 *vertices = mesh->vertices.items;
+    double size = 0;
+    for (size_t i = 0; i < mesh->vertices.count; i++)
+        size = max_of(size, vec3_length(vertices[i]));
+    for (size_t first = 0, end; first < edges->count; first = end) {
+        end = edges_next(edges, first);
+        if ((end - first) % 2 == 0)
+            continue;
+        /* Never so far that an edge closes up. */
+        uint32_t pair[] = {edges->sides[first].low, edges->sides[first].high};
+        double slack = min_of(CRACK * size, vec3_length(vec3_sub(vertices[pair[0]], vertices[pair[1]])) / 10);
+        for (int i = 0; i < 2; i++)
+            ends[pair[i]].slack = ends[pair[i]].slack > 0 ? min_of(ends[pair[i]].slack, slack) : slack;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < mesh->vertices.count; i++)
+        if (ends[i].slack > 0)
+            ends[count++] = (struct loose_end){vec3_dot(vertices[i], (struct vec3){0.5377, 0.4329, 0.7235}),
+                                               ends[i].slack, i};
+    qsort(ends, count, sizeof *ends, by_along);
+    return count;
+}
+
+static void renumber(struct mesh *mesh, const uint32_t *joined_to)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < mesh->triangles.count; i++) {
+        struct triangle triangle = mesh->triangles.items[i];
+        for (int k = 0; k < 3; k++)
+            triangle.corners[k] = joined_to[triangle.corners[k]];
+        if (!is_degenerate(triangle))
+            mesh->triangles.items[kept++] = triangle;
+    }
+    mesh->triangles.count = kept;
+}
+
+static void join_ends(const struct mesh *mesh, const struct loose_end *ends, size_t count,
+                      uint32_t *joined_to)
+{
+    for (uint32_t i = 0; i < mesh->vertices.count; i++)
+        joined_to[i] = i;
+    for (size_t i = 1; i < count; i++) {
+        for (size_t k = i;
+             k-- > 0 && i - k <= NEIGHBOURS_TRIED && ends[i].along - ends[k].along <= ends[i].slack;) {
+            struct vec3 gap =
+                vec3_sub(mesh->vertices.items[ends[i].vertex], mesh->vertices.items[ends[k].vertex]);
+            if (vec3_length(gap) <= min_of(ends[i].slack, ends[k].slack)) {
+                joined_to[ends[i].vertex] = joined_to[ends[k].vertex];
+                break;
+            }
+        }
+    }
+}
+
+bool mesh_weld_cracks(struct mesh *mesh, const struct edges *edges)
+{
+    struct loose_end *ends = calloc(mesh->vertices.count, sizeof *ends);
+    uint32_t *joined_to = calloc(mesh->vertices.count, sizeof *joined_to);
+    bool ok = ends && joined_to;
+    if (ok) {
+        join_ends(mesh, ends, list_loose_ends(mesh, edges, ends), joined_to);
+        renumber(mesh, joined_to);
+    }
+    free(ends);
+    free(joined_to);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* Checks of the polygons that solids are made from. */
+#pragma once
+
+#include "server/formats/gdml/reader.h"
+
+/* A growing array, for the ARRAY_ macros. */
+struct outline {
+    struct point2 *items;
+    size_t count, capacity;
+};
+
+/* Twice the area over the perimeter: about the width, for a thin one. */
+double outline_thickness(const struct point2 *points, size_t count);
+/* Corners may coincide, or lie in line. */
+bool outline_is_convex(const struct point2 *points, size_t count);
+/* Drops repeated points, and makes edges that cross slightly touch instead. More is a fault. */
+bool outline_make_simple(struct reader *reader, const struct element *element, struct outline *outline);
