@@ -4,11 +4,11 @@ target_link_libraries(xrayd_base PUBLIC m Threads::Threads)
 add_subdirectory(model)
 
 add_library(xrayd_gpu STATIC
-  engine.c overlaps.c probe.c scene.c selection.c tone.c
-  builder/bvh.c builder/family.c builder/gap.c builder/hull.c builder/part.c builder/polar.c builder/polygon.c
-  builder/program.c builder/protrusions.c builder/rivals.c builder/roles.c builder/shapes_faceted.c
+  control.c engine.c overlaps.c probe.c scene.c selection.c tone.c
+  builder/bvh.c builder/siblings.c builder/separation.c builder/hull.c builder/csg.c builder/polar.c builder/polygon.c
+  builder/program.c builder/protrusions.c builder/candidates.c builder/tags.c builder/shapes_faceted.c
   builder/shapes_mesh.c builder/shapes_quadric.c builder/shapes_revolved.c builder/solids.c builder/tables.c
-  overlaps/depth.c overlaps/edges.c overlaps/hunt.c overlaps/pair.c overlaps/report.c)
+  overlaps/depth.c overlaps/edges.c overlaps/search.c overlaps/pair.c overlaps/report.c)
 target_link_libraries(xrayd_gpu PUBLIC xrayd_model)
 
 add_subdirectory(cpu)

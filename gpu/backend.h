@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "gpu/control.h"
 #include "gpu/engine.h"
 #include "gpu/selection.h"
 
@@ -13,45 +14,33 @@ struct resident {
 };
 
 /* A pass whose weights and tags are still on the host, and whose outputs are not yet set. */
-struct layer {
+struct host_pass {
     struct pass pass;
-    size_t material_count, role_count;
+    size_t material_count, tag_count;
 };
 
-struct drawing {
-    struct layer layers[2]; /* the second is subtracted */
+struct image_passes {
+    struct host_pass layers[2]; /* the second is subtracted */
     size_t layer_count;
     struct tone tone; /* with bits of 0, `pixels` are float32 */
     void *pixels;
     uint64_t worst_overlap;
 };
 
-/* How a job goes, for the one who waits on it. */
-struct errand {
-    struct progress progress;
-    struct timing timing;
-    struct error *err;
-    uint32_t *halt; /* of the passes under way, or NULL */
-};
-
-enum { PROGRESS_INTERVAL_MS = 20 };
-
-/* False, with the error set and the passes told to halt, if the job is no longer wanted or has overrun. */
-bool errand_proceed(struct errand *errand, double done);
-
 /* Each back end's state starts with this. */
 struct engine {
     struct engine_info info;
     atomic_bool dead;
-    size_t max_toned_pixels; /* a larger drawing has no tone */
-    char fallback[256];
+    size_t max_toned_pixels; /* a larger image has no tone */
+    char cpu_reason[256];
 
     void (*close)(struct engine *engine);
     bool (*load)(struct engine *engine, struct resident *resident, struct error *err);
     void (*unload)(struct engine *engine, struct resident *resident);
-    bool (*draw)(struct engine *engine, struct drawing *drawing, struct errand *errand);
+    bool (*draw)(struct engine *engine, struct image_passes *image, struct job_control *control);
     /* `cells` starts zeroed. */
-    bool (*tally)(struct engine *engine, const struct layer *layer, uint64_t *cells, struct errand *errand);
+    bool (*tally)(struct engine *engine, const struct host_pass *layer, uint64_t *cells,
+                  struct job_control *control);
 };
 
 struct engine *cpu_open(const struct engine_options *options, struct error *err);

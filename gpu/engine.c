@@ -22,8 +22,8 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
         return engine;
     engine = cpu_open(options, err);
     if (engine) {
-        snprintf(engine->fallback, sizeof engine->fallback, "%.250s", why.message);
-        engine->info.fallback = engine->fallback;
+        snprintf(engine->cpu_reason, sizeof engine->cpu_reason, "%.250s", why.message);
+        engine->info.cpu_reason = engine->cpu_reason;
     }
     return engine;
 }
@@ -65,26 +65,14 @@ void engine_unload(struct engine *engine, struct resident *resident)
     free(resident);
 }
 
-bool errand_proceed(struct errand *errand, double done)
-{
-    const struct progress *progress = &errand->progress;
-    if (errand->halt && !halt_check(errand->halt, errand->err))
-        return false;
-    if (!progress->proceed || progress->proceed(progress->context, done))
-        return true;
-    if (errand->halt)
-        __atomic_store_n(errand->halt, HALT_CANCELLED, __ATOMIC_RELAXED);
-    return error_set(errand->err, ERROR_CANCELLED, "the request was cancelled");
-}
-
-static bool layer_prepare(struct layer *layer, const struct selection *selection, const struct camera *camera,
-                          unsigned samples, struct error *err)
+static bool layer_prepare(struct host_pass *layer, const struct selection *selection,
+                          const struct camera *camera, unsigned samples, struct error *err)
 {
     const struct scene *scene = selection->resident->scene;
-    *layer =
-        (struct layer){selection_pass(scene, selection), scene->model->materials.count, scene_roles(scene)};
+    *layer = (struct host_pass){selection_pass(scene, selection), scene->model->materials.count,
+                                scene_tag_count(scene)};
     layer->pass.scene = selection->resident->view;
-    pass_set_camera(&layer->pass, scene, camera, samples);
+    selection_set_camera(&layer->pass, scene, camera, samples);
     return scene_can_trace(scene, selection->volume, err);
 }
 
@@ -94,10 +82,10 @@ static size_t material_count(const struct selection *selection)
 }
 
 /* `weights` has room for the selection's in single precision. */
-static bool drawing_add(struct drawing *drawing, const struct image_job *job,
-                        const struct selection *selection, float *weights, struct error *err)
+static bool image_add_pass(struct image_passes *image, const struct image_job *job,
+                           const struct selection *selection, float *weights, struct error *err)
 {
-    struct layer *layer = &drawing->layers[drawing->layer_count];
+    struct host_pass *layer = &image->layers[image->layer_count];
     if (!layer_prepare(layer, selection, &job->camera, job->samples ? job->samples : 1, err))
         return false;
     const struct model *model = selection->resident->scene->model;
@@ -106,35 +94,36 @@ static bool drawing_add(struct drawing *drawing, const struct image_job *job,
         layer->pass.filtered |= weights[i] == 0 && i < model_named_materials(model);
     }
     layer->pass.weights32 = weights;
-    layer->pass.measure = job->measure;
+    layer->pass.output.kind = OUTPUT_IMAGE;
+    layer->pass.output.image.measure = job->measure;
     layer->pass.precise |= job->measure == MEASURE_STEPS || job->measure == MEASURE_POINT;
-    layer->pass.subtract = drawing->layer_count++ > 0;
+    layer->pass.output.image.subtract = image->layer_count++ > 0;
     return true;
 }
 
-static bool draw_and_tone_on_host(struct engine *engine, struct drawing *drawing, size_t count,
-                                  struct errand *errand)
+static bool draw_and_tone_on_host(struct engine *engine, struct image_passes *image, size_t count,
+                                  struct job_control *control)
 {
-    struct tone tone = drawing->tone;
-    void *levels = drawing->pixels;
+    struct tone tone = image->tone;
+    void *quantised = image->pixels;
     float *values = malloc(count * sizeof *values);
-    drawing->tone.bits = 0;
-    drawing->pixels = values;
-    bool ok = values ? engine->draw(engine, drawing, errand) : error_no_memory(errand->err);
+    image->tone.bits = 0;
+    image->pixels = values;
+    bool ok = values ? engine->draw(engine, image, control) : error_no_memory(control->err);
     double start = clock_ms();
     if (ok)
-        tone_apply(&tone, drawing->layer_count > 1, values, count, levels);
-    errand->timing.trace_ms += clock_ms() - start;
-    drawing->tone = tone;
+        tone_apply(&tone, image->layer_count > 1, values, count, quantised);
+    control->timing.trace_ms += clock_ms() - start;
+    image->tone = tone;
     free(values);
     return ok;
 }
 
-static struct overlap_hint confirm_overlap(const struct image_job *job, const struct drawing *drawing)
+static struct overlap_hint confirm_overlap(const struct image_job *job, const struct image_passes *image)
 {
     const struct scene *scene = job->selection.resident->scene;
-    struct pass pass = drawing->layers[0].pass;
-    uint32_t ray = (uint32_t)drawing->worst_overlap;
+    struct pass pass = image->layers[0].pass;
+    uint32_t ray = (uint32_t)image->worst_overlap;
     uint32_t halt = HALT_NONE;
     pass.scene = tables_view(&scene->tables);
     pass.halt = &halt;
@@ -144,23 +133,23 @@ static struct overlap_hint confirm_overlap(const struct image_job *job, const st
 bool engine_image(struct engine *engine, const struct image_job *job, void *pixels,
                   struct image_result *result, struct error *err)
 {
-    struct drawing drawing = {.tone = job->tone, .pixels = pixels};
-    struct errand errand = {.progress = job->progress, .err = err};
+    struct image_passes image = {.tone = job->tone, .pixels = pixels};
+    struct job_control control = {.progress = job->progress, .err = err};
     size_t count = (size_t)job->camera.width * job->camera.height;
     size_t materials = material_count(&job->selection);
     float *weights = malloc((materials + material_count(job->minus) + 1) * sizeof *weights);
     if (!weights)
         return error_no_memory(err);
     memory_prefer_huge_pages(pixels, count * (job->tone.bits ? job->tone.bits / 8 : sizeof(float)));
-    bool ok = drawing_add(&drawing, job, &job->selection, weights, err) &&
-              (!job->minus || drawing_add(&drawing, job, job->minus, weights + materials, err));
+    bool ok = image_add_pass(&image, job, &job->selection, weights, err) &&
+              (!job->minus || image_add_pass(&image, job, job->minus, weights + materials, err));
     if (ok && job->tone.bits && count > engine->max_toned_pixels)
-        ok = draw_and_tone_on_host(engine, &drawing, count, &errand);
+        ok = draw_and_tone_on_host(engine, &image, count, &control);
     else if (ok)
-        ok = engine->draw(engine, &drawing, &errand);
-    *result = (struct image_result){.tone = drawing.tone, .timing = errand.timing};
-    if (ok && drawing.worst_overlap)
-        result->overlap = confirm_overlap(job, &drawing);
+        ok = engine->draw(engine, &image, &control);
+    *result = (struct image_result){.tone = image.tone, .timing = control.timing};
+    if (ok && image.worst_overlap)
+        result->overlap = confirm_overlap(job, &image);
     free(weights);
     return ok;
 }
@@ -168,7 +157,7 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
 bool engine_tally(struct engine *engine, const struct tally_job *job, double *means, struct timing *timing,
                   struct error *err)
 {
-    struct layer layer;
+    struct host_pass layer;
     if (!layer_prepare(&layer, &job->selection, &job->camera, 1, err))
         return false;
     struct pass *pass = &layer.pass;
@@ -181,24 +170,28 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
     for (size_t i = 0; i < layer.material_count; i++)
         heaviest = max_of(heaviest, by_material ? 1 : job->selection.weights[i]);
     double longest = 2 * min_of(pass->radius, hypot(pass->within_r, pass->within_z));
-    pass->cell_scale = heaviest * longest > 0 ? CELL_RANGE / (heaviest * longest * rays) : 1;
-    pass->bins = job->bins;
-    pass->parts = job->parts;
-    pass->split = job->split;
-    pass->bins_along_b = job->bins_along_b;
+    pass->output.tally.scale = heaviest * longest > 0 ? CELL_RANGE / (heaviest * longest * rays) : 1;
+    pass->source.kind = SOURCE_BINS;
+    pass->source.bins = job->bins;
+    pass->precise = true;
+    pass->output.kind = OUTPUT_TALLY;
+    pass->output.tally.parts = job->parts;
+    pass->output.tally.split = job->split;
+    pass->source.bins_along_b = job->bins_along_b;
 
     uint64_t *cells = calloc(count, sizeof *cells);
     if (!cells)
         return error_no_memory(err);
-    struct errand errand = {.progress = job->progress, .err = err};
-    bool ok = engine->tally(engine, &layer, cells, &errand);
+    struct job_control control = {.progress = job->progress, .err = err};
+    bool ok = engine->tally(engine, &layer, cells, &control);
     for (size_t i = 0; ok && i < count; i++) {
         double sum = (double)(int64_t)cells[i];
-        means[i] = sum > (by_material ? CELL_NOISE * CELL_RANGE : 0) ? sum / pass->cell_scale / rays : 0;
+        means[i] =
+            sum > (by_material ? CELL_NOISE * CELL_RANGE : 0) ? sum / pass->output.tally.scale / rays : 0;
         if (by_material && means[i] > 0)
             means[i] *= job->selection.weights[i % job->parts];
     }
-    *timing = errand.timing;
+    *timing = control.timing;
     free(cells);
     return ok;
 }

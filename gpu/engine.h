@@ -16,10 +16,10 @@ struct engine_options {
 };
 
 struct engine_info {
-    const char *backend;  /* "cuda" or "cpu" */
-    const char *device;   /* the card, or the threads and their vector instructions */
-    const char *fallback; /* why BACKEND_AUTO is not on a GPU, or NULL */
-    size_t free_bytes;    /* device memory left for scenes at the start; 0 on the CPU */
+    const char *backend;    /* "cuda" or "cpu" */
+    const char *device;     /* the card, or the threads and their vector instructions */
+    const char *cpu_reason; /* why BACKEND_AUTO is not on a GPU, or NULL */
+    size_t free_bytes;      /* device memory left for scenes at the start; 0 on the CPU */
 };
 
 struct engine;
@@ -37,7 +37,7 @@ struct resident *engine_load(struct engine *engine, const struct scene *scene, s
 /* When no job uses it. Accepts NULL. */
 void engine_unload(struct engine *engine, struct resident *resident);
 
-/* Fills height x width pixels: float32, or uint8_t or uint16_t levels, as the job's tone says. */
+/* Fills height x width pixels: float32, or uint8_t or uint16_t quantised values, as the job's tone says. */
 bool engine_image(struct engine *engine, const struct image_job *job, void *pixels,
                   struct image_result *result, struct error *err);
 /* Fills means[bin * parts + part]. */

@@ -14,6 +14,18 @@ enum projection {
     PROJECTION_COS_PHI,   /* a is cos(theta) */
 };
 
+/* Whether the window's coordinates are angles about the origin, and not lengths in a plane. */
+HOST_DEVICE bool projection_is_outward(enum projection projection)
+{
+    return projection == PROJECTION_ETA_PHI || projection == PROJECTION_THETA_PHI ||
+           projection == PROJECTION_COS_PHI;
+}
+
+/* Who gets an interval that several volumes hold. */
+enum overlap_rule {
+    OVERLAP_PLACED, /* the sibling placed first; a daughter counts only inside its mother */
+};
+
 struct camera {
     enum projection projection;
     struct vec3 origin, u, v, w, source; /* u, v and w are orthonormal */
@@ -29,9 +41,10 @@ struct selection {
     const struct resident *resident;
     uint32_t volume;
     const double *weights; /* for each material: what a mm of it adds. Finite and not negative */
-    /* NULL, or for each role (scene_roles()): TAG_NONE; TAG_HIDDEN, so that it and all in it count 0; or its
-     * part in a tally. */
+    /* NULL, or for each tag index (scene_tag_count()): TAG_NONE; TAG_HIDDEN, so that it and all in it count
+     * 0; or its part in a tally. */
     const uint16_t *tags;
+    enum overlap_rule overlap;
     double within_r, within_z; /* only this cylinder about the z axis counts; INFINITY for no limit */
 };
 
@@ -49,13 +62,14 @@ struct timing {
 enum measure {
     MEASURE_SUM,          /* of weight times length */
     MEASURE_TRANSMISSION, /* exp(-sum) */
-    MEASURE_STEPS,        /* stretches in one placed volume, as probe_ray() lists them, of weight above 0 */
+    MEASURE_STEPS,        /* intervals in one placed volume, as probe_ray() lists them, of weight above 0 */
     MEASURE_POINT,        /* the weight at the start of the range (`near`); 0 outside the volume */
 };
 
 enum tone_scale { TONE_AUTOMATIC, TONE_LINEAR, TONE_LOG };
 
-/* How values become the levels of a picture: `low` and less is 0, and `high` and more is the top. */
+/* How values become the quantised pixels of a picture: `low` and less is 0, and `high` and more is the top.
+ */
 struct tone {
     unsigned bits; /* 8 or 16; 0 leaves the values as float32 */
     enum tone_scale scale;

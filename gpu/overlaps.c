@@ -8,8 +8,8 @@
 
 #include "gpu/base/cores.h"
 #include "gpu/engine.h"
-#include "gpu/overlaps/hunt.h"
 #include "gpu/overlaps/report.h"
+#include "gpu/overlaps/search.h"
 #include "gpu/probe.h"
 
 enum { DEFAULT_SAMPLES = 64, MAX_THREADS = 256, MAX_OVERLAPS = 1 << 21, WORK_BETWEEN_POLLS = 1 << 14 };
@@ -22,7 +22,7 @@ struct task {
     bool with_siblings; /* variants share their daughters, which are compared only once */
 };
 
-struct survey {
+struct overlap_job {
     const struct scene *scene;
     const struct model *model;
     const struct overlap_search *search;
@@ -39,7 +39,7 @@ struct survey {
 };
 
 struct worker {
-    struct survey *survey;
+    struct overlap_job *job;
     pthread_t thread;
     bool polls; /* it is the thread that made the request */
     struct task task;
@@ -47,69 +47,69 @@ struct worker {
     size_t placements, pairs, next_poll;
 };
 
-static bool is_shown(const struct survey *survey, uint32_t placement)
+static bool is_shown(const struct overlap_job *job, uint32_t placement)
 {
-    return !is_hidden(&survey->search->selection, scene_role(survey->scene, placement));
+    return !is_hidden(&job->search->selection, scene_tag_index(job->scene, placement));
 }
 
 /* Lists each mother under a volume once. Bit 0 of `seen` is by volume, and bit 1 by first daughter. */
-static bool list_mothers(struct survey *survey, uint32_t index, uint8_t *seen)
+static bool list_mothers(struct overlap_job *job, uint32_t index, uint8_t *seen)
 {
-    const struct volume *volume = &survey->model->volumes.items[index];
-    if (seen[index] & 1 || volume->daughter_count == 0 || is_hidden(&survey->search->selection, index))
+    const struct volume *volume = &job->model->volumes.items[index];
+    if (seen[index] & 1 || volume->daughter_count == 0 || is_hidden(&job->search->selection, index))
         return true;
     bool first_of_its_kind = !(seen[volume->first_daughter] & 2);
     seen[index] |= 1;
     seen[volume->first_daughter] |= 2;
-    survey->total += volume->daughter_count;
-    bool ok = ARRAY_PUSH(survey->mothers, (struct task){index, volume->first_daughter, first_of_its_kind});
+    job->total += volume->daughter_count;
+    bool ok = ARRAY_PUSH(job->mothers, (struct task){index, volume->first_daughter, first_of_its_kind});
     for (uint32_t i = 0, at = volume->first_daughter; ok && first_of_its_kind && i < volume->daughter_count;
          i++, at++)
-        ok = !is_shown(survey, at) || list_mothers(survey, survey->model->placements.items[at].volume, seen);
+        ok = !is_shown(job, at) || list_mothers(job, job->model->placements.items[at].volume, seen);
     return ok;
 }
 
-static bool take_task(struct survey *survey, struct task *task)
+static bool take_task(struct overlap_job *job, struct task *task)
 {
-    pthread_mutex_lock(&survey->lock);
-    bool any = !survey->failed && survey->next_mother < survey->mothers.count;
+    pthread_mutex_lock(&job->lock);
+    bool any = !job->failed && job->next_mother < job->mothers.count;
     if (any) {
-        survey->started++;
-        *task = survey->mothers.items[survey->next_mother];
-        task->placement += survey->next_daughter++;
-        if (survey->next_daughter == survey->model->volumes.items[task->mother].daughter_count) {
-            survey->next_mother++;
-            survey->next_daughter = 0;
+        job->started++;
+        *task = job->mothers.items[job->next_mother];
+        task->placement += job->next_daughter++;
+        if (job->next_daughter == job->model->volumes.items[task->mother].daughter_count) {
+            job->next_mother++;
+            job->next_daughter = 0;
         }
     }
-    pthread_mutex_unlock(&survey->lock);
+    pthread_mutex_unlock(&job->lock);
     return any;
 }
 
-static void fail(struct survey *survey, const struct error *err)
+static void fail(struct overlap_job *job, const struct error *err)
 {
-    pthread_mutex_lock(&survey->lock);
-    if (!atomic_exchange(&survey->failed, true))
-        *survey->err = *err;
-    pthread_mutex_unlock(&survey->lock);
+    pthread_mutex_lock(&job->lock);
+    if (!atomic_exchange(&job->failed, true))
+        *job->err = *err;
+    pthread_mutex_unlock(&job->lock);
 }
 
-static bool record(struct survey *survey, struct overlap overlap, struct error *err)
+static bool record(struct overlap_job *job, struct overlap overlap, struct error *err)
 {
-    pthread_mutex_lock(&survey->lock);
-    bool room = survey->report->overlaps.count < MAX_OVERLAPS;
-    bool kept = room && ARRAY_PUSH(survey->report->overlaps, overlap);
-    pthread_mutex_unlock(&survey->lock);
+    pthread_mutex_lock(&job->lock);
+    bool room = job->report->overlaps.count < MAX_OVERLAPS;
+    bool kept = room && ARRAY_PUSH(job->report->overlaps, overlap);
+    pthread_mutex_unlock(&job->lock);
     if (!room)
         return error_set(err, ERROR_GEOMETRY,
                          "more than %d pairs of placements overlap; ask about one volume", MAX_OVERLAPS);
     return kept || error_no_memory(err);
 }
 
-static bool has_weight(const struct survey *survey, uint32_t volume)
+static bool has_weight(const struct overlap_job *job, uint32_t volume)
 {
-    const double *weights = survey->search->selection.weights;
-    return !weights || weights[survey->model->volumes.items[volume].material] > 0;
+    const double *weights = job->search->selection.weights;
+    return !weights || weights[job->model->volumes.items[volume].material] > 0;
 }
 
 /* The second is the mother, at the identity, for a protrusion. False if either solid is empty. */
@@ -128,28 +128,28 @@ static bool set_pair(struct pair *pair, const struct placement *first, const str
     return true;
 }
 
-/* Compares the task's placement with a rival, or with its mother if it is its own rival. */
-static bool compare_with(struct worker *worker, uint32_t rival, struct error *err)
+/* Compares the task's placement with a candidate, or with its mother if it is its own candidate. */
+static bool compare_with(struct worker *worker, uint32_t candidate, struct error *err)
 {
-    struct survey *survey = worker->survey;
-    const struct model *model = survey->model;
+    struct overlap_job *job = worker->job;
+    const struct model *model = job->model;
     struct task task = worker->task;
     struct pair *pair = &worker->pair;
-    pair->protrusion = rival == task.placement;
-    const struct placement *first = &model->placements.items[rival];
+    pair->protrusion = candidate == task.placement;
+    const struct placement *first = &model->placements.items[candidate];
     struct placement second = model->placements.items[task.placement];
     if (pair->protrusion)
         second = (struct placement){.volume = task.mother, .to_mother = AFFINE_IDENTITY};
-    if (!is_shown(survey, rival) || !is_shown(survey, task.placement) ||
+    if (!is_shown(job, candidate) || !is_shown(job, task.placement) ||
         model_is_assembly(model, second.volume) ||
-        !(has_weight(survey, first->volume) || has_weight(survey, second.volume)))
+        !(has_weight(job, first->volume) || has_weight(job, second.volume)))
         return true;
     *(pair->protrusion ? &worker->placements : &worker->pairs) += 1;
 
     struct penetration deepest;
     bool found =
         set_pair(pair, first, &second) &&
-        hunt_overlap(pair, survey->report->samples, (uint64_t)task.placement << 32 | rival, &deepest);
+        search_pair(pair, job->report->samples, (uint64_t)task.placement << 32 | candidate, &deepest);
     if (pair->out_of_memory)
         return error_no_memory(err);
     if (!found)
@@ -158,56 +158,56 @@ static bool compare_with(struct worker *worker, uint32_t rival, struct error *er
         .kind = pair->protrusion ? OVERLAP_PROTRUSION : OVERLAP_SIBLINGS,
         .volumes = {model->volumes.items[first->volume].principal,
                     model->volumes.items[second.volume].principal},
-        .placements = {rival, task.placement},
+        .placements = {candidate, task.placement},
         .mother = task.mother,
         .point = affine_point(&first->to_mother, deepest.point),
         .depth = deepest.depth,
     };
-    return record(survey, overlap, err);
+    return record(job, overlap, err);
 }
 
 static bool poll_progress(struct worker *worker, struct error *err)
 {
-    const struct survey *survey = worker->survey;
+    const struct overlap_job *job = worker->job;
     size_t work = worker->pair.rays + worker->pairs + worker->placements;
     if (!worker->polls || work < worker->next_poll)
         return true;
     worker->next_poll = work + WORK_BETWEEN_POLLS;
-    return report_progress(survey->search, (double)(survey->started - 1) / survey->total, err);
+    return report_progress(job->search, (double)(job->started - 1) / job->total, err);
 }
 
-static bool examine(void *context, uint32_t rival)
+static bool examine(void *context, uint32_t candidate)
 {
     struct worker *worker = context;
     struct error err;
-    if (!poll_progress(worker, &err) || !compare_with(worker, rival, &err))
-        fail(worker->survey, &err);
-    return !worker->survey->failed;
+    if (!poll_progress(worker, &err) || !compare_with(worker, candidate, &err))
+        fail(worker->job, &err);
+    return !worker->job->failed;
 }
 
 static void *work(void *context)
 {
     struct worker *worker = context;
-    while (take_task(worker->survey, &worker->task))
+    while (take_task(worker->job, &worker->task))
         if (examine(worker, worker->task.placement) && worker->task.with_siblings)
-            probe_rivals(worker->survey->scene, worker->task.placement, examine, worker);
+            probe_candidates(worker->job->scene, worker->task.placement, examine, worker);
     return NULL;
 }
 
 /* The calling thread is worker 0, so threads that cannot be started only make it slower. */
-static bool run_workers(struct survey *survey)
+static bool run_workers(struct overlap_job *job)
 {
-    size_t wanted = survey->search->threads ? survey->search->threads : cores_available();
-    wanted = (size_t)max_of(1, min_of(min_of(wanted, MAX_THREADS), survey->total));
+    size_t wanted = job->search->threads ? job->search->threads : cores_available();
+    wanted = (size_t)max_of(1, min_of(min_of(wanted, MAX_THREADS), job->total));
     struct worker *workers = calloc(wanted, sizeof *workers);
     if (!workers)
-        return error_no_memory(survey->err);
-    double tolerance = survey->report->tolerance;
+        return error_no_memory(job->err);
+    double tolerance = job->report->tolerance;
     struct pair pair = {
-        .scene = survey->scene, .tolerance = tolerance, .thinnest = min_of(tolerance, DEFAULT_TOLERANCE) / 2};
+        .scene = job->scene, .tolerance = tolerance, .thinnest = min_of(tolerance, DEFAULT_TOLERANCE) / 2};
     size_t count = 0;
     for (; count < wanted; count++) {
-        workers[count] = (struct worker){.survey = survey, .polls = count == 0, .pair = pair};
+        workers[count] = (struct worker){.job = job, .polls = count == 0, .pair = pair};
         if (count > 0 && pthread_create(&workers[count].thread, NULL, work, &workers[count]) != 0)
             break;
     }
@@ -215,13 +215,13 @@ static bool run_workers(struct survey *survey)
     for (size_t i = 1; i < count; i++)
         pthread_join(workers[i].thread, NULL);
     for (size_t i = 0; i < count; i++) {
-        survey->report->placements += workers[i].placements;
-        survey->report->pairs += workers[i].pairs;
-        survey->report->rays += workers[i].pair.rays;
+        job->report->placements += workers[i].placements;
+        job->report->pairs += workers[i].pairs;
+        job->report->rays += workers[i].pair.rays;
         pair_free(&workers[i].pair);
     }
     free(workers);
-    return !survey->failed;
+    return !job->failed;
 }
 
 bool overlaps_find(const struct scene *scene, const struct overlap_search *search,
@@ -234,16 +234,16 @@ bool overlaps_find(const struct scene *scene, const struct overlap_search *searc
     if (!scene_can_trace(scene, search->selection.volume, err))
         return false;
     const struct model *model = scene_model(scene);
-    struct survey survey = {.scene = scene,
-                            .model = model,
-                            .search = search,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .report = report,
-                            .err = err};
+    struct overlap_job job = {.scene = scene,
+                              .model = model,
+                              .search = search,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .report = report,
+                              .err = err};
     uint8_t *seen = calloc(model->volumes.count + model->placements.count, 1);
-    bool ok = (seen && list_mothers(&survey, search->selection.volume, seen)) || error_no_memory(err);
+    bool ok = (seen && list_mothers(&job, search->selection.volume, seen)) || error_no_memory(err);
     free(seen);
-    ok = ok && run_workers(&survey) && report_finish(scene, search, report, err);
-    free(survey.mothers.items);
+    ok = ok && run_workers(&job) && report_finish(scene, search, report, err);
+    free(job.mothers.items);
     return ok;
 }

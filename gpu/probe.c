@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gpu/builder/built.h"
+#include "gpu/control.h"
 #include "gpu/selection.h"
 
 #define TRACE_DOUBLE 1
@@ -12,7 +13,7 @@
 #define SEAM_NUDGE 1e-12   /* takes a line off the seams between the pieces of a solid */
 
 /* The same ray in every lane. */
-static struct packet packet_of(const struct sightline *line)
+static struct packet packet_of(const struct world_ray *line)
 {
     struct packet packet;
     FOR_LANES (i)
@@ -20,21 +21,21 @@ static struct packet packet_of(const struct sightline *line)
     return packet;
 }
 
-struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3 p, struct vec3 d,
-                         double from)
+struct probe_span probe_solid(const struct scene *scene, uint32_t volume, struct vec3 p, struct vec3 d,
+                              double from)
 {
     struct scene_view view = tables_view(&scene->tables);
-    struct sightline line = {p, d, 0, 0};
-    sightline_nudge(&line, SEAM_NUDGE * (1 + fabs(p.x) + fabs(p.y) + fabs(p.z)));
+    struct world_ray line = {p, d, 0, 0};
+    world_ray_nudge(&line, SEAM_NUDGE * (1 + fabs(p.x) + fabs(p.y) + fabs(p.z)));
     struct packet packet = packet_of(&line);
-    struct inquiry inquiry = {scene_top_record(scene, volume), packet.ray, splat(max_of(from, -FAR)),
-                              splat(FAR / 2), splat(0)};
-    struct span span = solid_span(&view, inquiry, splat(0)).span;
-    return (struct chord){max_of(span.lo[0], from), span.hi[0],
-                          span.next[0] > from ? span.next[0] : PROBE_FAR};
+    struct solid_query query = {scene_top_record(scene, volume), packet.ray, splat(max_of(from, -FAR)),
+                                splat(FAR / 2), splat(0)};
+    struct span span = solid_span(&view, query, splat(0)).span;
+    return (struct probe_span){max_of(span.lo[0], from), span.hi[0],
+                               span.next[0] > from ? span.next[0] : PROBE_FAR};
 }
 
-static bool nodes_overlap(const struct node *node, struct bounds box)
+static bool nodes_overlap(const struct bvh_node *node, struct bounds box)
 {
     struct vec3 centre = {node->centre[0], node->centre[1], node->centre[2]},
                 half = {node->half[0], node->half[1], node->half[2]};
@@ -42,16 +43,16 @@ static bool nodes_overlap(const struct node *node, struct bounds box)
         bounds_intersection(box, (struct bounds){vec3_sub(centre, half), vec3_add(centre, half)}));
 }
 
-void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(void *context, uint32_t rival),
-                  void *context)
+void probe_candidates(const struct scene *scene, uint32_t placement,
+                      bool (*visit)(void *context, uint32_t candidate), void *context)
 {
     const struct record *record = &scene->tables.records.items[placement];
-    if (!(record->head.traits & TRAIT_RIVALS))
+    if (!(record->head.traits & TRAIT_CANDIDATES))
         return;
-    struct affine map = frame_get(scene->tables.quads.items + (size_t)placement * RECORD_QUADS);
+    struct affine map = tables_frame_get(scene->tables.quads.items + (size_t)placement * RECORD_QUADS);
     struct bounds box = scene_bounds(scene, scene_record_volume(scene, placement), &map);
-    for (uint32_t at = record->first_rival; at < record->end_rival;) {
-        const struct node *node = &scene->tables.nodes.items[at];
+    for (uint32_t at = record->first_candidate; at < record->end_candidate;) {
+        const struct bvh_node *node = &scene->tables.nodes.items[at];
         bool meets = nodes_overlap(node, box);
         at = meets ? at + 1 : node->skip;
         uint32_t item = node->into - NODE_LEAF;
@@ -60,8 +61,8 @@ void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(v
     }
 }
 
-/* A visit with its stretch of the ray. */
-struct stay {
+/* A visit with its interval of the ray. */
+struct visit_interval {
     double from, to;
     uint32_t visit, mother, volume;
     bool hidden;
@@ -70,24 +71,24 @@ struct stay {
 struct lister {
     const struct scene *scene;
     struct track *track;
-    ARRAY(struct stay) stays;
+    ARRAY(struct visit_interval) intervals;
     double least_step;
 };
 
 static int by_mother_and_distance(const void *a, const void *b)
 {
-    const struct stay *first = a, *second = b;
+    const struct visit_interval *first = a, *second = b;
     if (first->mother != second->mother)
         return first->mother < second->mother ? -1 : 1;
     return (first->from > second->from) - (first->from < second->from);
 }
 
-static size_t first_stay_in(const struct lister *lister, uint32_t mother)
+static size_t first_interval_in(const struct lister *lister, uint32_t mother)
 {
-    size_t low = 0, high = lister->stays.count;
+    size_t low = 0, high = lister->intervals.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (lister->stays.items[middle].mother < mother)
+        if (lister->intervals.items[middle].mother < mother)
             low = middle + 1;
         else
             high = middle;
@@ -95,37 +96,38 @@ static size_t first_stay_in(const struct lister *lister, uint32_t mother)
     return low;
 }
 
-static bool add_segment(struct lister *lister, const struct stay *stay, double from, double to)
+static bool add_segment(struct lister *lister, const struct visit_interval *interval, double from, double to)
 {
     struct track *track = lister->track;
-    if (to - from <= lister->least_step || model_is_assembly(lister->scene->model, stay->volume))
+    if (to - from <= lister->least_step || model_is_assembly(lister->scene->model, interval->volume))
         return true;
     /* Where two volumes touch, the next starts exactly where the last ended. */
     double last = track->segments.count ? track->segments.items[track->segments.count - 1].to : -INFINITY;
     from = from - last <= 2 * lister->least_step ? last : from;
-    return ARRAY_PUSH(track->segments, (struct segment){from, to, stay->volume, stay->visit, stay->hidden});
+    return ARRAY_PUSH(track->segments,
+                      (struct segment){from, to, interval->volume, interval->visit, interval->hidden});
 }
 
 /* Recurses as deep as the volumes nest. */
-static bool list_segments(struct lister *lister, const struct stay *stay)
+static bool list_segments(struct lister *lister, const struct visit_interval *interval)
 {
-    double from = stay->from;
-    for (size_t i = first_stay_in(lister, stay->visit); i < lister->stays.count; i++) {
-        const struct stay *inner = &lister->stays.items[i];
-        if (inner->mother != stay->visit)
+    double from = interval->from;
+    for (size_t i = first_interval_in(lister, interval->visit); i < lister->intervals.count; i++) {
+        const struct visit_interval *inner = &lister->intervals.items[i];
+        if (inner->mother != interval->visit)
             break;
-        if (!add_segment(lister, stay, from, inner->from) || !list_segments(lister, inner))
+        if (!add_segment(lister, interval, from, inner->from) || !list_segments(lister, inner))
             return false;
         from = max_of(from, inner->to);
     }
-    return add_segment(lister, stay, from, stay->to);
+    return add_segment(lister, interval, from, interval->to);
 }
 
-/* A stay in the top volume has NO_INDEX for its mother. */
-static bool walk_stays(struct lister *lister, const struct pass *pass, struct sightline line,
-                       struct error *err)
+/* An interval in the top volume has NO_INDEX for its mother. */
+static bool walk_intervals(struct lister *lister, const struct pass *pass, struct world_ray line,
+                           struct error *err)
 {
-    double near = line.near, far = line.far, start = sightline_prepare(&line, pass, true);
+    double near = line.near, far = line.far, start = world_ray_prepare(&line, pass, true);
     struct packet packet = packet_of(&line);
     struct walk walk = walk_start(pass, &packet, false);
     walk_stack stack;
@@ -133,20 +135,21 @@ static bool walk_stays(struct lister *lister, const struct pass *pass, struct si
     for (struct crossing c; walk_next(&walk, stack, pass, &c);) {
         if (c.hi[0] - c.lo[0] <= lister->least_step)
             continue;
-        if (lister->stays.count == PROBE_MAX_VISITS)
+        if (lister->intervals.count == PROBE_MAX_VISITS)
             return error_set(err, ERROR_TOO_LARGE, "the ray crosses more than %d volumes, the limit",
                              PROBE_MAX_VISITS);
         double offset = start + walk.now.level.offset[0] + c.shift[0];
         uint32_t mother = c.item == pass->top ? NO_INDEX : walk.now.level.label;
-        struct stay stay = {max_of(near, offset + c.lo[0]),
-                            min_of(far, offset + c.hi[0]),
-                            (uint32_t)track->visits.count,
-                            mother,
-                            scene_record_volume(lister->scene, c.item),
-                            c.hidden};
-        if (!ARRAY_PUSH(lister->stays, stay) || !ARRAY_PUSH(track->visits, (struct visit){c.item, mother}))
+        struct visit_interval interval = {max_of(near, offset + c.lo[0]),
+                                          min_of(far, offset + c.hi[0]),
+                                          (uint32_t)track->visits.count,
+                                          mother,
+                                          scene_record_volume(lister->scene, c.item),
+                                          c.hidden};
+        if (!ARRAY_PUSH(lister->intervals, interval) ||
+            !ARRAY_PUSH(track->visits, (struct visit){c.item, mother}))
             return error_no_memory(err);
-        walk_enter(&walk, stack, pass, &c, stay.visit);
+        walk_enter(&walk, stack, pass, &c, interval.visit);
     }
     return true;
 }
@@ -173,15 +176,16 @@ bool probe_ray(const struct scene *scene, const struct selection *selection, str
     pass.halt = &halt;
     struct lister lister = {.scene = scene, .track = track, .least_step = pass_least_step(&pass)};
     bool ok = scene_can_trace(scene, selection->volume, err) &&
-              walk_stays(&lister, &pass, (struct sightline){origin, direction, near, far}, err) &&
-              halt_check(&halt, err);
-    if (ok && lister.stays.count) {
-        qsort(lister.stays.items, lister.stays.count, sizeof *lister.stays.items, by_mother_and_distance);
-        for (size_t i = first_stay_in(&lister, NO_INDEX); ok && i < lister.stays.count; i++)
-            ok = list_segments(&lister, &lister.stays.items[i]) || error_no_memory(err);
+              walk_intervals(&lister, &pass, (struct world_ray){origin, direction, near, far}, err) &&
+              control_check_halt(&halt, err);
+    if (ok && lister.intervals.count) {
+        qsort(lister.intervals.items, lister.intervals.count, sizeof *lister.intervals.items,
+              by_mother_and_distance);
+        for (size_t i = first_interval_in(&lister, NO_INDEX); ok && i < lister.intervals.count; i++)
+            ok = list_segments(&lister, &lister.intervals.items[i]) || error_no_memory(err);
         merge_top_visits(track);
     }
-    free(lister.stays.items);
+    free(lister.intervals.items);
     return ok;
 }
 
@@ -195,8 +199,8 @@ void track_free(struct track *track)
 struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
                                   uint32_t row)
 {
-    struct sightline line = sightline_of_sample(pass, column, row, 0);
-    sightline_prepare(&line, pass, true);
+    struct world_ray line = camera_sample_ray(pass, column, row, 0);
+    world_ray_prepare(&line, pass, true);
     struct packet packet = packet_of(&line);
     struct walk walk = walk_start(pass, &packet, true);
     walk_stack stack;
@@ -204,12 +208,12 @@ struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *
     double longest = LEAST_OVERLAP;
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, c.item)) {
         const struct level *level = &walk.now.level;
-        struct stretch out = crossing_protrusion(&c, level, &packet);
+        struct interval out = crossing_protrusion(&c, level, &packet);
         const struct {
             double length, middle;
             uint32_t other;
         } cases[] = {
-            {c.shared[0], c.shared_end[0] + c.shift[0] - c.shared[0] / 2, c.rival},
+            {c.shared[0], c.shared_end[0] + c.shift[0] - c.shared[0] / 2, c.candidate},
             {out.lo[0], level->lo[0] - out.lo[0] / 2, level->label},
             {out.hi[0], level->hi[0] + out.hi[0] / 2, level->label},
         };

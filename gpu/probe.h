@@ -8,19 +8,19 @@
 
 /* Of the line p + t d after some t: it is outside until `enter`, inside until `leave`, and outside again at
  * least until `resume`. enter == leave says only that nothing comes before `resume`. */
-struct chord {
+struct probe_span {
     double enter, leave, resume;
 };
 
-/* The first stretch of a volume's solid after `from`, in the volume's frame; `d` is a unit vector. Call again
- * from `resume`, which always advances, until it reaches PROBE_FAR. Stretches may abut. */
-struct chord probe_solid(const struct scene *scene, uint32_t volume, struct vec3 p, struct vec3 d,
-                         double from);
+/* The first interval of a volume's solid after `from`, in the volume's frame; `d` is a unit vector. Call
+ * again from `resume`, which always advances, until it reaches PROBE_FAR. Intervals may abut. */
+struct probe_span probe_solid(const struct scene *scene, uint32_t volume, struct vec3 p, struct vec3 d,
+                              double from);
 
 /* Calls `visit` with each earlier sibling that the builder could not prove apart from this placement, as
  * indices of the model's placements. Most of them only touch it or come near. False from `visit` stops. */
-void probe_rivals(const struct scene *scene, uint32_t placement, bool (*visit)(void *context, uint32_t rival),
-                  void *context);
+void probe_candidates(const struct scene *scene, uint32_t placement,
+                      bool (*visit)(void *context, uint32_t candidate), void *context);
 
 enum { PROBE_MAX_VISITS = 1 << 20 };
 
@@ -30,7 +30,7 @@ struct visit {
     uint32_t mother;    /* the visit that holds this one */
 };
 
-/* A stretch in one volume's own material. */
+/* An interval in one volume's own material. */
 struct segment {
     double from, to;
     uint32_t volume;

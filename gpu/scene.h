@@ -31,8 +31,8 @@ double scene_placements(const struct scene *scene, uint32_t volume);
 struct bounds scene_bounds(const struct scene *scene, uint32_t volume, const struct affine *map);
 
 /* How many tags a selection has. The first are the volumes'; the rest are for volumes within assemblies. */
-size_t scene_roles(const struct scene *scene);
-uint32_t scene_role(const struct scene *scene, uint32_t placement);
+size_t scene_tag_count(const struct scene *scene);
+uint32_t scene_tag_index(const struct scene *scene, uint32_t placement);
 /* Fills in the other tags from those of the principal volumes. Where an assembly and a part of it both have
  * one, TAG_HIDDEN wins, and otherwise the part's, unless `outermost_wins`. */
 void scene_spread_tags(const struct scene *scene, uint16_t *tags, bool outermost_wins);

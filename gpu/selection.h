@@ -6,11 +6,8 @@
 
 /* Reads the scene on the host, and has no camera, single-precision weights or halt yet. */
 struct pass selection_pass(const struct scene *scene, const struct selection *selection);
-void pass_set_camera(struct pass *pass, const struct scene *scene, const struct camera *camera,
-                     unsigned samples);
-
-/* False, with the error set, if a walk met more volumes than the limit. */
-bool halt_check(const uint32_t *halt, struct error *err);
+void selection_set_camera(struct pass *pass, const struct scene *scene, const struct camera *camera,
+                          unsigned samples);
 
 /* Traces one ray of an image again, to confirm and name the overlap that a back end met on it. */
 struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,

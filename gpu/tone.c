@@ -18,48 +18,49 @@ static float from_bits(uint32_t bits)
 
 static double bin_edge(uint32_t bin)
 {
-    return from_bits(bin << CENSUS_SHIFT);
+    return from_bits(bin << HISTOGRAM_SHIFT);
 }
 
 /* The bin below which this share of the values lie that are not negligible. */
-static uint32_t quantile_bin(const struct census *census, double share)
+static uint32_t quantile_bin(const struct tone_histogram *histogram, double share)
 {
-    uint32_t bin = magnitude_bits((float)(from_bits(census->most) * NEGLIGIBLE)) >> CENSUS_SHIFT;
-    uint32_t last = census->most >> CENSUS_SHIFT;
+    uint32_t bin = magnitude_bits((float)(from_bits(histogram->most) * NEGLIGIBLE)) >> HISTOGRAM_SHIFT;
+    uint32_t last = histogram->most >> HISTOGRAM_SHIFT;
     double total = 0, below = 0;
     bin += bin == 0;
     for (uint32_t i = bin; i <= last; i++)
-        total += census->bins[i];
-    for (; bin < last && below + census->bins[bin] < share * total; bin++)
-        below += census->bins[bin];
+        total += histogram->bins[i];
+    for (; bin < last && below + histogram->bins[bin] < share * total; bin++)
+        below += histogram->bins[bin];
     return bin;
 }
 
 /* How evenly a tone spreads the pixels over the shades. */
-static double entropy(const struct census *census, const struct tone *tone)
+static double entropy(const struct tone_histogram *histogram, const struct tone *tone)
 {
     struct tone_curve curve = tone_curve_of(tone);
     double counts[SHADES] = {0}, sum = 0;
-    for (uint32_t bin = 0; bin <= census->most >> CENSUS_SHIFT; bin++)
-        if (census->bins[bin])
-            counts[(int)((float)tone_level(curve, (float)bin_edge(bin)) / (curve.top + 1) * SHADES)] +=
-                census->bins[bin];
+    for (uint32_t bin = 0; bin <= histogram->most >> HISTOGRAM_SHIFT; bin++)
+        if (histogram->bins[bin])
+            counts[(int)((float)tone_quantise(curve, (float)bin_edge(bin)) / (curve.top + 1) * SHADES)] +=
+                histogram->bins[bin];
     for (int i = 0; i < SHADES; i++)
         sum -= counts[i] > 0 ? counts[i] * log(counts[i]) : 0;
     return sum;
 }
 
-void tone_settle(struct tone *tone, const struct census *census, bool is_difference)
+void tone_settle(struct tone *tone, const struct tone_histogram *histogram, bool is_difference)
 {
     if (tone->has_limits) {
         tone->scale = tone->scale == TONE_AUTOMATIC ? TONE_LINEAR : tone->scale;
         return;
     }
-    double least = from_bits(~census->least_inverted), most = from_bits(census->most);
-    double high = tone->bits == 8 ? min_of(most, bin_edge(quantile_bin(census, BRIGHTEST_SHARE) + 1)) : most;
+    double least = from_bits(~histogram->least_inverted), most = from_bits(histogram->most);
+    double high =
+        tone->bits == 8 ? min_of(most, bin_edge(quantile_bin(histogram, BRIGHTEST_SHARE) + 1)) : most;
     if (high < least * 1.1 || high < most * LOG_RANGE ||
-        quantile_bin(census, BRIGHTEST_SHARE) == quantile_bin(census, DARKEST_SHARE))
-        high = most; /* what stands out from a plain background is the selection */
+        quantile_bin(histogram, BRIGHTEST_SHARE) == quantile_bin(histogram, DARKEST_SHARE))
+        high = most; /* what stands out from a plain background is what matters */
     high = high > FLT_MIN / ASKED_LOG_RANGE ? high : 1;
     bool flat = least > high * (1 - 1e-4);
     struct tone linear = {tone->bits, TONE_LINEAR, true,
@@ -68,13 +69,14 @@ void tone_settle(struct tone *tone, const struct census *census, bool is_differe
                                                               : least,
                           high};
     struct tone logarithmic = {tone->bits, TONE_LOG, true,
-                               max_of(least, bin_edge(quantile_bin(census, DARKEST_SHARE))), high};
+                               max_of(least, bin_edge(quantile_bin(histogram, DARKEST_SHARE))), high};
     logarithmic.low = max_of(logarithmic.low, high * (tone->scale == TONE_LOG ? ASKED_LOG_RANGE : LOG_RANGE));
     if (logarithmic.low > high * (1 - 1e-4))
         logarithmic.low = high / 10;
     bool use_log = tone->scale == TONE_LOG;
     if (tone->scale == TONE_AUTOMATIC)
-        use_log = logarithmic.low < high / 20 && entropy(census, &logarithmic) > entropy(census, &linear);
+        use_log =
+            logarithmic.low < high / 20 && entropy(histogram, &logarithmic) > entropy(histogram, &linear);
     *tone = use_log && !is_difference ? logarithmic : linear;
 }
 
@@ -93,19 +95,19 @@ struct tone_curve tone_curve_of(const struct tone *tone)
                                (float)top};
 }
 
-void tone_apply(struct tone *tone, bool is_difference, const float *values, size_t count, void *levels)
+void tone_apply(struct tone *tone, bool is_difference, const float *values, size_t count, void *quantised)
 {
-    struct census census = {0};
+    struct tone_histogram histogram = {0};
     for (size_t i = 0; i < count && !tone->has_limits; i++) {
         uint32_t bits = magnitude_bits(values[i]);
-        census.bins[bits >> CENSUS_SHIFT]++;
-        census.most = bits > census.most ? bits : census.most;
-        census.least_inverted = ~bits > census.least_inverted ? ~bits : census.least_inverted;
+        histogram.bins[bits >> HISTOGRAM_SHIFT]++;
+        histogram.most = bits > histogram.most ? bits : histogram.most;
+        histogram.least_inverted = ~bits > histogram.least_inverted ? ~bits : histogram.least_inverted;
     }
-    tone_settle(tone, &census, is_difference);
+    tone_settle(tone, &histogram, is_difference);
     struct tone_curve curve = tone_curve_of(tone);
     for (size_t i = 0; i < count && tone->bits == 8; i++)
-        ((uint8_t *)levels)[i] = (uint8_t)tone_level(curve, values[i]);
+        ((uint8_t *)quantised)[i] = (uint8_t)tone_quantise(curve, values[i]);
     for (size_t i = 0; i < count && tone->bits == 16; i++)
-        ((uint16_t *)levels)[i] = (uint16_t)tone_level(curve, values[i]);
+        ((uint16_t *)quantised)[i] = (uint16_t)tone_quantise(curve, values[i]);
 }

@@ -1,4 +1,5 @@
-/* From the values of an image to the levels of a picture. The GPU and the host share these functions. */
+/* From the values of an image to the quantised pixels of a picture. The GPU and the host share these
+ * functions. */
 #pragma once
 
 #include <string.h>
@@ -6,11 +7,11 @@
 #include "gpu/job.h"
 
 /* A bin holds the magnitudes that share an exponent and the first four bits after it. */
-enum { CENSUS_SHIFT = 19, CENSUS_BINS = 1 << (31 - CENSUS_SHIFT) };
+enum { HISTOGRAM_SHIFT = 19, HISTOGRAM_BINS = 1 << (31 - HISTOGRAM_SHIFT) };
 
 /* Starts zeroed. The bits of a magnitude sort as it does. */
-struct census {
-    uint32_t bins[CENSUS_BINS];
+struct tone_histogram {
+    uint32_t bins[HISTOGRAM_BINS];
     uint32_t most, least_inverted;
 };
 
@@ -26,7 +27,7 @@ HOST_DEVICE uint32_t magnitude_bits(float value)
     return bits & INT32_MAX;
 }
 
-HOST_DEVICE uint32_t tone_level(struct tone_curve curve, float value)
+HOST_DEVICE uint32_t tone_quantise(struct tone_curve curve, float value)
 {
     if (!(value > curve.low))
         return 0;
@@ -34,8 +35,8 @@ HOST_DEVICE uint32_t tone_level(struct tone_curve curve, float value)
     return (uint32_t)(level < curve.top ? level : curve.top);
 }
 
-/* Settles the scale and the limits. The census is read only if the tone has no limits. */
-void tone_settle(struct tone *tone, const struct census *census, bool is_difference);
+/* Settles the scale and the limits. The histogram is read only if the tone has no limits. */
+void tone_settle(struct tone *tone, const struct tone_histogram *histogram, bool is_difference);
 struct tone_curve tone_curve_of(const struct tone *tone);
 /* All of it, on the host. */
-void tone_apply(struct tone *tone, bool is_difference, const float *values, size_t count, void *levels);
+void tone_apply(struct tone *tone, bool is_difference, const float *values, size_t count, void *quantised);

@@ -46,8 +46,8 @@ bool service_open(struct service *service, const struct config *config, struct e
     const struct engine_info *info = engine_info(service->engine);
     log_message(LOG_LEVEL_INFO, "xrayd %s, back end %s (%s), data in %s", XRAYD_VERSION, info->backend,
                 info->device, config->data_dir);
-    if (info->fallback)
-        log_message(LOG_LEVEL_WARNING, "tracing on the CPU: %s", info->fallback);
+    if (info->cpu_reason)
+        log_message(LOG_LEVEL_WARNING, "tracing on the CPU: %s", info->cpu_reason);
     service->registry = registry_open(service->engine, config->host_memory, device_budget(config, info));
     return service->registry || error_no_memory(err);
 }

@@ -1,11 +1,11 @@
 /* The inside of a scene, for the builder and the engine. */
 #pragma once
 
-#include "gpu/builder/roles.h"
 #include "gpu/builder/solids.h"
+#include "gpu/builder/tags.h"
 #include "gpu/scene.h"
 
-struct volume_facts {
+struct volume_info {
     double placements;
     uint32_t depth;     /* 1 without daughters */
     struct vec3 middle; /* of its daughters, or else of its solid */
@@ -16,10 +16,10 @@ struct volume_facts {
 struct scene {
     struct model *model;
     struct tables tables;
-    struct arena arena;         /* of the parts */
-    struct solid *solids;       /* for each shape */
-    struct volume_facts *facts; /* for each volume */
-    ARRAY(struct member) members;
+    struct arena arena;       /* of the nodes */
+    struct solid *solids;     /* for each shape */
+    struct volume_info *info; /* for each volume */
+    ARRAY(struct assembly_member) members;
 };
 
 static inline const struct solid *scene_solid(const struct scene *scene, uint32_t volume)

@@ -11,15 +11,15 @@ enum {
 
 #define WORTHWHILE_AREA 0.6 /* of the parent's */
 
-struct entry {
+struct bvh_entry {
     struct bounds box;
     float key[SIZE_AXIS + 1];
     uint32_t index;
 };
 
-struct builder {
+struct bvh_builder {
     struct bvh *bvh;
-    struct entry *entries;
+    struct bvh_entry *entries;
     unsigned leaf_size;
 };
 
@@ -29,13 +29,13 @@ struct split {
     double cost;
 };
 
-static int bin_of(const struct split *split, const struct entry *entry)
+static int bin_of(const struct split *split, const struct bvh_entry *entry)
 {
     int bin = (int)((entry->key[split->axis] - split->low) * split->scale);
     return bin < split->bins ? bin : split->bins - 1;
 }
 
-static void try_axis(const struct entry *entries, size_t count, int axis, struct split *best)
+static void try_axis(const struct bvh_entry *entries, size_t count, int axis, struct split *best)
 {
     float low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < count; i++) {
@@ -74,7 +74,7 @@ static void try_axis(const struct entry *entries, size_t count, int axis, struct
 }
 
 /* Reorders the entries and returns how many go left. */
-static size_t partition(struct entry *entries, size_t count, int axes)
+static size_t partition(struct bvh_entry *entries, size_t count, int axes)
 {
     struct split best = {.cost = INFINITY};
     for (int axis = 0; axis < axes && count > 2; axis++)
@@ -86,7 +86,7 @@ static size_t partition(struct entry *entries, size_t count, int axes)
         if (bin_of(&best, &entries[left]) < best.first_right_bin) {
             left++;
         } else {
-            struct entry moved = entries[left];
+            struct bvh_entry moved = entries[left];
             entries[left] = entries[--right];
             entries[right] = moved;
         }
@@ -100,10 +100,12 @@ struct parent {
     int depth;
 };
 
-static bool add_range(struct builder *builder, size_t first, size_t count, struct parent parent, int depth)
+static bool add_range(struct bvh_builder *builder, size_t first, size_t count, struct parent parent,
+                      int depth)
 {
     struct bvh *bvh = builder->bvh;
-    struct bvh_node node = {BOUNDS_EMPTY, (uint32_t)bvh->nodes.count + 1, (uint32_t)first, (uint32_t)count};
+    struct bvh_build_node node = {BOUNDS_EMPTY, (uint32_t)bvh->nodes.count + 1, (uint32_t)first,
+                                  (uint32_t)count};
     for (size_t i = first; i < first + count; i++)
         node.box = bounds_union(node.box, builder->entries[i].box);
     if (count <= builder->leaf_size)
@@ -131,7 +133,7 @@ static bool add_range(struct builder *builder, size_t first, size_t count, struc
 bool bvh_build(struct bvh *bvh, const struct bounds *boxes, size_t count, unsigned leaf_size)
 {
     *bvh = (struct bvh){.order = malloc((count + 1) * sizeof *bvh->order)};
-    struct builder builder = {bvh, malloc((count + 1) * sizeof *builder.entries), leaf_size};
+    struct bvh_builder builder = {bvh, malloc((count + 1) * sizeof *builder.entries), leaf_size};
     bool ok = bvh->order && builder.entries;
     size_t used = 0;
     for (size_t i = 0; ok && i < count; i++) {
@@ -139,8 +141,8 @@ bool bvh_build(struct bvh *bvh, const struct bounds *boxes, size_t count, unsign
             continue;
         struct vec3 centre = bounds_centre(boxes[i]);
         float size = (float)sqrt(bounds_area(boxes[i]));
-        builder.entries[used++] =
-            (struct entry){boxes[i], {(float)centre.x, (float)centre.y, (float)centre.z, size}, (uint32_t)i};
+        builder.entries[used++] = (struct bvh_entry){
+            boxes[i], {(float)centre.x, (float)centre.y, (float)centre.z, size}, (uint32_t)i};
     }
     ok = ok && (used == 0 || add_range(&builder, 0, used, (struct parent){0}, 0));
     for (size_t i = 0; ok && i < used; i++)

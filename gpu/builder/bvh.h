@@ -1,4 +1,4 @@
-/* A bounding volume hierarchy over boxes, by the surface area heuristic, in depth-first order. */
+/* A BVH over boxes, by the binned surface area heuristic, in depth-first order. */
 #pragma once
 
 #include <stdint.h>
@@ -6,7 +6,7 @@
 #include "gpu/base/affine.h"
 #include "gpu/base/memory.h"
 
-struct bvh_node {
+struct bvh_build_node {
     struct bounds box;
     uint32_t skip;         /* the node after all that this one holds */
     uint32_t first, count; /* a leaf's part of `order`; count is 0 in other nodes */
@@ -14,7 +14,7 @@ struct bvh_node {
 
 /* A node that most rays into its parent would meet as well is left out, the root included. */
 struct bvh {
-    ARRAY(struct bvh_node) nodes;
+    ARRAY(struct bvh_build_node) nodes;
     uint32_t *order; /* indices of the boxes */
 };
 

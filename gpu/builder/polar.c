@@ -1,7 +1,7 @@
 #include "gpu/builder/polar.h"
 
 #define NO_TILT 1e-15     /* the rounding of a half turn */
-enum { MAX_PARTS = 256 }; /* looked at in one solid */
+enum { MAX_NODES = 256 }; /* looked at in one solid */
 
 bool polar_is_coaxial(const struct affine *map)
 {
@@ -48,27 +48,27 @@ static struct bounds of_hull(const struct hull *hull, const struct affine *map, 
     return own;
 }
 
-static struct bounds narrowed(const struct part *part, const struct affine *to_mother, struct bounds whole,
-                              double arm, int *parts_left)
+static struct bounds narrowed(const struct csg_node *node, const struct affine *to_mother,
+                              struct bounds whole, double arm, int *nodes_left)
 {
-    if (--*parts_left < 0)
+    if (--*nodes_left < 0)
         return whole;
-    if (part->hull) {
-        struct affine map = affine_compose(to_mother, &part->stance->to_solid);
-        return part->stance->rigid ? of_hull(part->hull, &map, whole, arm) : whole;
+    if (node->hull) {
+        struct affine map = affine_compose(to_mother, &node->transform->to_solid);
+        return node->transform->rigid ? of_hull(node->hull, &map, whole, arm) : whole;
     }
-    struct bounds result = part->kind == PART_UNION ? BOUNDS_EMPTY : whole;
-    for (const struct part *child = part->first; child && *parts_left >= 0; child = child->next) {
-        struct bounds own = child->negative ? whole : narrowed(child, to_mother, whole, arm, parts_left);
-        result = (part->kind == PART_UNION ? bounds_union : bounds_intersection)(result, own);
+    struct bounds result = node->kind == CSG_UNION ? BOUNDS_EMPTY : whole;
+    for (const struct csg_node *child = node->first; child && *nodes_left >= 0; child = child->next) {
+        struct bounds own = child->negative ? whole : narrowed(child, to_mother, whole, arm, nodes_left);
+        result = (node->kind == CSG_UNION ? bounds_union : bounds_intersection)(result, own);
     }
-    return *parts_left < 0 ? whole : result;
+    return *nodes_left < 0 ? whole : result;
 }
 
-struct bounds polar_bounds(const struct part *part, const struct affine *to_mother, double arm)
+struct bounds polar_bounds(const struct csg_node *node, const struct affine *to_mother, double arm)
 {
-    if (!part)
+    if (!node)
         return BOUNDS_EMPTY;
-    int parts_left = MAX_PARTS;
-    return narrowed(part, to_mother, of_box(part_bounds(part, to_mother), arm), arm, &parts_left);
+    int nodes_left = MAX_NODES;
+    return narrowed(node, to_mother, of_box(csg_bounds(node, to_mother), arm), arm, &nodes_left);
 }

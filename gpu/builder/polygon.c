@@ -19,14 +19,14 @@ bool polygon_is_convex(const struct point2 *points, size_t count)
     return true;
 }
 
-struct edge {
+struct polygon_edge {
     struct point2 low, high;
-    double x;                 /* half way up the current band */
-    const struct edge *right; /* with which it bounded a trapezoid in the band below */
+    double x;                         /* half way up the current band */
+    const struct polygon_edge *right; /* with which it bounded a trapezoid in the band below */
     size_t trapezoid;
 };
 
-static double edge_x(const struct edge *edge, double y)
+static double edge_x(const struct polygon_edge *edge, double y)
 {
     double share = max_of(0, min_of(1, (y - edge->low.y) / (edge->high.y - edge->low.y)));
     return share == 1 ? edge->high.x : edge->low.x + share * (edge->high.x - edge->low.x);
@@ -34,19 +34,20 @@ static double edge_x(const struct edge *edge, double y)
 
 static int by_low_end(const void *a, const void *b)
 {
-    double first = ((const struct edge *)a)->low.y, second = ((const struct edge *)b)->low.y;
+    double first = ((const struct polygon_edge *)a)->low.y, second = ((const struct polygon_edge *)b)->low.y;
     return (first > second) - (first < second);
 }
 
 static int by_x(const void *a, const void *b)
 {
-    double first = (*(struct edge *const *)a)->x, second = (*(struct edge *const *)b)->x;
+    double first = (*(struct polygon_edge *const *)a)->x, second = (*(struct polygon_edge *const *)b)->x;
     return (first > second) - (first < second);
 }
 
 /* Pairs the edges that cross a band from left to right. A pair that goes on from below grows its trapezoid.
  */
-static bool add_band(struct edge **active, size_t count, double low, double high, struct trapezoids *pieces)
+static bool add_band(struct polygon_edge **active, size_t count, double low, double high,
+                     struct trapezoids *pieces)
 {
     bool sorted = true;
     for (size_t i = 0; i < count; i++) {
@@ -54,9 +55,9 @@ static bool add_band(struct edge **active, size_t count, double low, double high
         sorted = sorted && (i == 0 || active[i - 1]->x <= active[i]->x);
     }
     if (!sorted)
-        qsort((void *)active, count, sizeof(struct edge *), by_x);
+        qsort((void *)active, count, sizeof(struct polygon_edge *), by_x);
     for (size_t i = 0; i + 1 < count; i += 2) {
-        struct edge *left = active[i], *right = active[i + 1];
+        struct polygon_edge *left = active[i], *right = active[i + 1];
         if (left->right != right) {
             struct trapezoid started = {{low}, {edge_x(left, low)}, {edge_x(right, low)}};
             left->trapezoid = pieces->list.count;
@@ -73,8 +74,8 @@ static bool add_band(struct edge **active, size_t count, double low, double high
     return true;
 }
 
-static bool sweep(struct edge *edges, size_t count, struct edge **active, double top,
-                  struct trapezoids *pieces)
+static bool inverse(struct polygon_edge *edges, size_t count, struct polygon_edge **active, double top,
+                    struct trapezoids *pieces)
 {
     double low = edges[0].low.y, slack = SAME_LEVEL * (top - low);
     size_t waiting = 0, active_count = 0;
@@ -100,18 +101,19 @@ static bool sweep(struct edge *edges, size_t count, struct edge **active, double
 
 bool polygon_cut(const struct point2 *points, size_t count, struct trapezoids *pieces)
 {
-    struct edge *edges = calloc(count + 1, sizeof *edges);
-    struct edge **active = (struct edge **)calloc(count + 1, sizeof(struct edge *));
+    struct polygon_edge *edges = calloc(count + 1, sizeof *edges);
+    struct polygon_edge **active = (struct polygon_edge **)calloc(count + 1, sizeof(struct polygon_edge *));
     bool ok = edges && active;
     double top = -INFINITY;
     for (size_t i = 0; ok && i < count; i++) {
         struct point2 a = points[i], b = points[(i + 1) % count];
-        edges[i] = a.y < b.y ? (struct edge){.low = a, .high = b} : (struct edge){.low = b, .high = a};
+        edges[i] = a.y < b.y ? (struct polygon_edge){.low = a, .high = b}
+                             : (struct polygon_edge){.low = b, .high = a};
         top = max_of(top, a.y);
     }
     if (ok && count) {
         qsort(edges, count, sizeof *edges, by_low_end);
-        ok = sweep(edges, count, active, top, pieces);
+        ok = inverse(edges, count, active, top, pieces);
     }
     free(edges);
     free((void *)active);

@@ -5,18 +5,18 @@
 /* An operand that sets aside this many others is evaluated first, while there is nothing to set aside. */
 enum { DEEP = 3 };
 
-struct writer {
+struct program_writer {
     struct tables *tables;
     double reach; /* of the whole solid */
 };
 
-static void write_part(struct writer *writer, struct part *part);
+static void write_csg(struct program_writer *writer, struct csg_node *node);
 
 /* The operand to start with. In a union it may be NULL: they then go in the order of their hierarchy. */
-static struct part *leader_of(struct part *group)
+static struct csg_node *leader_of(struct csg_node *group)
 {
-    struct part *leader = group->kind == PART_MEET ? group->first : NULL;
-    for (struct part *child = group->first; child; child = child->next)
+    struct csg_node *leader = group->kind == CSG_INTERSECTION ? group->first : NULL;
+    for (struct csg_node *child = group->first; child; child = child->next)
         if (child->pending >= DEEP && (!leader || child->pending > leader->pending))
             leader = child;
     return leader;
@@ -31,68 +31,69 @@ static void copy_quads(struct tables *tables, uint32_t at, uint32_t count, doubl
 }
 
 /* A tube or a slice that only planes cut, such as a tube's segment, is one op with all those planes. */
-static bool fuse(struct tables *tables, struct part *meet)
+static bool fuse(struct tables *tables, struct csg_node *group)
 {
-    struct op op = meet->first->op;
-    if (!meet->first->one_op || (op.code != OP_TUBE && op.code != OP_SLICE))
+    struct op op = group->first->op;
+    if (!group->first->one_op || (op.code != OP_TUBE && op.code != OP_SLICE))
         return false;
-    for (const struct part *cut = meet->first->next; cut; cut = cut->next)
+    for (const struct csg_node *cut = group->first->next; cut; cut = cut->next)
         if (!cut->one_op || cut->op.code != OP_PLANES || cut->op.frame != op.frame ||
             (cut->negative && cut->op.count > 1))
             return false;
-    meet->op = op;
-    meet->op.at = (uint32_t)tables->quads.count;
+    group->op = op;
+    group->op.at = (uint32_t)tables->quads.count;
     copy_quads(tables, op.at, 1 + op.count, 1);
-    for (const struct part *cut = meet->first->next; cut; cut = cut->next) {
+    for (const struct csg_node *cut = group->first->next; cut; cut = cut->next) {
         copy_quads(tables, cut->op.at, cut->op.count, cut->negative ? -1 : 1);
-        meet->op.count += cut->op.count;
+        group->op.count += cut->op.count;
     }
     return true;
 }
 
-static void plan(struct tables *tables, struct part *part)
+static void plan(struct tables *tables, struct csg_node *node)
 {
-    for (struct part *child = part->first; child; child = child->next)
+    for (struct csg_node *child = node->first; child; child = child->next)
         plan(tables, child);
-    part->one_op =
-        part->kind == PART_PRIMITIVE || (part->kind == PART_MEET && part->first && fuse(tables, part));
-    const struct part *leader = leader_of(part);
-    for (const struct part *child = part->first; child; child = child->next) {
+    node->one_op =
+        node->kind == CSG_PRIMITIVE || (node->kind == CSG_INTERSECTION && node->first && fuse(tables, node));
+    const struct csg_node *leader = leader_of(node);
+    for (const struct csg_node *child = node->first; child; child = child->next) {
         uint32_t pending = child->pending + (child != leader && !child->one_op);
-        part->pending = pending > part->pending ? pending : part->pending;
+        node->pending = pending > node->pending ? pending : node->pending;
     }
 }
 
-static uint32_t add_control(struct writer *writer, enum op_code code, enum combine combine)
+static uint32_t add_control(struct program_writer *writer, enum op_code code, enum combine combine)
 {
     return tables_add_op(writer->tables, (struct op){code, combine, 0, 0, NO_INDEX});
 }
 
-static void write_operand(struct writer *writer, struct part *part, enum combine combine)
+static void write_operand(struct program_writer *writer, struct csg_node *node, enum combine combine)
 {
-    if (part->one_op) {
-        part->op.combine = (uint16_t)combine;
-        tables_add_op(writer->tables, part->op);
+    if (node->one_op) {
+        node->op.combine = (uint16_t)combine;
+        tables_add_op(writer->tables, node->op);
         return;
     }
     uint32_t begin = add_control(writer, OP_BEGIN, combine);
-    write_part(writer, part);
+    write_csg(writer, node);
     add_control(writer, OP_END, combine);
     if (!writer->tables->out_of_memory)
         writer->tables->ops.items[begin].count = (uint32_t)writer->tables->ops.count;
 }
 
 /* Each operand follows a guard, which looks through the hierarchy from where the last operand was found. */
-static void write_hierarchy(struct writer *writer, const struct bvh *bvh, struct part **operands,
+static void write_hierarchy(struct program_writer *writer, const struct bvh *bvh, struct csg_node **operands,
                             enum combine combine)
 {
     struct tables *tables = writer->tables;
     uint32_t first = (uint32_t)tables->nodes.count, end = first + (uint32_t)bvh->nodes.count;
-    for (const struct bvh_node *node = bvh->nodes.items; node < bvh->nodes.items + bvh->nodes.count; node++)
+    for (const struct bvh_build_node *node = bvh->nodes.items; node < bvh->nodes.items + bvh->nodes.count;
+         node++)
         tables_add_node(tables, node->box, writer->reach, first + node->skip, NO_INDEX);
     uint32_t from = first;
     for (uint32_t i = first; i < end && !tables->out_of_memory; i++) {
-        const struct bvh_node *node = &bvh->nodes.items[i - first];
+        const struct bvh_build_node *node = &bvh->nodes.items[i - first];
         if (!node->count)
             continue;
         uint32_t guard = tables_add_op(tables, (struct op){OP_GUARD, combine, from, end, 0});
@@ -107,16 +108,16 @@ static void write_hierarchy(struct writer *writer, const struct bvh *bvh, struct
 }
 
 /* Joins or subtracts the operands that do nothing where a ray misses their box. */
-static void write_guarded(struct writer *writer, struct part *group, const struct part *leader,
-                          enum combine combine)
+static void write_guarded(struct program_writer *writer, struct csg_node *group,
+                          const struct csg_node *leader, enum combine combine)
 {
-    ARRAY(struct part *) operands = {0};
+    ARRAY(struct csg_node *) operands = {0};
     ARRAY(struct bounds) boxes = {0};
     bool ok = true;
-    for (struct part *child = group->first; child && ok; child = child->next) {
+    for (struct csg_node *child = group->first; child && ok; child = child->next) {
         if (child == leader || child->negative != (combine == COMBINE_SUBTRACT))
             continue;
-        if (part_is_bounded(child))
+        if (csg_is_bounded(child))
             ok = ARRAY_PUSH(operands, child) && ARRAY_PUSH(boxes, child->bounds);
         else
             write_operand(writer, child, combine);
@@ -133,31 +134,31 @@ static void write_guarded(struct writer *writer, struct part *group, const struc
     free(boxes.items);
 }
 
-/* The accumulator is empty before, and holds the part after. */
-static void write_part(struct writer *writer, struct part *part)
+/* The accumulator is empty before, and holds the node after. */
+static void write_csg(struct program_writer *writer, struct csg_node *node)
 {
-    if (part->one_op) {
-        write_operand(writer, part, COMBINE_SET);
+    if (node->one_op) {
+        write_operand(writer, node, COMBINE_SET);
         return;
     }
-    struct part *leader = leader_of(part);
+    struct csg_node *leader = leader_of(node);
     if (leader)
-        write_part(writer, leader);
+        write_csg(writer, leader);
     if (leader && leader->negative)
         add_control(writer, OP_INVERT, COMBINE_SET);
-    for (struct part *child = part->first; child && part->kind == PART_MEET; child = child->next)
+    for (struct csg_node *child = node->first; child && node->kind == CSG_INTERSECTION; child = child->next)
         if (child != leader && !child->negative)
-            write_operand(writer, child, COMBINE_MEET);
-    write_guarded(writer, part, leader, part->kind == PART_MEET ? COMBINE_SUBTRACT : COMBINE_JOIN);
+            write_operand(writer, child, COMBINE_INTERSECT);
+    write_guarded(writer, node, leader, node->kind == CSG_INTERSECTION ? COMBINE_SUBTRACT : COMBINE_UNION);
 }
 
-uint32_t program_write(struct tables *tables, struct part *part)
+uint32_t program_write(struct tables *tables, struct csg_node *node)
 {
     uint32_t first = (uint32_t)tables->ops.count;
-    struct writer writer = {tables, part ? 2 * bounds_reach(part->bounds, (struct vec3){0}) : 0};
-    if (part) {
-        plan(tables, part);
-        write_part(&writer, part);
+    struct program_writer writer = {tables, node ? 2 * bounds_reach(node->bounds, (struct vec3){0}) : 0};
+    if (node) {
+        plan(tables, node);
+        write_csg(&writer, node);
     }
     add_control(&writer, OP_STOP, COMBINE_SET);
     return first;

@@ -1,7 +1,7 @@
-/* Writes a tree of parts as the ops that gpu/trace/solid.h runs. */
+/* Writes a tree of nodes as the ops that gpu/trace/solid.h runs. */
 #pragma once
 
-#include "gpu/builder/part.h"
+#include "gpu/builder/csg.h"
 
 /* Returns the first op. */
-uint32_t program_write(struct tables *tables, struct part *part);
+uint32_t program_write(struct tables *tables, struct csg_node *node);

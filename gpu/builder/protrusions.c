@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/builder/gap.h"
+#include "gpu/builder/separation.h"
 
 #define LEAST_DEPTH 1e-3 /* mm; less is a file's rounding */
 enum { MAX_WARNINGS = 10 };
@@ -20,12 +20,13 @@ struct protrusion {
 static struct protrusion protrusion_of(const struct scene *scene, uint32_t mother)
 {
     const struct volume *volume = &scene->model->volumes.items[mother];
-    const struct part *outer = scene_solid(scene, mother)->part;
+    const struct csg_node *outer = scene_solid(scene, mother)->node;
     struct protrusion worst = {.mother = mother};
     for (uint32_t i = 0; outer && i < volume->daughter_count; i++) {
         const struct placement *daughter = &scene->model->placements.items[volume->first_daughter + i];
-        const struct part *inner = scene_solid(scene, daughter->volume)->part;
-        double depth = inner ? protrusion_bound(&scene->tables, inner, &daughter->to_mother, outer) : 0;
+        const struct csg_node *inner = scene_solid(scene, daughter->volume)->node;
+        double depth =
+            inner ? separation_protrusion_bound(&scene->tables, inner, &daughter->to_mother, outer) : 0;
         worst.count += depth > LEAST_DEPTH;
         if (depth > worst.depth) {
             worst.depth = depth;

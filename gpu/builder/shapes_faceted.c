@@ -8,41 +8,41 @@
 #define NO_EDGE 1e-9   /* of the shape's size */
 enum { MAX_CONVEX_SIDES = 64 }; /* a polygon with more is cut up, so that a hierarchy can pass over most */
 
-uint32_t add_plane(struct workshop *shop, struct vec3 normal, struct vec3 point)
+uint32_t shapes_add_plane(struct csg_builder *csg, struct vec3 normal, struct vec3 point)
 {
     normal = vec3_unit(normal);
-    return tables_add_quad(shop->tables, normal.x, normal.y, normal.z, -vec3_dot(normal, point));
+    return tables_add_quad(csg->tables, normal.x, normal.y, normal.z, -vec3_dot(normal, point));
 }
 
-struct hull box_hull(struct workshop *shop, struct bounds box)
+struct hull shapes_box_hull(struct csg_builder *csg, struct bounds box)
 {
-    struct vec3 *corners = workshop_take(shop, 8, sizeof *corners);
+    struct vec3 *corners = csg_allocate(csg, 8, sizeof *corners);
     for (int i = 0; corners && i < 8; i++)
         corners[i] = (struct vec3){i & 1 ? box.max.x : box.min.x, i & 2 ? box.max.y : box.min.y,
                                    i & 4 ? box.max.z : box.min.z};
     return (struct hull){.points = corners, .point_count = corners ? 8 : 0};
 }
 
-struct part *box_part(struct workshop *shop, const struct shape *shape)
+struct csg_node *shapes_box(struct csg_builder *csg, const struct shape *shape)
 {
     struct vec3 half = shape->box;
-    struct hull hull = box_hull(shop, (struct bounds){vec3_scale(half, -1), half});
+    struct hull hull = shapes_box_hull(csg, (struct bounds){vec3_scale(half, -1), half});
     hull.tight = true;
-    uint32_t at = tables_add_quad(shop->tables, half.x, half.y, half.z, 0);
-    return part_enclose(shop, part_primitive(shop, OP_BOX, at, 0), &hull);
+    uint32_t at = tables_add_quad(csg->tables, half.x, half.y, half.z, 0);
+    return csg_enclose(csg, csg_primitive(csg, OP_BOX, at, 0), &hull);
 }
 
-struct part *tet_part(struct workshop *shop, const struct shape *shape)
+struct csg_node *shapes_tet(struct csg_builder *csg, const struct shape *shape)
 {
     const struct vec3 *v = shape->tet;
-    uint32_t first = (uint32_t)shop->tables->quads.count;
+    uint32_t first = (uint32_t)csg->tables->quads.count;
     for (int i = 0; i < 4; i++) {
         struct vec3 base = v[(i + 1) % 4];
         struct vec3 normal = vec3_cross(vec3_sub(v[(i + 2) % 4], base), vec3_sub(v[(i + 3) % 4], base));
-        add_plane(shop, vec3_scale(normal, vec3_dot(normal, vec3_sub(v[i], base)) > 0 ? -1 : 1), base);
+        shapes_add_plane(csg, vec3_scale(normal, vec3_dot(normal, vec3_sub(v[i], base)) > 0 ? -1 : 1), base);
     }
     struct hull hull = {.points = v, .point_count = 4, .first_plane = first, .plane_count = 4, .tight = true};
-    return part_enclose(shop, part_primitive(shop, OP_PLANES, first, 4), &hull);
+    return csg_enclose(csg, csg_primitive(csg, OP_PLANES, first, 4), &hull);
 }
 
 /* a(z) x + b(z) y + c(z) <= 0, scaled to be about a distance. */
@@ -61,44 +61,44 @@ static struct ruled_equation equation_of(struct ruling r, double edge_length)
                                     t.x * r.drift.y - t.y * r.drift.x}};
 }
 
-struct part *ruled_side(struct workshop *shop, struct ruling ruling, double edge_length)
+struct csg_node *shapes_ruled_side(struct csg_builder *csg, struct ruling ruling, double edge_length)
 {
     struct ruled_equation e = equation_of(ruling, edge_length);
-    uint32_t at = tables_add_quad(shop->tables, 0, e.c[2], e.a[1] / 2, e.b[1] / 2);
-    tables_add_quad(shop->tables, e.a[0] / 2, e.b[0] / 2, e.c[1] / 2, e.c[0]);
-    return part_primitive(shop, OP_QUADRIC, at, 0);
+    uint32_t at = tables_add_quad(csg->tables, 0, e.c[2], e.a[1] / 2, e.b[1] / 2);
+    tables_add_quad(csg->tables, e.a[0] / 2, e.b[0] / 2, e.c[1] / 2, e.c[0]);
+    return csg_primitive(csg, OP_QUADRIC, at, 0);
 }
 
 /* The side from the edge a-b at one height to the edge c-d at a greater one. */
-struct side {
+struct ruled_face {
     struct vec3 a, b, c, d;
 };
 
-static struct side side_of(const struct vec3 *corners, size_t count, size_t i)
+static struct ruled_face side_of(const struct vec3 *corners, size_t count, size_t i)
 {
     size_t j = (i + 1) % count;
-    return (struct side){corners[i], corners[j], corners[count + i], corners[count + j]};
+    return (struct ruled_face){corners[i], corners[j], corners[count + i], corners[count + j]};
 }
 
-static double side_width(struct side s)
+static double side_width(struct ruled_face s)
 {
     return max_of(vec3_length(vec3_sub(s.b, s.a)), vec3_length(vec3_sub(s.d, s.c)));
 }
 
-static struct vec3 side_normal(struct side s)
+static struct vec3 side_normal(struct ruled_face s)
 {
     struct vec3 along = vec3_add(vec3_sub(s.b, s.a), vec3_sub(s.d, s.c));
     return vec3_unit(vec3_cross(along, vec3_add(vec3_sub(s.c, s.a), vec3_sub(s.d, s.b))));
 }
 
-static bool side_is_flat(struct side s)
+static bool side_is_flat(struct ruled_face s)
 {
     struct vec3 normal = side_normal(s);
     double warp = fabs(vec3_dot(normal, vec3_sub(vec3_sub(s.d, s.c), vec3_sub(s.b, s.a)))) / 4;
     return vec3_length(normal) > 0 && warp <= FLAT_WARP * min_of(1, side_width(s));
 }
 
-static struct ruling side_ruling(struct side s)
+static struct ruling side_ruling(struct ruled_face s)
 {
     double height = s.c.z - s.a.z;
     struct vec3 edge = vec3_sub(s.b, s.a), drift = vec3_scale(vec3_sub(s.c, s.a), 1 / height);
@@ -110,15 +110,14 @@ static struct ruling side_ruling(struct side s)
 }
 
 /* The corners of a prism in the arena, anticlockwise: the lower end, then the upper. NULL if it is flat. */
-static struct vec3 *prism_corners(struct workshop *shop, const struct point2 *low, const struct point2 *high,
-                                  size_t count, double z_low, double z_high)
+static struct vec3 *prism_corners(struct csg_builder *csg, const struct point2 *low,
+                                  const struct point2 *high, size_t count, double z_low, double z_high)
 {
     struct point2 middle[MAX_CONVEX_SIDES];
     for (size_t i = 0; i < count; i++)
         middle[i] = (struct point2){low[i].x + high[i].x, low[i].y + high[i].y};
     double area = polygon_area(middle, count) + polygon_area(low, count) + polygon_area(high, count);
-    struct vec3 *corners =
-        area != 0 && z_low < z_high ? workshop_take(shop, 2 * count, sizeof *corners) : NULL;
+    struct vec3 *corners = area != 0 && z_low < z_high ? csg_allocate(csg, 2 * count, sizeof *corners) : NULL;
     for (size_t i = 0; corners && i < count; i++) {
         size_t from = area > 0 ? i : count - 1 - i;
         corners[i] = (struct vec3){low[from].x, low[from].y, z_low};
@@ -136,85 +135,84 @@ static double least_side_width(const struct vec3 *corners, size_t count)
 }
 
 /* Between two convex polygons whose corners correspond. */
-static struct part *prism_part(struct workshop *shop, const struct vec3 *corners, size_t count)
+static struct csg_node *prism_csg(struct csg_builder *csg, const struct vec3 *corners, size_t count)
 {
     if (!corners)
         return NULL;
     double least_width = least_side_width(corners, count);
-    uint32_t at = tables_add_quad(shop->tables, corners[0].z, corners[count].z, 0, 0), planes = 0;
+    uint32_t at = tables_add_quad(csg->tables, corners[0].z, corners[count].z, 0, 0), planes = 0;
     for (size_t i = 0; i < count; i++) {
-        struct side s = side_of(corners, count, i);
+        struct ruled_face s = side_of(corners, count, i);
         if (side_width(s) > least_width && side_is_flat(s)) {
-            add_plane(shop, side_normal(s),
-                      vec3_scale(vec3_add(vec3_add(s.a, s.b), vec3_add(s.c, s.d)), 0.25));
+            shapes_add_plane(csg, side_normal(s),
+                             vec3_scale(vec3_add(vec3_add(s.a, s.b), vec3_add(s.c, s.d)), 0.25));
             planes++;
         }
     }
-    struct part *part = part_primitive(shop, OP_SLICE, at, planes);
+    struct csg_node *node = csg_primitive(csg, OP_SLICE, at, planes);
     for (size_t i = 0; i < count; i++) {
-        struct side s = side_of(corners, count, i);
+        struct ruled_face s = side_of(corners, count, i);
         if (side_width(s) > least_width && !side_is_flat(s))
-            part = part_meet(shop, part, ruled_side(shop, side_ruling(s), side_width(s)));
+            node = csg_intersect(csg, node, shapes_ruled_side(csg, side_ruling(s), side_width(s)));
     }
     struct hull hull = {.points = corners,
                         .point_count = (uint32_t)(2 * count),
                         .first_plane = at + 1,
                         .plane_count = planes,
                         .tight = true};
-    return part_enclose(shop, part, &hull);
+    return csg_enclose(csg, node, &hull);
 }
 
-struct part *arb8_part(struct workshop *shop, const struct shape *shape)
+struct csg_node *shapes_arb8(struct csg_builder *csg, const struct shape *shape)
 {
     const struct point2 *ends = shape->arb8.corners;
-    return prism_part(shop, prism_corners(shop, ends, ends + 4, 4, -shape->arb8.half_z, shape->arb8.half_z),
-                      4);
+    return prism_csg(csg, prism_corners(csg, ends, ends + 4, 4, -shape->arb8.half_z, shape->arb8.half_z), 4);
 }
 
-static struct part *extrude(struct workshop *shop, const struct shape *shape, const struct point2 *points,
-                            size_t count)
+static struct csg_node *extrude(struct csg_builder *csg, const struct shape *shape,
+                                const struct point2 *points, size_t count)
 {
-    struct part *part = NULL;
-    for (size_t s = 0; s + 1 < shape->xtru.section_count && !workshop_is_full(shop); s++) {
+    struct csg_node *node = NULL;
+    for (size_t s = 0; s + 1 < shape->xtru.section_count && !csg_is_full(csg); s++) {
         const struct xtru_section *section = &shape->xtru.sections[s];
         struct point2 ends[2][MAX_CONVEX_SIDES];
         for (int end = 0; end < 2; end++)
             for (size_t i = 0; i < count; i++)
                 ends[end][i] = (struct point2){points[i].x * section[end].scale + section[end].offset.x,
                                                points[i].y * section[end].scale + section[end].offset.y};
-        const struct vec3 *corners = prism_corners(shop, ends[0], ends[1], count, section[0].z, section[1].z);
-        part = part_join(shop, part, prism_part(shop, corners, count));
+        const struct vec3 *corners = prism_corners(csg, ends[0], ends[1], count, section[0].z, section[1].z);
+        node = csg_union(csg, node, prism_csg(csg, corners, count));
     }
-    return part;
+    return node;
 }
 
-struct part *xtru_part(struct workshop *shop, const struct shape *shape)
+struct csg_node *shapes_xtru(struct csg_builder *csg, const struct shape *shape)
 {
     if (shape->xtru.count <= MAX_CONVEX_SIDES && polygon_is_convex(shape->xtru.points, shape->xtru.count))
-        return extrude(shop, shape, shape->xtru.points, shape->xtru.count);
+        return extrude(csg, shape, shape->xtru.points, shape->xtru.count);
     struct trapezoids pieces = {0};
-    struct part *part = NULL;
-    shop->tables->out_of_memory |= !polygon_cut(shape->xtru.points, shape->xtru.count, &pieces);
+    struct csg_node *node = NULL;
+    csg->tables->out_of_memory |= !polygon_cut(shape->xtru.points, shape->xtru.count, &pieces);
     for (size_t i = 0; i < pieces.list.count; i++) {
         const struct trapezoid *t = &pieces.list.items[i];
         struct point2 corners[] = {
             {t->left[0], t->y[0]}, {t->right[0], t->y[0]}, {t->right[1], t->y[1]}, {t->left[1], t->y[1]}};
-        part = part_join(shop, part, extrude(shop, shape, corners, COUNT(corners)));
+        node = csg_union(csg, node, extrude(csg, shape, corners, COUNT(corners)));
     }
     free(pieces.list.items);
-    return part;
+    return node;
 }
 
-static struct part *twisted_side(struct workshop *shop, struct side s, double rate, double radius)
+static struct csg_node *twisted_side(struct csg_builder *csg, struct ruled_face s, double rate, double radius)
 {
     struct ruled_equation e = equation_of(side_ruling(s), side_width(s));
-    uint32_t at = tables_add_quad(shop->tables, e.a[0], e.a[1], e.b[0], e.b[1]);
-    tables_add_quad(shop->tables, e.c[0], e.c[1], e.c[2], rate);
-    tables_add_quad(shop->tables, s.c.z, radius, 0, 0);
-    return part_primitive(shop, OP_TWIST, at, 0);
+    uint32_t at = tables_add_quad(csg->tables, e.a[0], e.a[1], e.b[0], e.b[1]);
+    tables_add_quad(csg->tables, e.c[0], e.c[1], e.c[2], rate);
+    tables_add_quad(csg->tables, s.c.z, radius, 0, 0);
+    return csg_primitive(csg, OP_TWIST, at, 0);
 }
 
-struct part *twisted_trap_part(struct workshop *shop, const struct shape *shape)
+struct csg_node *shapes_twisted_trap(struct csg_builder *csg, const struct shape *shape)
 {
     double half_z = shape->twisted_trap.half_z, radius = 0;
     struct point2 ends[2][4], slope = shape->twisted_trap.centre_slope;
@@ -226,17 +224,17 @@ struct part *twisted_trap_part(struct workshop *shop, const struct shape *shape)
         ends[end][corner] = (struct point2){(corner % 3 ? x : -x) + y * shape->twisted_trap.tan_alpha, y};
         radius = max_of(radius, 1.001 * hypot(ends[end][corner].x, y));
     }
-    const struct vec3 *corners = prism_corners(shop, ends[0], ends[1], 4, -half_z, half_z);
+    const struct vec3 *corners = prism_corners(csg, ends[0], ends[1], 4, -half_z, half_z);
     if (!corners)
         return NULL;
-    workshop_move(shop, &(struct affine){{{1, 0, slope.x}, {0, 1, slope.y}, {0, 0, 1}}, {0, 0, 0}});
-    struct hull hull = cylinder_hull(-half_z, half_z, 0, radius);
-    struct part *part = cone_primitive(shop, &hull);
+    csg_move(csg, &(struct affine){{{1, 0, slope.x}, {0, 1, slope.y}, {0, 0, 1}}, {0, 0, 0}});
+    struct hull hull = shapes_cylinder_hull(-half_z, half_z, 0, radius);
+    struct csg_node *node = shapes_cone_primitive(csg, &hull);
     for (size_t i = 0; i < 4; i++) {
-        struct side s = side_of(corners, 4, i);
+        struct ruled_face s = side_of(corners, 4, i);
         if (side_width(s) > least_side_width(corners, 4))
-            part = part_meet(shop, part,
-                             twisted_side(shop, s, shape->twisted_trap.twist / (2 * half_z), radius));
+            node = csg_intersect(csg, node,
+                                 twisted_side(csg, s, shape->twisted_trap.twist / (2 * half_z), radius));
     }
-    return part_enclose(shop, part, &hull);
+    return csg_enclose(csg, node, &hull);
 }

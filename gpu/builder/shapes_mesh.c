@@ -17,7 +17,7 @@ static void add_leaves(struct tables *tables, const struct shape *shape, const s
         tables_add_quad(tables, shape->mesh.vertices[i].x, shape->mesh.vertices[i].y,
                         shape->mesh.vertices[i].z, 0);
     for (size_t n = 0; n < bvh->nodes.count; n++) {
-        const struct bvh_node *node = &bvh->nodes.items[n];
+        const struct bvh_build_node *node = &bvh->nodes.items[n];
         uint32_t item = node->count ? (uint32_t)tables->triangles.count : NO_INDEX;
         tables_add_node(tables, node->box, reach, first_node + node->skip, item);
         for (uint32_t i = 0; i < node->count; i++) {
@@ -29,10 +29,10 @@ static void add_leaves(struct tables *tables, const struct shape *shape, const s
     }
 }
 
-static bool build_nodes(struct workshop *shop, const struct shape *shape, struct mesh_nodes *nodes)
+static bool build_nodes(struct csg_builder *csg, const struct shape *shape, struct mesh_nodes *nodes)
 {
     size_t count = shape->mesh.triangle_count;
-    struct tables *tables = shop->tables;
+    struct tables *tables = csg->tables;
     struct bounds *boxes = malloc(count * sizeof *boxes), whole = BOUNDS_EMPTY;
     for (size_t i = 0; boxes && i < count; i++) {
         boxes[i] = BOUNDS_EMPTY;
@@ -51,17 +51,17 @@ static bool build_nodes(struct workshop *shop, const struct shape *shape, struct
     nodes->hull = (struct hull){
         .points = shape->mesh.vertices, .point_count = (uint32_t)shape->mesh.vertex_count, .tight = true};
     if (shape->mesh.vertex_count > MAX_HULL_POINTS)
-        nodes->hull = box_hull(shop, whole);
+        nodes->hull = shapes_box_hull(csg, whole);
     bvh_free(&bvh);
     free(boxes);
     return ok;
 }
 
-struct part *mesh_part(struct workshop *shop, const struct shape *shape, struct mesh_nodes *nodes)
+struct csg_node *shapes_mesh(struct csg_builder *csg, const struct shape *shape, struct mesh_nodes *nodes)
 {
     if (!shape->mesh.triangle_count)
         return NULL;
     if (!nodes->end)
-        shop->tables->out_of_memory |= !build_nodes(shop, shape, nodes);
-    return part_enclose(shop, part_primitive(shop, OP_MESH, nodes->first, nodes->end), &nodes->hull);
+        csg->tables->out_of_memory |= !build_nodes(csg, shape, nodes);
+    return csg_enclose(csg, csg_primitive(csg, OP_MESH, nodes->first, nodes->end), &nodes->hull);
 }

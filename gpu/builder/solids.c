@@ -6,43 +6,43 @@
 #include "gpu/builder/shapes.h"
 #include "gpu/scene.h"
 
-#define FAINT_WALL 1e-6  /* of the operands' reach */
-#define FAINT_SOLID 1e-3 /* likewise */
-#define OPERAND_STEPS 4  /* roundings on the way into an operand; so many are allowed for in any solid */
-#define MAX_EXCESS 1e9   /* mm: enough to rule out single precision, and no threat to double */
+#define THIN_WALL 1e-6  /* of the operands' reach */
+#define THIN_SOLID 1e-3 /* likewise */
+#define OPERAND_STEPS 4 /* roundings on the way into an operand; so many are allowed for in any solid */
+#define MAX_EXCESS 1e9  /* mm: enough to rule out single precision, and no threat to double */
 
 static shape_maker *const MAKERS[] = {
-    [SHAPE_BOX] = box_part,
-    [SHAPE_ARB8] = arb8_part,
-    [SHAPE_TET] = tet_part,
-    [SHAPE_POLYCONE] = polycone_part,
-    [SHAPE_OUTLINE] = outline_part,
-    [SHAPE_CUT_TUBE] = cut_tube_part,
-    [SHAPE_SPHERE] = sphere_part,
-    [SHAPE_TORUS] = torus_part,
-    [SHAPE_ELTUBE] = eltube_part,
-    [SHAPE_ELLIPSOID] = ellipsoid_part,
-    [SHAPE_ELCONE] = elcone_part,
-    [SHAPE_PARABOLOID] = paraboloid_part,
-    [SHAPE_HYPE] = hype_part,
-    [SHAPE_XTRU] = xtru_part,
-    [SHAPE_TWISTED_TRAP] = twisted_trap_part,
-    [SHAPE_TWISTED_TUBE] = twisted_tube_part,
+    [SHAPE_BOX] = shapes_box,
+    [SHAPE_ARB8] = shapes_arb8,
+    [SHAPE_TET] = shapes_tet,
+    [SHAPE_POLYCONE] = shapes_polycone,
+    [SHAPE_OUTLINE] = shapes_outline,
+    [SHAPE_CUT_TUBE] = shapes_cut_tube,
+    [SHAPE_SPHERE] = shapes_sphere,
+    [SHAPE_TORUS] = shapes_torus,
+    [SHAPE_ELTUBE] = shapes_eltube,
+    [SHAPE_ELLIPSOID] = shapes_ellipsoid,
+    [SHAPE_ELCONE] = shapes_elcone,
+    [SHAPE_PARABOLOID] = shapes_paraboloid,
+    [SHAPE_HYPE] = shapes_hype,
+    [SHAPE_XTRU] = shapes_xtru,
+    [SHAPE_TWISTED_TRAP] = shapes_twisted_trap,
+    [SHAPE_TWISTED_TUBE] = shapes_twisted_tube,
 };
 
-static const struct stance AT_REST = {{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {0, 0, 0}}, NO_INDEX, true};
+static const struct csg_transform AT_REST = {{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {0, 0, 0}}, NO_INDEX, true};
 
 /* A Boolean whose operands are being made. */
 struct open_boolean {
     const struct shape *shape;
-    const struct stance *stance;
+    const struct csg_transform *transform;
     size_t done;
-    struct part *part;
+    struct csg_node *node;
 };
 
 struct maker {
     const struct model *model;
-    struct workshop shop;
+    struct csg_builder csg;
     struct solid *solids;       /* for each shape */
     struct mesh_nodes **meshes; /* likewise */
     ARRAY(struct open_boolean) stack;
@@ -54,88 +54,88 @@ static bool is_boolean(const struct shape *shape)
            shape->kind == SHAPE_INTERSECTION;
 }
 
-static struct part *plain_part(struct maker *maker, uint32_t index)
+static struct csg_node *plain_csg(struct maker *maker, uint32_t index)
 {
     const struct shape *shape = &maker->model->shapes.items[index];
     if (shape->kind == SHAPE_EMPTY)
         return NULL;
     if (shape->kind != SHAPE_MESH)
-        return MAKERS[shape->kind](&maker->shop, shape);
+        return MAKERS[shape->kind](&maker->csg, shape);
     if (!maker->meshes[index])
-        maker->meshes[index] = workshop_take(&maker->shop, 1, sizeof(struct mesh_nodes));
-    return maker->meshes[index] ? mesh_part(&maker->shop, shape, maker->meshes[index]) : NULL;
+        maker->meshes[index] = csg_allocate(&maker->csg, 1, sizeof(struct mesh_nodes));
+    return maker->meshes[index] ? shapes_mesh(&maker->csg, shape, maker->meshes[index]) : NULL;
 }
 
-static void add_operand(struct workshop *shop, struct open_boolean *boolean, struct part *operand)
+static void add_operand(struct csg_builder *csg, struct open_boolean *boolean, struct csg_node *operand)
 {
     if (boolean->done++ == 0 || boolean->shape->kind == SHAPE_UNION)
-        boolean->part = part_join(shop, boolean->part, operand);
+        boolean->node = csg_union(csg, boolean->node, operand);
     else if (boolean->shape->kind == SHAPE_SUBTRACTION)
-        boolean->part = part_subtract(shop, boolean->part, operand);
+        boolean->node = csg_subtract(csg, boolean->node, operand);
     else
-        boolean->part = part_meet(shop, boolean->part, operand);
+        boolean->node = csg_intersect(csg, boolean->node, operand);
 }
 
 /* Writes out a tree of Booleans, with a stack of its own: a chain may be many thousands long. */
-static struct part *make_part(struct maker *maker, uint32_t index)
+static struct csg_node *make_csg(struct maker *maker, uint32_t index)
 {
-    struct workshop *shop = &maker->shop;
+    struct csg_builder *csg = &maker->csg;
     maker->stack.count = 0;
-    while (!workshop_is_full(shop)) {
+    while (!csg_is_full(csg)) {
         const struct shape *shape = &maker->model->shapes.items[index];
-        struct part *part = NULL;
+        struct csg_node *node = NULL;
         if (is_boolean(shape) && shape->boolean.count) {
-            shop->primitives += shape->boolean.count == 1; /* work that no new primitive accounts for */
-            shop->tables->out_of_memory |=
-                !ARRAY_PUSH(maker->stack, (struct open_boolean){shape, shop->stance, 0, NULL});
+            csg->primitives += shape->boolean.count == 1; /* work that no new primitive accounts for */
+            csg->tables->out_of_memory |=
+                !ARRAY_PUSH(maker->stack, (struct open_boolean){shape, csg->transform, 0, NULL});
         } else {
-            part = is_boolean(shape) ? NULL : plain_part(maker, index);
-            shop->primitives += !part;
+            node = is_boolean(shape) ? NULL : plain_csg(maker, index);
+            csg->primitives += !node;
             for (; maker->stack.count; maker->stack.count--) {
                 struct open_boolean *top = &maker->stack.items[maker->stack.count - 1];
-                add_operand(shop, top, part);
+                add_operand(csg, top, node);
                 if (top->done < top->shape->boolean.count)
                     break;
-                part = top->part;
+                node = top->node;
             }
         }
         if (!maker->stack.count)
-            return part;
+            return node;
         const struct open_boolean *top = &maker->stack.items[maker->stack.count - 1];
-        shop->stance = top->stance;
-        workshop_move(shop, &top->shape->boolean.operands[top->done].to_parent);
+        csg->transform = top->transform;
+        csg_move(csg, &top->shape->boolean.operands[top->done].to_parent);
         index = top->shape->boolean.operands[top->done].shape;
     }
     return NULL;
 }
 
 /* After its daughters' solids. */
-static struct part *make_envelope(struct maker *maker, const struct volume *assembly)
+static struct csg_node *make_envelope(struct maker *maker, const struct volume *assembly)
 {
     const struct model *model = maker->model;
     struct bounds whole = BOUNDS_EMPTY;
     for (uint32_t i = 0; i < assembly->daughter_count; i++) {
         const struct placement *daughter = &model->placements.items[assembly->first_daughter + i];
-        const struct part *part = maker->solids[model->volumes.items[daughter->volume].shape].part;
-        whole = bounds_union(whole, part_bounds(part, &daughter->to_mother));
+        const struct csg_node *node = maker->solids[model->volumes.items[daughter->volume].shape].node;
+        whole = bounds_union(whole, csg_bounds(node, &daughter->to_mother));
     }
     if (bounds_is_empty(whole))
         return NULL;
     struct affine centred = AFFINE_IDENTITY;
     centred.shift = bounds_centre(whole);
-    workshop_move(&maker->shop, &centred);
-    return box_part(&maker->shop, &(struct shape){.kind = SHAPE_BOX, .box = bounds_half(whole)});
+    csg_move(&maker->csg, &centred);
+    return shapes_box(&maker->csg, &(struct shape){.kind = SHAPE_BOX, .box = bounds_half(whole)});
 }
 
-static void judge_rounding(const struct workshop *shop, struct solid *solid)
+static void judge_rounding(const struct csg_builder *csg, struct solid *solid)
 {
-    if (!solid->part)
+    if (!solid->node)
         return;
-    struct bounds box = solid->part->bounds;
-    double beyond = shop->reach - OPERAND_STEPS * bounds_reach(box, (struct vec3){0});
+    struct bounds box = solid->node->bounds;
+    double beyond = csg->reach - OPERAND_STEPS * bounds_reach(box, (struct vec3){0});
     solid->excess = min_of(OPERAND_STEPS * max_of(0, beyond), MAX_EXCESS);
-    solid->faint = shop->thinnest < FAINT_WALL * shop->reach ||
-                   vec3_length(bounds_half(box)) < FAINT_SOLID * shop->reach;
+    solid->thin =
+        csg->thinnest < THIN_WALL * csg->reach || vec3_length(bounds_half(box)) < THIN_SOLID * csg->reach;
 }
 
 static bool make_solid(struct maker *maker, const struct volume *volume, struct error *err)
@@ -143,28 +143,28 @@ static bool make_solid(struct maker *maker, const struct volume *volume, struct 
     const struct shape *shape = &maker->model->shapes.items[volume->shape];
     struct solid *solid = &maker->solids[volume->shape];
     const char *name = shape->name ? shape->name : "";
-    maker->shop.stance = &AT_REST;
-    maker->shop.reach = 0;
-    maker->shop.thinnest = INFINITY;
-    struct part *part =
-        shape->kind == SHAPE_ENVELOPE ? make_envelope(maker, volume) : make_part(maker, volume->shape);
-    if (maker->shop.tables->out_of_memory)
+    maker->csg.transform = &AT_REST;
+    maker->csg.reach = 0;
+    maker->csg.thinnest = INFINITY;
+    struct csg_node *node =
+        shape->kind == SHAPE_ENVELOPE ? make_envelope(maker, volume) : make_csg(maker, volume->shape);
+    if (maker->csg.tables->out_of_memory)
         return error_no_memory(err);
-    if (workshop_is_full(&maker->shop)) {
+    if (csg_is_full(&maker->csg)) {
         error_set(err, ERROR_TOO_LARGE,
                   "with solid '%s' the solids pass the limit of %d primitives, counting each use of "
                   "a Boolean's operand and each section",
                   name, SCENE_MAX_PRIMITIVES);
-    } else if (part && part->height > SCENE_MAX_BOOLEAN_DEPTH) {
+    } else if (node && node->height > SCENE_MAX_BOOLEAN_DEPTH) {
         error_set(err, ERROR_TOO_LARGE,
                   "solid '%s' alternates between unions and cuts more than %d times, the limit", name,
                   SCENE_MAX_BOOLEAN_DEPTH);
-    } else if (part && !(bounds_reach(part->bounds, (struct vec3){0}) < 10 * MODEL_MAX_LENGTH)) {
+    } else if (node && !(bounds_reach(node->bounds, (struct vec3){0}) < 10 * MODEL_MAX_LENGTH)) {
         error_set(err, ERROR_GEOMETRY, "solid '%s' reaches beyond %g mm, the limit", name, MODEL_MAX_LENGTH);
     } else {
-        *solid = (struct solid){part, program_write(maker->shop.tables, part), .made = true};
-        judge_rounding(&maker->shop, solid);
-        return !maker->shop.tables->out_of_memory || error_no_memory(err);
+        *solid = (struct solid){node, program_write(maker->csg.tables, node), .made = true};
+        judge_rounding(&maker->csg, solid);
+        return !maker->csg.tables->out_of_memory || error_no_memory(err);
     }
     return error_locate(err, shape->source.file, shape->source.line);
 }
@@ -172,7 +172,7 @@ static bool make_solid(struct maker *maker, const struct volume *volume, struct 
 bool solids_build(const struct model *model, struct solid *solids, struct arena *arena, struct tables *tables,
                   struct error *err)
 {
-    struct maker maker = {.model = model, .shop = {.arena = arena, .tables = tables}, .solids = solids};
+    struct maker maker = {.model = model, .csg = {.arena = arena, .tables = tables}, .solids = solids};
     maker.meshes = (struct mesh_nodes **)calloc(model->shapes.count + 1, sizeof(struct mesh_nodes *));
     if (!maker.meshes)
         return error_no_memory(err);

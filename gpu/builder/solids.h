@@ -1,16 +1,16 @@
 /* From a model's shapes to the tracer's programs. */
 #pragma once
 
-#include "gpu/builder/part.h"
+#include "gpu/builder/csg.h"
 
 struct solid {
-    const struct part *part; /* NULL if it is empty */
+    const struct csg_node *node; /* NULL if it is empty */
     uint32_t first_op;
     bool made;
-    bool faint;    /* the rounding of single precision may lose a whole crossing */
+    bool thin;     /* the rounding of single precision may lose a whole crossing */
     double excess; /* mm to add to its reach, for the rounding of operands far larger than itself */
 };
 
-/* Fills solids[shape] for each shape that a volume has. Parts go into the arena. */
+/* Fills solids[shape] for each shape that a volume has. Nodes go into the arena. */
 bool solids_build(const struct model *model, struct solid *solids, struct arena *arena, struct tables *tables,
                   struct error *err);

@@ -26,14 +26,14 @@ uint32_t tables_add_node(struct tables *tables, struct bounds box, double reach,
 {
     struct vec3 centre = bounds_centre(box), half = bounds_half(box);
     double margin = BOX_MARGIN * (reach + bounds_reach(box, (struct vec3){0}));
-    struct node node = {{(float)centre.x, (float)centre.y, (float)centre.z},
-                        skip,
-                        {(float)(half.x + margin), (float)(half.y + margin), (float)(half.z + margin)},
-                        item == NO_INDEX ? (uint32_t)tables->nodes.count + 1 : NODE_LEAF + item};
+    struct bvh_node node = {{(float)centre.x, (float)centre.y, (float)centre.z},
+                            skip,
+                            {(float)(half.x + margin), (float)(half.y + margin), (float)(half.z + margin)},
+                            item == NO_INDEX ? (uint32_t)tables->nodes.count + 1 : NODE_LEAF + item};
     return ADD(tables, nodes, node);
 }
 
-void frame_set(struct quad64 *frame, const struct affine *to_parent)
+void tables_frame_set(struct quad64 *frame, const struct affine *to_parent)
 {
     struct affine inverse = affine_inverse(to_parent);
     for (int i = 0; i < FRAME_QUADS; i++)
@@ -41,7 +41,7 @@ void frame_set(struct quad64 *frame, const struct affine *to_parent)
                                    vec3_axis(to_parent->shift, i)};
 }
 
-struct affine frame_get(const struct quad64 *frame)
+struct affine tables_frame_get(const struct quad64 *frame)
 {
     struct affine inverse = {0};
     for (int i = 0; i < FRAME_QUADS; i++)
@@ -54,7 +54,7 @@ struct affine frame_get(const struct quad64 *frame)
 uint32_t tables_add_frame(struct tables *tables, const struct affine *to_parent)
 {
     struct quad64 frame[FRAME_QUADS];
-    frame_set(frame, to_parent);
+    tables_frame_set(frame, to_parent);
     uint32_t first = (uint32_t)tables->quads.count;
     for (int i = 0; i < FRAME_QUADS; i++)
         tables_add_quad(tables, frame[i].x, frame[i].y, frame[i].z, frame[i].w);
@@ -83,7 +83,7 @@ struct scene_view tables_view(const struct tables *tables)
 void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUNT])
 {
     list[0] = (struct table_bytes){tables->records.items, tables->records.count * sizeof(struct record)};
-    list[1] = (struct table_bytes){tables->nodes.items, tables->nodes.count * sizeof(struct node)};
+    list[1] = (struct table_bytes){tables->nodes.items, tables->nodes.count * sizeof(struct bvh_node)};
     list[2] = (struct table_bytes){tables->ops.items, tables->ops.count * sizeof(struct op)};
     list[3] =
         (struct table_bytes){tables->triangles.items, tables->triangles.count * sizeof(struct triangle)};

@@ -7,7 +7,7 @@
 
 struct tables {
     ARRAY(struct record) records;
-    ARRAY(struct node) nodes;
+    ARRAY(struct bvh_node) nodes;
     ARRAY(struct op) ops;
     ARRAY(struct triangle) triangles;
     ARRAY(struct quad64) quads;
@@ -24,8 +24,8 @@ uint32_t tables_add_node(struct tables *tables, struct bounds box, double reach,
                          uint32_t item);
 /* The frame that undoes `to_parent`. */
 uint32_t tables_add_frame(struct tables *tables, const struct affine *to_parent);
-void frame_set(struct quad64 *frame, const struct affine *to_parent);
-struct affine frame_get(const struct quad64 *frame);
+void tables_frame_set(struct quad64 *frame, const struct affine *to_parent);
+struct affine tables_frame_get(const struct quad64 *frame);
 
 /* Makes the single-precision copy of the quads. False if memory ran out, now or before. */
 bool tables_finish(struct tables *tables);

@@ -3,12 +3,12 @@
 
 #include "gpu/trace/tile.h"
 
-#define KERNEL(name) PASTE(KERNEL_SET, _, name)
+#define KERNEL(name) PASTE(PASTE(kernel_, KERNEL_SET, _), name, )
 
 #if TRACE_DOUBLE
 uint32_t KERNEL(image64)(const struct pass *pass, uint32_t tile, uint32_t wanted)
 {
-    return image_tile(pass, tile, wanted, team_of_one()).doubtful;
+    return image_tile(pass, tile, wanted, team_of_one()).needs_double;
 }
 
 void KERNEL(tally)(const struct pass *pass, uint32_t tile)
@@ -18,6 +18,6 @@ void KERNEL(tally)(const struct pass *pass, uint32_t tile)
 #else
 uint32_t KERNEL(image32)(const struct pass *pass, uint32_t tile, uint32_t wanted)
 {
-    return image_tile(pass, tile, wanted, team_of_one()).doubtful;
+    return image_tile(pass, tile, wanted, team_of_one()).needs_double;
 }
 #endif

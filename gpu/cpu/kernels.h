@@ -7,5 +7,6 @@
 typedef uint32_t image_kernel(const struct pass *pass, uint32_t tile, uint32_t wanted);
 typedef void tally_kernel(const struct pass *pass, uint32_t tile);
 
-image_kernel baseline_image32, baseline_image64, avx2_image32, avx2_image64, avx512_image32, avx512_image64;
-tally_kernel baseline_tally, avx2_tally, avx512_tally;
+image_kernel kernel_baseline_image32, kernel_baseline_image64, kernel_avx2_image32, kernel_avx2_image64,
+    kernel_avx512_image32, kernel_avx512_image64;
+tally_kernel kernel_baseline_tally, kernel_avx2_tally, kernel_avx512_tally;

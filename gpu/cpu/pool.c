@@ -110,9 +110,9 @@ void pool_close(struct pool *pool)
 }
 
 bool pool_run(struct pool *pool, void (*run)(const void *context, size_t task), const void *context,
-              size_t count, struct errand *errand)
+              size_t count, struct job_control *control)
 {
-    if (!errand_proceed(errand, 0))
+    if (!control_proceed(control, 0))
         return false;
     double start = clock_ms();
     struct batch batch = {.run = run, .context = context, .count = count, .first_start_ms = start};
@@ -128,7 +128,7 @@ bool pool_run(struct pool *pool, void (*run)(const void *context, size_t task), 
             continue;
         double done = (double)batch.finished / (double)count;
         pthread_mutex_unlock(&pool->lock);
-        wanted = errand_proceed(errand, done);
+        wanted = control_proceed(control, done);
         pthread_mutex_lock(&pool->lock);
         if (!wanted) {
             dequeue(pool, &batch);
@@ -137,6 +137,6 @@ bool pool_run(struct pool *pool, void (*run)(const void *context, size_t task), 
     }
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_destroy(&batch.done);
-    errand->timing = (struct timing){batch.first_start_ms - start, clock_ms() - batch.first_start_ms};
+    control->timing = (struct timing){batch.first_start_ms - start, clock_ms() - batch.first_start_ms};
     return wanted;
 }

@@ -2,7 +2,7 @@
  * one. */
 #pragma once
 
-#include "gpu/backend.h"
+#include "gpu/control.h"
 
 struct pool;
 
@@ -11,4 +11,4 @@ void pool_close(struct pool *pool);
 
 /* Calls run(context, task) for each task below `count`, and returns when they are done or cancelled. */
 bool pool_run(struct pool *pool, void (*run)(const void *context, size_t task), const void *context,
-              size_t count, struct errand *errand);
+              size_t count, struct job_control *control);

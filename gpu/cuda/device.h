@@ -16,5 +16,6 @@ struct cuda {
 /* False, with the error set, after a failure. Any but a lack of memory leaves the engine dead. */
 bool cuda_check(struct cuda *cuda, cudaError_t status, const char *doing, struct error *err);
 
-bool cuda_draw(struct engine *engine, struct drawing *drawing, struct errand *errand);
-bool cuda_tally(struct engine *engine, const struct layer *layer, uint64_t *cells, struct errand *errand);
+bool cuda_draw(struct engine *engine, struct image_passes *image, struct job_control *control);
+bool cuda_tally(struct engine *engine, const struct host_pass *layer, uint64_t *cells,
+                struct job_control *control);

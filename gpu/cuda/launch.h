@@ -13,7 +13,7 @@ struct tile_range {
 };
 
 /* What the first kernel of a launch leaves to the others. Zero the counts before it. */
-struct doubts {
+struct refine_queue {
     struct {
         uint32_t tiles, scattered;
     } counts;
@@ -23,16 +23,17 @@ struct doubts {
     uint32_t scattered[MAX_LAUNCH_TILES]; /* of the tiles above, those still to be traced ray by ray */
 };
 
-C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, struct doubts *doubts,
+C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, struct refine_queue *queue,
                               cudaStream_t stream);
-C_LINKAGE void launch_scattered(const struct pass *pass, struct doubts *doubts, unsigned multiprocessors,
+C_LINKAGE void launch_scattered(const struct pass *pass, struct refine_queue *queue, unsigned multiprocessors,
                                 cudaStream_t stream);
-C_LINKAGE void launch_refine(const struct pass *pass, const struct doubts *doubts, unsigned multiprocessors,
-                             cudaStream_t stream);
+C_LINKAGE void launch_refine(const struct pass *pass, const struct refine_queue *queue,
+                             unsigned multiprocessors, cudaStream_t stream);
 C_LINKAGE void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);
 C_LINKAGE void launch_tally(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);
 
-C_LINKAGE void launch_census(const float *values, uint32_t count, struct census *census, cudaStream_t stream);
-/* Levels are 8 or 16 bits wide, as the curve's top needs. */
-C_LINKAGE void launch_tone(const float *values, uint32_t count, struct tone_curve curve, void *levels,
+C_LINKAGE void launch_histogram(const float *values, uint32_t count, struct tone_histogram *histogram,
+                                cudaStream_t stream);
+/* Pixels are 8 or 16 bits wide, as the curve's top needs. */
+C_LINKAGE void launch_tone(const float *values, uint32_t count, struct tone_curve curve, void *quantised,
                            cudaStream_t stream);

@@ -68,7 +68,7 @@ void slots_close(struct slots *slots)
 }
 
 /* With the lock held. */
-static struct slot *wait_for_slot(struct slots *slots, struct errand *errand, double done)
+static struct slot *wait_for_slot(struct slots *slots, struct job_control *control, double done)
 {
     struct waiter waiter = {0};
     monotonic_cond_init(&waiter.wake);
@@ -78,7 +78,7 @@ static struct slot *wait_for_slot(struct slots *slots, struct errand *errand, do
         if (waiter.granted)
             break;
         pthread_mutex_unlock(&slots->lock);
-        wanted = errand_proceed(errand, done);
+        wanted = control_proceed(control, done);
         pthread_mutex_lock(&slots->lock);
     }
     if (!waiter.granted)
@@ -87,7 +87,7 @@ static struct slot *wait_for_slot(struct slots *slots, struct errand *errand, do
     return waiter.granted;
 }
 
-struct slot *slots_take(struct slots *slots, struct errand *errand, double done)
+struct slot *slots_take(struct slots *slots, struct job_control *control, double done)
 {
     double start = clock_ms();
     pthread_mutex_lock(&slots->lock);
@@ -95,9 +95,9 @@ struct slot *slots_take(struct slots *slots, struct errand *errand, double done)
     if (slot)
         slots->free = slot->next_free;
     else
-        slot = wait_for_slot(slots, errand, done);
+        slot = wait_for_slot(slots, control, done);
     pthread_mutex_unlock(&slots->lock);
-    errand->timing.queue_ms += done > 0 ? 0 : clock_ms() - start;
+    control->timing.queue_ms += done > 0 ? 0 : clock_ms() - start;
     return slot;
 }
 

@@ -13,29 +13,29 @@ enum {
 };
 
 /* Zeroed before an image, and read back after it. */
-struct findings {
+struct image_summary {
     uint64_t worst_overlap;
-    struct census census;
+    struct tone_histogram histogram;
 };
 
-struct layer_tables {
+struct pass_tables {
     double weights64[MODEL_MAX_MATERIALS + 1];
     float weights32[MODEL_MAX_MATERIALS + 1];
     uint16_t tags[MODEL_MAX_VOLUMES];
 };
 
 struct device_buffers {
-    struct doubts doubts;
-    struct findings findings;
-    struct layer_tables tables[2];
-    uint64_t results[]; /* an image's floats and then its levels, or a tally's cells */
+    struct refine_queue queue;
+    struct image_summary summary;
+    struct pass_tables tables[2];
+    uint64_t results[]; /* an image's floats and then its quantised pixels, or a tally's cells */
 };
 
 _Static_assert(TALLY_MAX_CELLS * sizeof(uint64_t) <= SLOT_PIXELS * sizeof(float), "a tally fits in a slot");
 
 struct pinned_buffers {
     unsigned char staging[STAGING_BYTES];
-    struct findings findings;
+    struct image_summary summary;
     uint32_t halt; /* the kernels reach it here */
 };
 
@@ -54,5 +54,5 @@ cudaError_t slots_open(unsigned count, size_t pixels, struct slots **opened);
 void slots_close(struct slots *slots);
 
 /* NULL if the job was cancelled while it waited. The wait before any work is `done` is its queue time. */
-struct slot *slots_take(struct slots *slots, struct errand *errand, double done);
+struct slot *slots_take(struct slots *slots, struct job_control *control, double done);
 void slots_give_back(struct slots *slots, struct slot *slot);

@@ -1,4 +1,4 @@
-/* The tracer in double precision: pixels left in doubt, steps, slices and tallies. */
+/* The tracer in double precision: refined pixels, steps, slices and tallies. */
 #define TRACE_DOUBLE 1
 #include "gpu/cuda/grid.cuh"
 
@@ -12,14 +12,15 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
         image_tile(&pass, tiles.first + place, WHOLE_TILE, team_of_one());
 }
 
-/* Few tiles are in doubt, so the time is that of the slowest, and each gets a whole block. */
+/* Few tiles need refining, so the time is that of the slowest, and each gets a whole block. */
 static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
-    refine(const __grid_constant__ struct pass pass, const struct doubts *doubts)
+    refine(const __grid_constant__ struct pass pass, const struct refine_queue *queue)
 {
-    __builtin_assume(pass.measure <= MEASURE_TRANSMISSION);
+    __builtin_assume(pass.output.image.measure == MEASURE_SUM ||
+                     pass.output.image.measure == MEASURE_TRANSMISSION);
     struct team team = {BLOCK_WARPS, warp_in_block()};
-    for (uint32_t i = blockIdx.x; i < doubts->counts.tiles; i += gridDim.x)
-        image_tile(&pass, doubts->tiles[i].tile, doubts->tiles[i].pixels, team);
+    for (uint32_t i = blockIdx.x; i < queue->counts.tiles; i += gridDim.x)
+        image_tile(&pass, queue->tiles[i].tile, queue->tiles[i].pixels, team);
 }
 
 static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
@@ -35,10 +36,10 @@ void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream
     image64<<<tiles.count / BLOCK_WARPS + 1, BLOCK_THREADS, 0, stream>>>(*pass, tiles);
 }
 
-void launch_refine(const struct pass *pass, const struct doubts *doubts, unsigned multiprocessors,
+void launch_refine(const struct pass *pass, const struct refine_queue *queue, unsigned multiprocessors,
                    cudaStream_t stream)
 {
-    refine<<<4 * RESIDENT_BLOCKS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, doubts);
+    refine<<<4 * RESIDENT_BLOCKS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, queue);
 }
 
 void launch_tally(const struct pass *pass, struct tile_range tiles, cudaStream_t stream)

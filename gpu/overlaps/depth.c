@@ -20,15 +20,15 @@ static struct vec3 likely_direction(const struct pair *pair, struct vec3 p, int 
     return second ? affine_direction(&pair->from_second, d) : d;
 }
 
-/* The stretches around p, of the line through it along d. False if p is not in both solids. */
-static bool stretches_around(struct pair *pair, struct vec3 p, struct vec3 d, struct stretch around[2])
+/* The intervals around p, of the line through it along d. False if p is not in both solids. */
+static bool intervals_around(struct pair *pair, struct vec3 p, struct vec3 d, struct pair_interval around[2])
 {
     if (!pair_trace(pair, p, d))
         return false;
     for (int side = 0; side < 2; side++) {
-        const struct stretch *items = pair->stretches[side].items;
+        const struct pair_interval *items = pair->intervals[side].items;
         size_t i = 0;
-        while (i + 1 < pair->stretches[side].count && items[i].to < 0)
+        while (i + 1 < pair->intervals[side].count && items[i].to < 0)
             i++;
         around[side] = items[i];
         if (around[side].from > 0 || around[side].to < 0)
@@ -40,12 +40,12 @@ static bool stretches_around(struct pair *pair, struct vec3 p, struct vec3 d, st
 /* Takes the direction d if the solids part sooner along it. */
 static bool try_direction(struct pair *pair, struct vec3 d, struct penetration *at)
 {
-    struct stretch in[2];
+    struct pair_interval in[2];
     double slide = 0;
     d = vec3_unit(d);
     if (vec3_dot(d, d) == 0)
         return false;
-    if (stretches_around(pair, at->point, d, in)) {
+    if (intervals_around(pair, at->point, d, in)) {
         slide = min_of(in[0].to - in[1].from, in[1].to - in[0].from);
         /* A daughter that bridges a gap in its mother is out by no more than the gap. */
         if (pair->protrusion)
@@ -97,11 +97,11 @@ static bool try_point(struct pair *pair, struct vec3 p, struct penetration *deep
     return true;
 }
 
-/* Moves p along d, to a share of the stretch that both solids hold. */
+/* Moves p along d, to a share of the interval that both solids hold. */
 static struct vec3 slid(struct pair *pair, struct vec3 p, struct vec3 d, double share)
 {
-    struct stretch in[2];
-    if (!stretches_around(pair, p, d, in))
+    struct pair_interval in[2];
+    if (!intervals_around(pair, p, d, in))
         return p;
     double from = max_of(in[0].from, in[1].from), to = min_of(in[0].to, in[1].to);
     return point_along(p, d, from + (to - from) * share);

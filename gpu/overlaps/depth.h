@@ -1,6 +1,6 @@
 /* How deep two solids are in each other.
  *
- * On a line through a point that is in both, one solid's stretch must slide some way to clear the other's.
+ * On a line through a point that is in both, one solid's interval must slide some way to clear the other's.
  * The depth at the point is the least such slide over all directions, so a chord that grazes a face counts
  * for nothing; the depth of the overlap is the greatest over its points. */
 #pragma once

@@ -128,8 +128,8 @@ static bool primitive_edge(const struct shape *shape, unsigned number, struct ra
     }
 }
 
-bool edge_line(const struct model *model, uint32_t shape, unsigned number, struct random *random,
-               struct vec3 ends[2])
+bool edges_line(const struct model *model, uint32_t shape, unsigned number, struct random *random,
+                struct vec3 ends[2])
 {
     const struct shape *part = &model->shapes.items[shape];
     struct affine to_solid = AFFINE_IDENTITY;

@@ -6,5 +6,5 @@
 
 /* Two points of a line just inside an edge. `number` counts through the edges of a simple solid; of one with
  * many, a random one is taken. False for a smooth solid. */
-bool edge_line(const struct model *model, uint32_t shape, unsigned number, struct random *random,
-               struct vec3 ends[2]);
+bool edges_line(const struct model *model, uint32_t shape, unsigned number, struct random *random,
+                struct vec3 ends[2]);

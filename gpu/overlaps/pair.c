@@ -4,30 +4,30 @@
 
 #include "gpu/probe.h"
 
-static void add_stretch(struct pair *pair, int side, struct stretch stretch)
+static void add_interval(struct pair *pair, int side, struct pair_interval interval)
 {
-    if (stretch.to - stretch.from > pair->thinnest && !ARRAY_PUSH(pair->stretches[side], stretch))
+    if (interval.to - interval.from > pair->thinnest && !ARRAY_PUSH(pair->intervals[side], interval))
         pair->out_of_memory = true;
 }
 
 /* Lists where the line is inside one solid, or with `outside` where it is not. */
 static bool trace_side(struct pair *pair, int side, bool outside, struct vec3 p, struct vec3 d)
 {
-    struct stretch open = {-PROBE_FAR, -PROBE_FAR};
-    pair->stretches[side].count = 0;
+    struct pair_interval open = {-PROBE_FAR, -PROBE_FAR};
+    pair->intervals[side].count = 0;
     for (double from = -PROBE_FAR; from < PROBE_FAR;) {
-        struct chord chord = probe_solid(pair->scene, pair->volumes[side], p, d, from);
+        struct probe_span chord = probe_solid(pair->scene, pair->volumes[side], p, d, from);
         from = chord.resume;
         if (chord.enter >= chord.leave)
             continue;
         if (chord.enter > open.to + pair->thinnest) {
-            add_stretch(pair, side, outside ? (struct stretch){open.to, chord.enter} : open);
+            add_interval(pair, side, outside ? (struct pair_interval){open.to, chord.enter} : open);
             open.from = chord.enter;
         }
         open.to = chord.leave;
     }
-    add_stretch(pair, side, outside ? (struct stretch){open.to, PROBE_FAR} : open);
-    return pair->stretches[side].count > 0;
+    add_interval(pair, side, outside ? (struct pair_interval){open.to, PROBE_FAR} : open);
+    return pair->intervals[side].count > 0;
 }
 
 bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d)
@@ -40,6 +40,6 @@ bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d)
 
 void pair_free(struct pair *pair)
 {
-    free(pair->stretches[0].items);
-    free(pair->stretches[1].items);
+    free(pair->intervals[0].items);
+    free(pair->intervals[1].items);
 }

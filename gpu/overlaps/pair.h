@@ -3,7 +3,7 @@
 
 #include "gpu/scene.h"
 
-struct stretch {
+struct pair_interval {
     double from, to;
 };
 
@@ -18,12 +18,12 @@ struct pair {
     double tolerance;        /* what is no deeper only touches */
     double thinnest;         /* thinner skins and cracks of a solid come from a file's rounded numbers */
 
-    ARRAY(struct stretch) stretches[2]; /* of the last line traced, in order */
+    ARRAY(struct pair_interval) intervals[2]; /* of the last line traced, in order */
     size_t rays;
     bool out_of_memory;
 };
 
-/* Fills the stretches of p + t d, for a unit vector d. False if the line misses either solid. */
+/* Fills the intervals of p + t d, for a unit vector d. False if the line misses either solid. */
 bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d);
 void pair_free(struct pair *pair);
 

@@ -10,7 +10,7 @@ struct mother {
 };
 
 /* A walk down the expanded tree. An overlap's count stays 0 until its point has been placed. */
-struct walk {
+struct mother_search {
     const struct scene *scene;
     const struct overlap_search *search;
     struct overlap *overlaps;
@@ -41,7 +41,7 @@ static struct vec3 extreme_point(struct bounds box, double sign)
 }
 
 /* True if all of a mother's own overlaps are now placed. */
-static bool place_points(struct walk *walk, const struct mother *mother, const struct affine *pose)
+static bool place_points(struct mother_search *walk, const struct mother *mother, const struct affine *pose)
 {
     bool all = true;
     for (uint32_t i = mother->first; i < mother->first + mother->count; i++) {
@@ -57,7 +57,7 @@ static bool place_points(struct walk *walk, const struct mother *mother, const s
 }
 
 /* Recurses at most SCENE_MAX_DEPTH deep. True if the volume is settled. */
-static bool walk_volume(struct walk *walk, uint32_t index, const struct affine *pose)
+static bool walk_volume(struct mother_search *walk, uint32_t index, const struct affine *pose)
 {
     const struct model *model = scene_model(walk->scene);
     const struct selection *selection = &walk->search->selection;
@@ -74,7 +74,7 @@ static bool walk_volume(struct walk *walk, uint32_t index, const struct affine *
     for (uint32_t i = 0; i < volume->daughter_count; i++) {
         const struct placement *daughter = &model->placements.items[volume->first_daughter + i];
         struct affine inner = affine_compose(pose, &daughter->to_mother);
-        if (!is_hidden(selection, scene_role(walk->scene, volume->first_daughter + i)))
+        if (!is_hidden(selection, scene_tag_index(walk->scene, volume->first_daughter + i)))
             settled &= walk_volume(walk, daughter->volume, &inner);
     }
     mother->settled = settled || in_cylinder(selection, extreme_point(box, 1));
@@ -133,7 +133,8 @@ bool report_finish(const struct scene *scene, const struct overlap_search *searc
 {
     if (report->overlaps.count == 0)
         return true;
-    struct walk walk = {.scene = scene, .search = search, .overlaps = report->overlaps.items, .err = err};
+    struct mother_search walk = {
+        .scene = scene, .search = search, .overlaps = report->overlaps.items, .err = err};
     walk.mothers = calloc(scene_model(scene)->volumes.count, sizeof *walk.mothers);
     if (!walk.mothers)
         return error_no_memory(err);

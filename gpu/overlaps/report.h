@@ -9,9 +9,9 @@
 bool report_finish(const struct scene *scene, const struct overlap_search *search,
                    struct overlap_report *report, struct error *err);
 
-static inline bool is_hidden(const struct selection *selection, uint32_t role)
+static inline bool is_hidden(const struct selection *selection, uint32_t tag_index)
 {
-    return selection->tags && selection->tags[role] == TAG_HIDDEN;
+    return selection->tags && selection->tags[tag_index] == TAG_HIDDEN;
 }
 
 /* Asks whether to go on. False, with the error set, if not. */

@@ -4,13 +4,13 @@
 
 #include "gpu/trace/solid.h"
 
-#define RIVAL_TRAIT (TRACE_DOUBLE ? TRAIT_RIVALS : TRAIT_FIRM_RIVALS)
+#define CANDIDATE_TRAIT (TRACE_DOUBLE ? TRAIT_CANDIDATES : TRAIT_FIRM_CANDIDATES)
 
 /* The mother's side of a crossing. Each level counts t from its own p, which lies near its volume: that keeps
  * the digits of a thin sensor that is metres from where the ray began. */
 struct level {
     struct ray ray;
-    real lo, hi; /* the stretch inside the volume; FAR and -FAR in lanes that are not */
+    real lo, hi; /* the interval inside the volume; FAR and -FAR in lanes that are not */
     real offset; /* the top level's t at p */
     scalar weight;
     uint32_t node, end_node; /* the daughters still to try */
@@ -21,15 +21,15 @@ struct crossing {
     struct ray ray;
     real shift; /* the mother's t at p */
     real lo, hi;
-    real early, late;        /* how far the solid reaches beyond the mother's stretch */
-    real shared, shared_end; /* the longest stretch that went to a rival */
+    real early, late;        /* how far the solid reaches beyond the mother's interval */
+    real shared, shared_end; /* the longest interval that went to a candidate */
     mask hit;
-    mask clipped; /* by the mother or by a rival */
+    mask clipped; /* by the mother or by a candidate */
     mask grazes;
     struct record_head record;
     scalar weight;
-    uint32_t item;  /* the record */
-    uint32_t rival; /* the last that took a stretch */
+    uint32_t item;      /* the record */
+    uint32_t candidate; /* the last that took an interval */
     bool hidden, opens;
 };
 
@@ -39,8 +39,8 @@ TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, float
 {
     const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
     quad middle = frame[FRAME_QUADS];
-    struct triple p = frame_offset(frame, ray.p);
-    *shift = dot(triple_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
+    struct real3 p = frame_offset(frame, ray.p);
+    *shift = dot(real3_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
     graze->size = splat(middle.w);
     graze->tolerance = 4 * ROUNDING * (reach + vabs(*shift));
     graze->found = no_lanes();
@@ -48,55 +48,55 @@ TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, float
 }
 
 /* A solid, and the part of a ray that it is asked about. */
-struct inquiry {
+struct solid_query {
     uint32_t item;
     struct ray ray;
     real from, to;
     real tolerance;
 };
 
-TRACE_LARGE struct judged_span solid_span(const struct scene_view *scene, struct inquiry inquiry, real size)
+TRACE_LARGE struct graze_span solid_span(const struct scene_view *scene, struct solid_query query, real size)
 {
-    struct graze graze = {size, inquiry.tolerance, no_lanes()};
-    struct judged_span result;
-    result.span = program_span(scene, scene->records[inquiry.item].first_op, inquiry.ray, inquiry.from,
-                               inquiry.to, &graze);
+    struct graze graze = {size, query.tolerance, no_lanes()};
+    struct graze_span result;
+    result.span =
+        program_span(scene, scene->records[query.item].first_op, query.ray, query.from, query.to, &graze);
     result.grazes = graze.found;
     return result;
 }
 
-/* Finds the next rival whose box meets a span. It is asked in the crossing's own t, so that each `next` is
- * exactly what it will be asked from. */
-TRACE bool next_rival(const struct scene_view *scene, const struct level *level, const struct crossing *c,
-                      uint32_t *node, struct stretch stretch, struct inquiry *inquiry)
+/* Finds the next candidate whose box meets a span. It is asked in the crossing's own t, so that each `next`
+ * is exactly what it will be asked from. */
+TRACE bool next_candidate(const struct scene_view *scene, const struct level *level, const struct crossing *c,
+                          uint32_t *node, struct interval interval, struct solid_query *query)
 {
     const struct record *record = &scene->records[c->item];
-    if (!(c->record.traits & RIVAL_TRAIT))
+    if (!(c->record.traits & CANDIDATE_TRAIT))
         return false;
-    struct sweep sweep = sweep_of(level->ray);
-    mask some = stretch.lo < stretch.hi, met = no_lanes();
+    struct inverse_ray inverse = inverse_ray_of(level->ray);
+    mask some = interval.lo < interval.hi, met = no_lanes();
     do {
-        inquiry->item =
-            next_leaf(scene, node, TRACE_DOUBLE ? record->end_rival : record->end_firm_rival, &sweep,
-                      pick(some, stretch.lo + c->shift, splat(FAR)), stretch.hi + c->shift, &met);
-        if (inquiry->item == NO_INDEX)
+        query->item =
+            next_leaf(scene, node, TRACE_DOUBLE ? record->end_candidate : record->end_firm_candidate,
+                      &inverse, pick(some, interval.lo + c->shift, splat(FAR)), interval.hi + c->shift, &met);
+        if (query->item == NO_INDEX)
             return false;
-    } while (inquiry->item >= c->item);
-    const quad *frame = QUADS(scene) + (size_t)inquiry->item * RECORD_QUADS;
-    inquiry->ray =
+    } while (query->item >= c->item);
+    const quad *frame = QUADS(scene) + (size_t)query->item * RECORD_QUADS;
+    query->ray =
         frame_turn(frame, advance(frame_offset(frame, level->ray.p), level->ray.d, c->shift), level->ray.d);
-    inquiry->from = pick(met & some, stretch.lo, splat(FAR));
-    inquiry->to = stretch.hi;
-    inquiry->tolerance =
-        4 * ROUNDING * (c->record.reach + scene->records[inquiry->item].head.reach + vabs(c->shift));
+    query->from = pick(met & some, interval.lo, splat(FAR));
+    query->to = interval.hi;
+    query->tolerance =
+        4 * ROUNDING * (c->record.reach + scene->records[query->item].head.reach + vabs(c->shift));
     return true;
 }
 
-TRACE void note_shared(struct crossing *c, const struct inquiry *rival, struct span taken)
+TRACE void note_shared(struct crossing *c, const struct solid_query *candidate, struct span taken)
 {
-    real end = vmin(taken.hi, rival->to), shared = end - vmax(taken.lo, rival->from);
+    real end = vmin(taken.hi, candidate->to), shared = end - vmax(taken.lo, candidate->from);
     if (TRACE_DOUBLE && any_lane(shared > c->shared)) {
-        c->rival = rival->item;
+        c->candidate = candidate->item;
         c->shared_end = pick(shared > c->shared, end, c->shared_end);
     }
     c->shared = vmax(c->shared, shared);
@@ -109,25 +109,25 @@ TRACE void note_protrusion(struct crossing *c, const struct level *level, struct
     c->late = vmax(c->late, pick(some, span.hi - to, splat(-FAR)));
 }
 
-/* The crossing's solid less its rivals. They share one call, which keeps the kernel small. */
+/* The crossing's solid less its candidates. They share one call, which keeps the kernel small. */
 TRACE struct span own_span(const struct scene_view *scene, const struct level *level, struct crossing *c,
                            real from, real to, const struct graze *graze)
 {
-    struct inquiry inquiry = {c->item, c->ray, from, to, graze->tolerance};
+    struct solid_query query = {c->item, c->ray, from, to, graze->tolerance};
     struct span span = span_none();
-    uint32_t node = scene->records[c->item].first_rival;
+    uint32_t node = scene->records[c->item].first_candidate;
     do {
-        struct judged_span found = solid_span(scene, inquiry, graze->size);
+        struct graze_span found = solid_span(scene, query, graze->size);
         c->grazes |= found.grazes;
-        if (inquiry.item == c->item) {
+        if (query.item == c->item) {
             span = found.span;
             note_protrusion(c, level, span, to);
             span.lo = vmax(span.lo, from);
         } else {
-            note_shared(c, &inquiry, found.span);
-            span = span_combine(span, COMBINE_SUBTRACT, found.span, inquiry.from);
+            note_shared(c, &query, found.span);
+            span = span_combine(span, COMBINE_SUBTRACT, found.span, query.from);
         }
-    } while (next_rival(scene, level, c, &node, stretch_of(span.lo, vmin(span.hi, to)), &inquiry));
+    } while (next_candidate(scene, level, c, &node, interval_of(span.lo, vmin(span.hi, to)), &query));
     return span;
 }
 
@@ -137,7 +137,7 @@ TRACE mask abuts(real end, real start, const struct graze *graze)
     return start <= end + ROUNDING * (TRACE_DOUBLE ? 256 * graze->size : 4 * vabs(end));
 }
 
-/* Asks again and again, until each lane has one whole stretch or none is left. */
+/* Asks again and again, until each lane has one whole interval or none is left. */
 TRACE struct span whole_span(const struct scene_view *scene, const struct level *level, struct crossing *c,
                              real from, real to, const struct graze *graze)
 {
@@ -171,11 +171,11 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     real from = vmax(level->lo - c->shift, resume), to = level->hi - c->shift;
     c->early = c->late = splat(-FAR);
     c->shared = c->shared_end = splat(0);
-    c->rival = NO_INDEX;
+    c->candidate = NO_INDEX;
     c->grazes = no_lanes();
 
     struct span span;
-    if ((record->traits & (TRAIT_SIMPLE | RIVAL_TRAIT)) == TRAIT_SIMPLE) {
+    if ((record->traits & (TRAIT_SIMPLE | CANDIDATE_TRAIT)) == TRAIT_SIMPLE) {
         span = simple_span(record->code, first, numbers + 1, record->count, c->ray, from, &graze);
         c->grazes = graze.found & (from < to);
         note_protrusion(c, level, span, to);

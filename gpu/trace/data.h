@@ -1,7 +1,10 @@
 /* A scene as the tracer reads it: a few immutable arrays, linked by index. Lengths are mm. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+
+#include "gpu/base/portable.h"
 
 #define ALIGNED __attribute__((aligned(16)))
 #define NO_INDEX UINT32_MAX
@@ -18,8 +21,8 @@ struct ALIGNED quad64 {
 /* A frame is three quads: the rows of a matrix M, and T in their w. It takes p to M (p - T). */
 enum { FRAME_QUADS = 3 };
 
-/* A bounding volume hierarchy in depth-first order, walked without a stack. */
-struct ALIGNED node {
+/* A BVH in depth-first order, with skip links so that it is walked without a stack. */
+struct ALIGNED bvh_node {
     float centre[3];
     uint32_t skip; /* where to go if no ray meets the box */
     float half[3];
@@ -34,7 +37,7 @@ struct ALIGNED triangle {
     uint32_t last;
 };
 
-/* A solid is a program for an accumulator that holds a span. The comments give a primitive's quads. */
+/* A solid is a CSG program for an accumulator that holds a span. The comments give a primitive's quads. */
 enum op_code {
     OP_BOX,     /* half lengths */
     OP_TUBE,    /* z0, z1, outer and inner radius; then `count` planes */
@@ -52,7 +55,23 @@ enum op_code {
     OP_STOP,
 };
 
-enum combine { COMBINE_SET, COMBINE_JOIN, COMBINE_MEET, COMBINE_SUBTRACT };
+enum combine { COMBINE_SET, COMBINE_UNION, COMBINE_INTERSECT, COMBINE_SUBTRACT };
+
+/* The three below compare ranges, which is one instruction; the order of the enums is theirs to rely on. */
+HOST_DEVICE bool op_is_simple(uint32_t code)
+{
+    return code <= OP_SLICE;
+}
+
+HOST_DEVICE bool op_is_primitive(uint32_t code)
+{
+    return code <= OP_MESH;
+}
+
+HOST_DEVICE bool combine_cuts(uint32_t combine)
+{
+    return combine >= COMBINE_INTERSECT;
+}
 
 struct ALIGNED op {
     uint16_t code, combine;
@@ -68,16 +87,17 @@ enum record_trait {
     TRAIT_SIMPLE = 1, /* the solid is one box, tube or slice, given by `code`, `at` and `count` */
     TRAIT_ROUGH = 2,  /* curved or composite: where a ray enters depends on all the digits of its position */
     TRAIT_MOTHER = 4,
-    TRAIT_RIVALS = 8,       /* earlier siblings may overlap it */
-    TRAIT_FIRM_RIVALS = 16, /* and by more than single precision can tell from touching */
-    TRAIT_FAINT = 32 /* single precision may miss it altogether, so a miss adds to the doubt as a hit does */
+    TRAIT_CANDIDATES = 8,       /* overlap candidates: earlier siblings that may overlap it */
+    TRAIT_FIRM_CANDIDATES = 16, /* and by more than single precision can tell from touching */
+    TRAIT_THIN =
+        32 /* single precision may miss it altogether, so a miss adds to the error estimate as a hit does */
 };
 
 /* What every crossing reads, in one load. */
 struct ALIGNED record_head {
     uint32_t material;
     uint8_t traits, code, count;
-    uint8_t bulk; /* log2 of the placements in it, fully expanded */
+    uint8_t log_size; /* log2 of the placements in it, fully expanded */
     uint32_t at;
     float reach; /* bounds its coordinates, and those of its operands, in the mother's frame */
 };
@@ -88,12 +108,13 @@ struct ALIGNED record_head {
 struct record {
     struct record_head head;
 
-    uint32_t first_node, end_node; /* the hierarchy of its daughters */
+    uint32_t first_node, end_node; /* the BVH of its daughters */
     uint32_t turn;                 /* the frame in which they are given, or NO_INDEX for the volume's own */
-    uint32_t role;                 /* which tag is its own (gpu/builder/roles.h) */
+    uint32_t tag_index;            /* which tag is its own (gpu/builder/tags.h) */
 
     uint32_t first_op;
-    uint32_t first_rival, end_firm_rival, end_rival; /* nodes; those of later siblings are passed over */
+    uint32_t first_candidate, end_firm_candidate,
+        end_candidate; /* nodes; those of later siblings are passed over */
 };
 
 enum { RECORD_QUADS = FRAME_QUADS + 1 };
@@ -101,7 +122,7 @@ enum { RECORD_QUADS = FRAME_QUADS + 1 };
 /* In host or in device memory. */
 struct scene_view {
     const struct record *records;
-    const struct node *nodes;
+    const struct bvh_node *nodes;
     const struct op *ops;
     const struct triangle *triangles; /* NULL if it has no mesh */
     const struct quad32 *quads32;

@@ -1,6 +1,10 @@
 /* The lanes of lanes.h as one vector register, the widest that this file is compiled for. */
 #pragma once
 
+#include <assert.h>
+
+/* The bounds of the stacks are checked here, where the tests run. */
+#define TRACE_ASSERT(condition) assert(condition)
 #define TRACE static inline __attribute__((always_inline))
 #define TRACE_RARE static __attribute__((noinline, unused))
 #if TRACE_DOUBLE
@@ -149,20 +153,20 @@ TRACE scalar lane_sum(real a)
     return sum;
 }
 
-struct stowed {
-    uint32_t words[MAX_STOWED_WORDS];
+struct packed_uniform {
+    uint32_t words[MAX_UNIFORM_WORDS];
 };
 
-TRACE struct stowed stow(const void *data, size_t size)
+TRACE struct packed_uniform uniform_pack(const void *data, size_t size)
 {
-    struct stowed stowed = {0};
-    memcpy(stowed.words, data, size);
-    return stowed;
+    struct packed_uniform packed = {0};
+    memcpy(packed.words, data, size);
+    return packed;
 }
 
-TRACE void unstow(struct stowed stowed, void *data, size_t size)
+TRACE void uniform_unpack(struct packed_uniform packed, void *data, size_t size)
 {
-    memcpy(data, stowed.words, size);
+    memcpy(data, packed.words, size);
 }
 
 TRACE uint32_t shared_read(const uint32_t *word)

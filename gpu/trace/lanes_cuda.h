@@ -1,6 +1,7 @@
 /* The lanes of lanes.h as the threads of a warp. */
 #pragma once
 
+#define TRACE_ASSERT(condition) ((void)0)
 #define TRACE static __device__ __forceinline__
 /* Around a call the compiler cannot see that the warp stays together, so the kernels have none. */
 #define TRACE_LARGE TRACE
@@ -98,27 +99,27 @@ TRACE scalar lane_sum(real a)
 }
 
 /* A few words that are the same in all lanes. Each thread keeps just one of them. */
-struct stowed {
+struct packed_uniform {
     uint32_t word;
 };
 
-TRACE struct stowed stow(const void *data, size_t size)
+TRACE struct packed_uniform uniform_pack(const void *data, size_t size)
 {
-    uint32_t words[MAX_STOWED_WORDS];
+    uint32_t words[MAX_UNIFORM_WORDS];
     memcpy(words, data, size);
-    struct stowed stowed = {words[0]};
+    struct packed_uniform packed = {words[0]};
     UNROLLED
     for (unsigned i = 1; i < size / sizeof *words; i++)
-        stowed.word = threadIdx.x % LANES == i ? words[i] : stowed.word;
-    return stowed;
+        packed.word = threadIdx.x % LANES == i ? words[i] : packed.word;
+    return packed;
 }
 
-TRACE void unstow(struct stowed stowed, void *data, size_t size)
+TRACE void uniform_unpack(struct packed_uniform packed, void *data, size_t size)
 {
-    uint32_t words[MAX_STOWED_WORDS];
+    uint32_t words[MAX_UNIFORM_WORDS];
     UNROLLED
     for (unsigned i = 0; i < size / sizeof *words; i++)
-        words[i] = __shfl_sync(WHOLE_WARP, stowed.word, i);
+        words[i] = __shfl_sync(WHOLE_WARP, packed.word, i);
     memcpy(data, words, size);
 }
 

@@ -1,4 +1,4 @@
-/* What a walk adds up. A daughter's stretch is first counted as its mother's, so each crossing adds the
+/* What a walk adds up. A daughter's interval is first counted as its mother's, so each crossing adds the
  * difference between the two, and the order of the crossings does not matter. */
 #pragma once
 
@@ -7,15 +7,15 @@
 /* Single precision stands where the rounding expected of it is below this share of the value. */
 #define TRUSTED_ERROR ((scalar)5e-5)
 
-struct reading {
+struct measurement {
     real value;
-    real overlap; /* the longest stretch that the overlap rule decided */
-    mask doubtful;
+    real overlap; /* the longest interval that the overlap rule decided */
+    mask needs_double;
     bool gave_up;
 };
 
 /* The scale of a crossing's ends, whose rounding is an error in its length. */
-TRACE real crossing_blur(const struct crossing *c, const struct level *level, real aside)
+TRACE real crossing_rounding(const struct crossing *c, const struct level *level, real aside)
 {
     real blur = vabs(c->lo) + vabs(c->hi);
     if (c->record.traits & TRAIT_ROUGH)
@@ -23,8 +23,8 @@ TRACE real crossing_blur(const struct crossing *c, const struct level *level, re
     return blur + pick(c->clipped, c->record.reach + vabs(c->shift), splat(0));
 }
 
-TRACE struct reading measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
-                                 walk_stack stack)
+TRACE struct measurement measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
+                                     walk_stack stack)
 {
     struct walk walk = walk_start(pass, packet, pass->filtered);
     walk.team = team;
@@ -39,22 +39,22 @@ TRACE struct reading measure_sum(const struct pass *pass, const struct packet *p
         real term = pick(c.hit, gain * (c.hi - c.lo), splat(0)) - lost, total = sum + term;
         lost = (total - sum) - term; /* Kahan's compensation */
         sum = total;
-        real error = pick(c.hit, gain * crossing_blur(&c, level, aside), splat(0));
-        if (!TRACE_DOUBLE && (c.record.traits & TRAIT_FAINT))
+        real error = pick(c.hit, gain * crossing_rounding(&c, level, aside), splat(0));
+        if (!TRACE_DOUBLE && (c.record.traits & TRAIT_THIN))
             error = pick(unless(level->lo < level->hi, c.hit), splat(gain * c.record.reach), error);
         variance += error * error;
         if (any_lane(c.clipped)) {
-            struct stretch out = crossing_protrusion(&c, level, packet);
+            struct interval out = crossing_protrusion(&c, level, packet);
             real length = vmax(c.shared, vmax(out.lo, out.hi));
             overlap = vmax(overlap, pick(length > (scalar)1e-5 * c.record.reach, length, splat(0)));
         }
     }
     sum = team_sum(team, sum);
     real noise = ROUNDING * vsqrt(team_sum(team, variance));
-    struct reading reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes(), walk.gave_up};
+    struct measurement reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes(), walk.gave_up};
     if (!TRACE_DOUBLE) {
         mask grazes = team_sum(team, pick(walk.grazes, splat(1), splat(0))) > 0;
-        reading.doubtful = grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);
+        reading.needs_double = grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);
     }
     return reading;
 }
@@ -77,10 +77,10 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
                           scalar step)
 {
     uint32_t node = scene->records[mother].first_node, end = scene->records[mother].end_node;
-    struct sweep sweep = sweep_of(ray);
+    struct inverse_ray inverse = inverse_ray_of(ray);
     while (any_lane(asks)) {
         mask met = no_lanes();
-        uint32_t item = next_leaf(scene, &node, end, &sweep, pick(asks, t, splat(FAR)), t, &met);
+        uint32_t item = next_leaf(scene, &node, end, &inverse, pick(asks, t, splat(FAR)), t, &met);
         if (item == NO_INDEX)
             break;
         real shift;
@@ -88,8 +88,8 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
         struct ray own = record_ray(scene, item, 0, ray, &shift, &graze);
         real point = t - shift, from = pick(met & asks, point - step / 2, splat(FAR));
         do {
-            struct inquiry inquiry = {item, own, from, point + step, graze.tolerance};
-            struct span span = solid_span(scene, inquiry, graze.size).span;
+            struct solid_query query = {item, own, from, point + step, graze.tolerance};
+            struct span span = solid_span(scene, query, graze.size).span;
             asks = unless(asks, (from < FAR) & (span.lo <= point) & (point < span.hi));
             from = pick((span.next > from) & (span.next <= point), span.next, splat(FAR));
         } while (any_lane(from < FAR));
@@ -123,11 +123,11 @@ TRACE real measure_steps(const struct pass *pass, const struct packet *packet, w
 
 TRACE uint32_t tally_part(const struct pass *pass, const struct record *record, uint32_t mothers_part)
 {
-    if (pass->split == TALLY_BY_MATERIAL)
+    if (pass->output.tally.split == TALLY_BY_MATERIAL)
         return record->head.material;
-    uint32_t tag = pass->tags ? pass->tags[record->role] : (uint32_t)TAG_NONE;
-    bool inherits =
-        tag == TAG_NONE || tag >= pass->parts || (pass->split == TALLY_BY_OUTERMOST_TAG && mothers_part);
+    uint32_t tag = pass->tags ? pass->tags[record->tag_index] : (uint32_t)TAG_NONE;
+    bool inherits = tag == TAG_NONE || tag >= pass->output.tally.parts ||
+                    (pass->output.tally.split == TALLY_BY_OUTERMOST_TAG && mothers_part);
     return inherits ? mothers_part : tag;
 }
 
@@ -140,10 +140,10 @@ TRACE void measure_tally(const struct pass *pass, const struct packet *packet, w
     for (struct crossing c; walk_next(&walk, stack, pass, &c);) {
         const struct level *level = &walk.now.level;
         uint32_t part = tally_part(pass, &pass->scene.records[c.item], level->label);
-        if (pass->split == TALLY_BY_MATERIAL)
+        if (pass->output.tally.split == TALLY_BY_MATERIAL)
             c.weight = c.weight > 0;
         if (part != level->label || c.weight != level->weight) {
-            double length = lane_sum(pick(c.hit, c.hi - c.lo, splat(0))) * pass->cell_scale;
+            double length = lane_sum(pick(c.hit, c.hi - c.lo, splat(0))) * pass->output.tally.scale;
             if (c.weight > 0)
                 shared_add(cells + part, (uint64_t)(length * c.weight));
             if (level->weight > 0)

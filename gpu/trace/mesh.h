@@ -1,69 +1,71 @@
 /* The span of a closed mesh, by its winding number: the exits beyond a point less the entries.
  *
- * Corners are projected along the ray, and each edge is judged by comparing two products. Both triangles of
- * an edge make the same comparison, so a ray cannot slip between them or hit both. */
+ * This is watertight ray-triangle intersection: corners are projected along the ray, and each edge is judged
+ * by comparing two products. Both triangles of an edge make the same comparison, so a ray cannot slip between
+ * them or hit both. */
 #pragma once
 
 #include "gpu/trace/primitives.h"
 
 /* Two axes across the ray, and one along it that gives t. */
-struct sight {
-    struct triple p, across, up, along;
+struct ray_frame {
+    struct real3 p, across, up, along;
     real shift; /* the t of p */
 };
 
 /* It starts beside the mesh, however far that is from the middle of a Boolean. */
-TRACE struct sight sight_of(struct ray ray)
+TRACE struct ray_frame ray_frame_of(struct ray ray)
 {
-    struct triple d = ray.d;
+    struct real3 d = ray.d;
     real inverse = 1 / dot(d, d), shift = -dot(ray.p, d) * inverse;
     mask steep = vabs(d.z) > vabs(d.x);
-    struct triple a = {pick(steep, splat(0), -d.y), pick(steep, -d.z, d.x), pick(steep, d.y, splat(0))};
-    struct sight sight = {advance(ray.p, d, shift),
-                          a,
-                          {d.y * a.z - d.z * a.y, d.z * a.x - d.x * a.z, d.x * a.y - d.y * a.x},
-                          {d.x * inverse, d.y * inverse, d.z * inverse},
-                          shift};
-    return sight;
+    struct real3 a = {pick(steep, splat(0), -d.y), pick(steep, -d.z, d.x), pick(steep, d.y, splat(0))};
+    struct ray_frame frame = {advance(ray.p, d, shift),
+                              a,
+                              {d.y * a.z - d.z * a.y, d.z * a.x - d.x * a.z, d.x * a.y - d.y * a.x},
+                              {d.x * inverse, d.y * inverse, d.z * inverse},
+                              shift};
+    return frame;
 }
 
-TRACE real repeatable_dot(struct triple a, struct triple b)
+TRACE real repeatable_dot(struct real3 a, struct real3 b)
 {
     return vfma(a.x, b.x, vfma(a.y, b.y, a.z * b.z));
 }
 
-TRACE struct triple sight_project(const struct sight *sight, quad corner)
+TRACE struct real3 ray_frame_project(const struct ray_frame *frame, quad corner)
 {
-    struct triple v = {corner.x - sight->p.x, corner.y - sight->p.y, corner.z - sight->p.z};
-    return triple_of(repeatable_dot(v, sight->across), repeatable_dot(v, sight->up),
-                     dot(v, sight->along) + sight->shift);
+    struct real3 v = {corner.x - frame->p.x, corner.y - frame->p.y, corner.z - frame->p.z};
+    return real3_of(repeatable_dot(v, frame->across), repeatable_dot(v, frame->up),
+                    dot(v, frame->along) + frame->shift);
 }
 
-struct edge {
+struct edge_function {
     real area; /* twice that of the triangle from the ray to the edge */
     mask left; /* the ray passes on this side; a ray on the line is moved off it by a fixed, tiny step */
     mask touched;
 };
 
-TRACE struct edge edge_of(struct triple a, struct triple b)
+TRACE struct edge_function edge_of(struct real3 a, struct real3 b)
 {
     real forward = a.x * b.y, backward = a.y * b.x;
     mask touched = forward == backward;
     mask moved_left = (a.y > b.y) | ((a.y == b.y) & (b.x > a.x));
-    struct edge edge = {forward - backward, (mask)((forward > backward) | (touched & moved_left)), touched};
+    struct edge_function edge = {forward - backward, (mask)((forward > backward) | (touched & moved_left)),
+                                 touched};
     return edge;
 }
 
 /* What is known of the crossings beyond `from`. */
-struct crossings {
+struct mesh_hits {
     real winding;
     real entry, second_entry, exit; /* the nearest */
 };
 
-TRACE void crossings_add(struct crossings *found, struct triple a, struct triple b, struct triple c,
-                         real from, struct graze *graze)
+TRACE void mesh_hits_add(struct mesh_hits *found, struct real3 a, struct real3 b, struct real3 c, real from,
+                         struct graze *graze)
 {
-    struct edge u = edge_of(b, c), v = edge_of(c, a), w = edge_of(a, b);
+    struct edge_function u = edge_of(b, c), v = edge_of(c, a), w = edge_of(a, b);
     real area = u.area + v.area + w.area;
     mask hit = unless(from < FAR, (u.left ^ v.left) | (v.left ^ w.left));
     if (!TRACE_DOUBLE) {
@@ -84,7 +86,7 @@ TRACE void crossings_add(struct crossings *found, struct triple a, struct triple
     found->exit = vmin(found->exit, pick(leaves, t, splat(FAR)));
 }
 
-TRACE struct span crossings_span(struct crossings found, real from)
+TRACE struct span mesh_hits_span(struct mesh_hits found, real from)
 {
     mask inside = found.winding > 0, enters = (found.winding == 0) & (found.entry < found.exit);
     real hi = pick(inside | enters, found.exit, vmin(found.entry, found.exit));
@@ -96,22 +98,22 @@ TRACE struct span mesh_span(const struct scene_view *scene, uint32_t node, uint3
                             real from, struct graze *graze)
 {
     const quad *corners = QUADS(scene);
-    struct sight sight = sight_of(ray);
-    ray.p = sight.p;
-    struct sweep sweep = sweep_of(ray);
-    real start = from - sight.shift - 8 * ROUNDING * vabs(sight.shift);
-    struct crossings found = {splat(0), splat(FAR), splat(FAR), splat(FAR)};
+    struct ray_frame frame = ray_frame_of(ray);
+    ray.p = frame.p;
+    struct inverse_ray inverse = inverse_ray_of(ray);
+    real start = from - frame.shift - 8 * ROUNDING * vabs(frame.shift);
+    struct mesh_hits found = {splat(0), splat(FAR), splat(FAR), splat(FAR)};
     mask met = no_lanes();
-    for (uint32_t i; (i = next_leaf(scene, &node, end, &sweep, start, splat(FAR / 2), &met)) != NO_INDEX;) {
+    for (uint32_t i; (i = next_leaf(scene, &node, end, &inverse, start, splat(FAR / 2), &met)) != NO_INDEX;) {
         for (bool last = false; !last; i++) {
             struct triangle triangle = scene->triangles[i];
             struct graze own = {graze->size, graze->tolerance, no_lanes()};
-            crossings_add(&found, sight_project(&sight, corners[triangle.corners[0]]),
-                          sight_project(&sight, corners[triangle.corners[1]]),
-                          sight_project(&sight, corners[triangle.corners[2]]), from, &own);
+            mesh_hits_add(&found, ray_frame_project(&frame, corners[triangle.corners[0]]),
+                          ray_frame_project(&frame, corners[triangle.corners[1]]),
+                          ray_frame_project(&frame, corners[triangle.corners[2]]), from, &own);
             graze->found |= own.found & met;
             last = triangle.last;
         }
     }
-    return crossings_span(found, from);
+    return mesh_hits_span(found, from);
 }

@@ -1,4 +1,5 @@
-/* Everything that one launch needs, passed by value. Its pointers lead to the back end's own memory. */
+/* Everything that one launch needs, passed by value: where its rays come from, what they go through, which
+ * overlap rule holds, and what comes out. Its pointers lead to the back end's own memory. */
 #pragma once
 
 #include "gpu/job.h"
@@ -11,39 +12,67 @@ enum { TILE_WIDTH = 8, TILE_HEIGHT = 4, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT }
 /* Why a job's walks should end early. Its results are then not used. */
 enum halt { HALT_NONE, HALT_CANCELLED, HALT_OVERRUN };
 
-struct pass {
-    struct scene_view scene;
-    uint32_t top;        /* the record of the volume that is rendered */
-    uint32_t trunk_bulk; /* a team shares out the volumes of less bulk; never more than the top's */
-    bool filtered; /* some materials weigh nothing, so it pays to look for daughters that change nothing */
-    const float *weights32;
-    const double *weights64;
-    const uint16_t *tags; /* may be NULL */
-    uint32_t *halt;       /* an enum halt, which the host and the walks both read and write */
+enum source_kind {
+    SOURCE_PIXELS, /* samples x samples rays through each pixel of the camera */
+    SOURCE_BINS,   /* a staggered image of each bin of the window; tiles run through one bin after another */
+};
 
+struct ray_source {
+    enum source_kind kind;
     struct camera camera;
-    struct vec3 middle; /* rays start where they come closest to this */
-    double radius;      /* the volume lies within this of the middle */
-    double within_r, within_z;
-    double nudge; /* see sightline_nudge() */
     uint32_t tiles_across, tiles_down;
-
-    /* An image. */
-    enum measure measure;
     uint32_t samples;
-    bool precise;  /* single precision is not tried */
-    bool splits;   /* a tile whose rays scatter is given up, to be traced ray by ray */
+    uint32_t bins; /* 1 for pixels */
+    bool bins_along_b;
+};
+
+struct image_output {
+    enum measure measure;
     bool subtract; /* from the values that are there */
     float *values; /* from row `first_row` */
     uint32_t first_row;
-    uint64_t *worst_overlap; /* its length as a float in the upper half; then the ray's number */
+};
 
-    /* A tally; its tiles run through one bin after another. */
+struct tally_output {
     uint64_t *cells; /* sums in fixed point, which do not depend on the order of the additions */
-    double cell_scale;
-    uint32_t bins, parts;
+    double scale;
+    uint32_t parts;
     enum tally_split split;
-    bool bins_along_b;
+};
+
+enum output_kind { OUTPUT_IMAGE, OUTPUT_TALLY };
+
+struct output {
+    enum output_kind kind;
+    struct image_output image;
+    struct tally_output tally;
+    uint64_t *worst_overlap; /* its length as a float in the upper half; then the ray's number */
+};
+
+struct pass {
+    struct ray_source source;
+    enum overlap_rule overlap;
+    struct output output;
+
+    /* The selection. */
+    struct scene_view scene;
+    uint32_t top;  /* the record of the volume that is rendered */
+    bool filtered; /* some materials weigh nothing, so it pays to look for daughters that change nothing */
+    const float *weights32;
+    const double *weights64;
+    const uint16_t *tags; /* NULL if no volume has one */
+    struct vec3 middle;   /* rays start where they come closest to this */
+    double radius;        /* the volume lies within this of the middle */
+    double within_r, within_z;
+    double nudge; /* see world_ray_nudge() */
+
+    /* How it is traced. */
+    bool precise; /* single precision is not tried */
+    bool splits;  /* a tile whose rays diverge is given up, to be traced ray by ray */
+    /* Every member of a team walks the volumes of at least this log_size, the shared top of the tree, and
+     * they divide the subtrees below it. Never more than the top volume's. */
+    uint32_t shared_log_size;
+    uint32_t *halt; /* an enum halt, which the host and the walks both read and write */
 };
 
 /* What is shorter is no step of a ray. */
@@ -54,5 +83,5 @@ HOST_DEVICE double pass_least_step(const struct pass *pass)
 
 HOST_DEVICE size_t pass_tiles(const struct pass *pass)
 {
-    return (size_t)pass->tiles_across * pass->tiles_down * (pass->bins ? pass->bins : 1);
+    return (size_t)pass->source.tiles_across * pass->source.tiles_down * pass->source.bins;
 }

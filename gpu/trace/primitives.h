@@ -29,44 +29,44 @@ TRACE void graze_note_curved(struct graze *graze, real a, real b, real c, real u
     graze_note(graze, c, vabs(a) * graze->size + 2 * vabs(b), unit);
 }
 
-struct stretch {
+struct interval {
     real lo, hi; /* none unless lo < hi */
 };
 
-TRACE struct stretch stretch_of(real lo, real hi)
+TRACE struct interval interval_of(real lo, real hi)
 {
-    struct stretch stretch = {lo, hi};
-    return stretch;
+    struct interval interval = {lo, hi};
+    return interval;
 }
 
-TRACE struct stretch stretch_meet(struct stretch a, struct stretch b)
+TRACE struct interval interval_intersect(struct interval a, struct interval b)
 {
-    return stretch_of(vmax(a.lo, b.lo), vmin(a.hi, b.hi));
+    return interval_of(vmax(a.lo, b.lo), vmin(a.hi, b.hi));
 }
 
-TRACE struct stretch slab_stretch(scalar low, scalar high, real p, real d, struct graze *graze)
+TRACE struct interval slab_interval(scalar low, scalar high, real p, real d, struct graze *graze)
 {
     real rate = reciprocal(d), to_low = low - p, to_high = high - p;
     graze_note(graze, vmin(vabs(to_low), vabs(to_high)), d, splat(1));
-    return stretch_of(vmin(to_low * rate, to_high * rate), vmax(to_low * rate, to_high * rate));
+    return interval_of(vmin(to_low * rate, to_high * rate), vmax(to_low * rate, to_high * rate));
 }
 
-TRACE struct stretch centred_slab_stretch(scalar half, real p, real d, struct graze *graze)
+TRACE struct interval centred_slab_interval(scalar half, real p, real d, struct graze *graze)
 {
     real rate = reciprocal(d), middle = -p * rate;
     graze_note(graze, vabs(p) - half, d, splat(1));
-    return stretch_of(vfma(splat(-half), vabs(rate), middle), vfma(splat(half), vabs(rate), middle));
+    return interval_of(vfma(splat(-half), vabs(rate), middle), vfma(splat(half), vabs(rate), middle));
 }
 
 TRACE struct span box_span(quad half, struct ray ray, real from, struct graze *graze)
 {
-    struct stretch in = centred_slab_stretch(half.x, ray.p.x, ray.d.x, graze);
-    in = stretch_meet(in, centred_slab_stretch(half.y, ray.p.y, ray.d.y, graze));
-    in = stretch_meet(in, centred_slab_stretch(half.z, ray.p.z, ray.d.z, graze));
+    struct interval in = centred_slab_interval(half.x, ray.p.x, ray.d.x, graze);
+    in = interval_intersect(in, centred_slab_interval(half.y, ray.p.y, ray.d.y, graze));
+    in = interval_intersect(in, centred_slab_interval(half.z, ray.p.z, ray.d.z, graze));
     return span_single(in.lo, in.hi, from);
 }
 
-TRACE void clip_to_plane(struct stretch *in, quad plane, struct ray ray, struct graze *graze)
+TRACE void clip_to_plane(struct interval *in, quad plane, struct ray ray, struct graze *graze)
 {
     real distance = plane.w + plane.x * ray.p.x + plane.y * ray.p.y + plane.z * ray.p.z;
     real rate = dot_quad(plane, ray.d), inverse = reciprocal(rate), t = -distance * inverse;
@@ -75,8 +75,8 @@ TRACE void clip_to_plane(struct stretch *in, quad plane, struct ray ray, struct 
     in->hi = pick(inverse < 0, in->hi, vmin(in->hi, t));
 }
 
-TRACE struct stretch clip_to_planes(struct stretch in, const quad *planes, uint32_t count, struct ray ray,
-                                    struct graze *graze)
+TRACE struct interval clip_to_planes(struct interval in, const quad *planes, uint32_t count, struct ray ray,
+                                     struct graze *graze)
 {
     /* In pairs, whose loads and divisions overlap. */
     ROLLED
@@ -93,7 +93,7 @@ TRACE struct stretch clip_to_planes(struct stretch in, const quad *planes, uint3
 TRACE struct span planes_span(const quad *planes, uint32_t count, struct ray ray, real from,
                               struct graze *graze)
 {
-    struct stretch in = clip_to_planes(stretch_of(splat(-FAR), splat(FAR)), planes, count, ray, graze);
+    struct interval in = clip_to_planes(interval_of(splat(-FAR), splat(FAR)), planes, count, ray, graze);
     return span_single(in.lo, in.hi, from);
 }
 
@@ -111,7 +111,7 @@ TRACE struct radial radial_of(struct ray ray)
 }
 
 /* Measured from the closest approach, which keeps the digits of a thin wire far along the ray. */
-TRACE struct stretch cylinder_stretch(scalar radius, struct ray ray, struct graze *graze)
+TRACE struct interval cylinder_interval(scalar radius, struct ray ray, struct graze *graze)
 {
     struct radial r = radial_of(ray);
     /* A ray along the axis drifts from it all the same, in a third dimension. */
@@ -120,43 +120,44 @@ TRACE struct stretch cylinder_stretch(scalar radius, struct ray ray, struct graz
     real x = ray.p.x + closest * ray.d.x, y = ray.p.y + closest * ray.d.y, z = closest * drift;
     real half = vsqrt(vmax(radius * radius - (x * x + y * y + z * z), splat(0))) * vsqrt(inverse);
     graze_note_curved(graze, r.a, r.b, r.c - radius * radius, splat(2 * radius));
-    return stretch_of(closest - half, closest + half);
+    return interval_of(closest - half, closest + half);
 }
 
-/* `in` is the stretch between its ends and planes. */
-TRACE struct span tube_span(quad q, struct stretch in, struct ray ray, real from, struct graze *graze)
+/* `in` is the interval between its ends and planes. */
+TRACE struct span tube_span(quad q, struct interval in, struct ray ray, real from, struct graze *graze)
 {
-    in = stretch_meet(in, cylinder_stretch(q.z, ray, graze));
+    in = interval_intersect(in, cylinder_interval(q.z, ray, graze));
     if (q.w == 0)
         return span_single(in.lo, in.hi, from);
-    struct stretch bore = cylinder_stretch(q.w, ray, graze);
+    struct interval bore = cylinder_interval(q.w, ray, graze);
     return span_split(in.lo, in.hi, bore.lo, bore.hi, from);
 }
 
 /* The roots of a t t + 2 b t + c, in order, without cancellation. An `a` of 0 counts as barely positive. */
-TRACE struct stretch quadratic_roots(real a, real b, real c, real discriminant)
+TRACE struct interval quadratic_roots(real a, real b, real c, real discriminant)
 {
     real root = vsqrt(vmax(discriminant, splat(0))) + (scalar)1e-20;
     real q = pick(b < 0, root - b, -root - b);
     real one = clamp_far(pick(a == 0, q * FAR * FAR, q / a)), other = clamp_far(c / q);
-    return stretch_of(vmin(one, other), vmax(one, other));
+    return interval_of(vmin(one, other), vmax(one, other));
 }
 
 /* Inside the cone of this radius at z0, on the side of its apex where the radius is positive. A ray that
- * meets only the other side gets a stretch there, which the cone's ends then cut away. */
-TRACE struct stretch cone_stretch(scalar radius, scalar slope, scalar z0, struct ray ray, struct graze *graze)
+ * meets only the other side gets an interval there, which the cone's ends then cut away. */
+TRACE struct interval cone_interval(scalar radius, scalar slope, scalar z0, struct ray ray,
+                                    struct graze *graze)
 {
     if (slope == 0)
-        return cylinder_stretch(radius, ray, graze);
+        return cylinder_interval(radius, ray, graze);
     struct radial r = radial_of(ray);
     real at_p = radius + slope * (ray.p.z - z0), growth = slope * ray.d.z;
     real a = r.a - growth * growth, b = r.b - at_p * growth, c = r.c - at_p * at_p;
     real x = at_p * ray.d.x - growth * ray.p.x, y = at_p * ray.d.y - growth * ray.p.y;
     real discriminant = x * x + y * y - r.moment * r.moment;
     graze_note_curved(graze, a, b, c, 2 * vabs(at_p) + graze->tolerance);
-    struct stretch roots = quadratic_roots(a, b, c, discriminant);
+    struct interval roots = quadratic_roots(a, b, c, discriminant);
     mask steep = a<0, widening = growth> 0;
-    return stretch_of(
+    return interval_of(
         pick(steep, pick(widening, roots.hi, splat(-FAR)), roots.lo),
         pick(steep, pick(widening, splat(FAR), roots.lo), pick(discriminant > 0, roots.hi, roots.lo)));
 }
@@ -164,29 +165,29 @@ TRACE struct stretch cone_stretch(scalar radius, scalar slope, scalar z0, struct
 TRACE struct span cone_span(const quad *q, bool hollow, struct ray ray, real from, struct graze *graze)
 {
     quad ends = q[0], slopes = q[1];
-    struct stretch in = stretch_meet(slab_stretch(ends.x, ends.y, ray.p.z, ray.d.z, graze),
-                                     cone_stretch(ends.z, slopes.x, ends.x, ray, graze));
+    struct interval in = interval_intersect(slab_interval(ends.x, ends.y, ray.p.z, ray.d.z, graze),
+                                            cone_interval(ends.z, slopes.x, ends.x, ray, graze));
     if (!hollow)
         return span_single(in.lo, in.hi, from);
-    struct stretch bore = cone_stretch(ends.w, slopes.y, ends.x, ray, graze);
+    struct interval bore = cone_interval(ends.w, slopes.y, ends.x, ray, graze);
     return span_split(in.lo, in.hi, bore.lo, bore.hi, from);
 }
 
-TRACE struct triple quadric_times(quad m, struct triple v)
+TRACE struct real3 quadric_times(quad m, struct real3 v)
 {
-    return triple_of(m.x * v.x + m.z * v.z, m.x * v.y + m.w * v.z, m.z * v.x + m.w * v.y + m.y * v.z);
+    return real3_of(m.x * v.x + m.z * v.z, m.x * v.y + m.w * v.z, m.z * v.x + m.w * v.y + m.y * v.z);
 }
 
 TRACE struct span quadric_span(const quad *q, struct ray ray, real from, struct graze *graze)
 {
     quad square = q[0], linear = q[1];
     real closest = -dot(ray.p, ray.d) / dot(ray.d, ray.d);
-    struct triple p = advance(ray.p, ray.d, closest), of_d = quadric_times(square, ray.d);
+    struct real3 p = advance(ray.p, ray.d, closest), of_d = quadric_times(square, ray.d);
     real a = dot(of_d, ray.d), b = dot(of_d, p) + dot_quad(linear, ray.d);
     real c = dot(quadric_times(square, p), p) + 2 * dot_quad(linear, p) + linear.w;
     real discriminant = b * b - a * c;
     graze_note_curved(graze, a, b, c, splat(1));
-    struct stretch roots = quadratic_roots(a, b, c, discriminant);
+    struct interval roots = quadratic_roots(a, b, c, discriminant);
     mask crosses = discriminant > 0, outside_roots = (a < 0) | unless(c < 0, crosses | (a > 0));
     real lo = clamp_far(roots.lo + closest), hi = pick(crosses, clamp_far(roots.hi + closest), lo);
     return span_pick(outside_roots, span_split(splat(-FAR), splat(FAR), lo, hi, from),

@@ -1,4 +1,4 @@
-/* Rays p + t d, their frames, and their way through a hierarchy of boxes. */
+/* Rays p + t d, their frames, and their way through a BVH. */
 #pragma once
 
 #include "gpu/trace/data.h"
@@ -12,42 +12,42 @@ typedef struct quad32 quad;
 #define QUADS(scene) ((scene)->quads32)
 #endif
 
-struct triple {
+struct real3 {
     real x, y, z;
 };
 
 /* d has unit length, except inside a scaled solid: t is the same in every frame of one solid. */
 struct ray {
-    struct triple p, d;
+    struct real3 p, d;
 };
 
-TRACE struct triple triple_of(real x, real y, real z)
+TRACE struct real3 real3_of(real x, real y, real z)
 {
-    struct triple result = {x, y, z};
+    struct real3 result = {x, y, z};
     return result;
 }
 
-TRACE real dot(struct triple a, struct triple b)
+TRACE real dot(struct real3 a, struct real3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-TRACE real dot_quad(quad q, struct triple a)
+TRACE real dot_quad(quad q, struct real3 a)
 {
     return q.x * a.x + q.y * a.y + q.z * a.z;
 }
 
-TRACE struct triple advance(struct triple p, struct triple d, real t)
+TRACE struct real3 advance(struct real3 p, struct real3 d, real t)
 {
-    return triple_of(p.x + t * d.x, p.y + t * d.y, p.z + t * d.z);
+    return real3_of(p.x + t * d.x, p.y + t * d.y, p.z + t * d.z);
 }
 
-TRACE struct triple frame_offset(const quad *frame, struct triple p)
+TRACE struct real3 frame_offset(const quad *frame, struct real3 p)
 {
-    return triple_of(p.x - frame[0].w, p.y - frame[1].w, p.z - frame[2].w);
+    return real3_of(p.x - frame[0].w, p.y - frame[1].w, p.z - frame[2].w);
 }
 
-TRACE struct ray frame_turn(const quad *frame, struct triple p, struct triple d)
+TRACE struct ray frame_turn(const quad *frame, struct real3 p, struct real3 d)
 {
     quad a = frame[0], b = frame[1], c = frame[2];
     struct ray ray = {{dot_quad(a, p), dot_quad(b, p), dot_quad(c, p)},
@@ -60,19 +60,19 @@ TRACE struct ray frame_ray(const quad *frame, struct ray ray)
     return frame_turn(frame, frame_offset(frame, ray.p), ray.d);
 }
 
-/* A ray made ready for many boxes: coordinate x is reached at t = x * rate.x + start.x. */
-struct sweep {
-    struct triple rate, start;
+/* A ray made ready for the slab test of many boxes: coordinate x is reached at t = x * rate.x + start.x. */
+struct inverse_ray {
+    struct real3 rate, start;
 };
 
-TRACE struct sweep sweep_of(struct ray ray)
+TRACE struct inverse_ray inverse_ray_of(struct ray ray)
 {
-    struct triple rate = {reciprocal(ray.d.x), reciprocal(ray.d.y), reciprocal(ray.d.z)};
-    struct sweep sweep = {rate, {-ray.p.x * rate.x, -ray.p.y * rate.y, -ray.p.z * rate.z}};
-    return sweep;
+    struct real3 rate = {reciprocal(ray.d.x), reciprocal(ray.d.y), reciprocal(ray.d.z)};
+    struct inverse_ray inverse = {rate, {-ray.p.x * rate.x, -ray.p.y * rate.y, -ray.p.z * rate.z}};
+    return inverse;
 }
 
-TRACE void sweep_slab(real rate, real start, scalar centre, scalar half, real *lo, real *hi)
+TRACE void slab_test(real rate, real start, scalar centre, scalar half, real *lo, real *hi)
 {
     real middle = centre * rate + start;
     *lo = vmax(*lo, vfma(splat(-half), vabs(rate), middle));
@@ -80,22 +80,22 @@ TRACE void sweep_slab(real rate, real start, scalar centre, scalar half, real *l
 }
 
 /* The builder has widened every box by more than the rounding of this test. */
-TRACE mask sweep_meets(const struct sweep *sweep, struct node box, real lo, real hi)
+TRACE mask box_test(const struct inverse_ray *inverse, struct bvh_node box, real lo, real hi)
 {
-    sweep_slab(sweep->rate.x, sweep->start.x, box.centre[0], box.half[0], &lo, &hi);
-    sweep_slab(sweep->rate.y, sweep->start.y, box.centre[1], box.half[1], &lo, &hi);
-    sweep_slab(sweep->rate.z, sweep->start.z, box.centre[2], box.half[2], &lo, &hi);
+    slab_test(inverse->rate.x, inverse->start.x, box.centre[0], box.half[0], &lo, &hi);
+    slab_test(inverse->rate.y, inverse->start.y, box.centre[1], box.half[1], &lo, &hi);
+    slab_test(inverse->rate.z, inverse->start.z, box.centre[2], box.half[2], &lo, &hi);
     return lo <= hi;
 }
 
 /* The item of the next leaf before `end` that some lane meets between lo and hi, or NO_INDEX. */
 TRACE uint32_t next_leaf(const struct scene_view *scene, uint32_t *at, uint32_t end,
-                         const struct sweep *sweep, real lo, real hi, mask *met)
+                         const struct inverse_ray *inverse, real lo, real hi, mask *met)
 {
     uint32_t next = *at;
     while (next < end) {
-        struct node node = scene->nodes[next];
-        *met = sweep_meets(sweep, node, lo, hi);
+        struct bvh_node node = scene->nodes[next];
+        *met = box_test(inverse, node, lo, hi);
         *at = node.skip;
         next = any_lane(*met) ? node.into : node.skip;
     }

@@ -1,6 +1,6 @@
 /* The one question that the tracer asks of a solid: after this t, where is the ray next inside you?
  *
- * The answer is a span. It holds one stretch, so a solid of any number of stretches needs no list: ask again
+ * The answer is a span. It holds one interval, so a solid of any number of intervals needs no list: ask again
  * from `next`, which is always beyond the t that was asked about. */
 #pragma once
 
@@ -28,7 +28,7 @@ TRACE struct span span_pick(mask which, struct span yes, struct span no)
     return span_of(pick(which, yes.lo, no.lo), pick(which, yes.hi, no.hi), pick(which, yes.next, no.next));
 }
 
-/* The only stretch of a solid, which is none unless lo < hi. */
+/* The only interval of a solid, which is none unless lo < hi. */
 TRACE struct span span_single(real lo, real hi, real from)
 {
     return span_pick(hi > vmax(lo, from), span_of(lo, hi, splat(FAR)), span_none());
@@ -44,7 +44,7 @@ TRACE struct span span_split(real lo, real hi, real gap_lo, real gap_hi, real fr
 }
 
 /* The union of two answers to the same question. */
-TRACE struct span span_join(struct span a, struct span b)
+TRACE struct span span_union(struct span a, struct span b)
 {
     mask touch = vmax(a.lo, b.lo) <= vmin(a.hi, b.hi);
     real hi = pick(touch, vmax(a.hi, b.hi), vmin(a.hi, b.hi));
@@ -52,8 +52,8 @@ TRACE struct span span_join(struct span a, struct span b)
     return span_of(vmin(a.lo, b.lo), hi, pick(touch, vmax(hi, next), vmin(next, vmax(a.lo, b.lo))));
 }
 
-/* The intersection, where b was asked from the start of a's stretch and need only be right until its end. */
-TRACE struct span span_meet(struct span a, struct span b)
+/* The intersection, where b was asked from the start of a's interval and need only be right until its end. */
+TRACE struct span span_intersect(struct span a, struct span b)
 {
     real lo = vmax(a.lo, b.lo), hi = vmin(a.hi, b.hi);
     real next = pick(b.next < a.hi, b.next, a.next);

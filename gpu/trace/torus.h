@@ -14,7 +14,7 @@ struct torus {
 
 TRACE mask torus_holds(const struct torus *torus, real s)
 {
-    struct triple at = advance(torus->ray.p, torus->ray.d, s);
+    struct real3 at = advance(torus->ray.p, torus->ray.d, s);
     real across = vsqrt(at.x * at.x + at.y * at.y) - torus->ring;
     return across * across + at.z * at.z < torus->tube * torus->tube;
 }
@@ -47,7 +47,7 @@ TRACE real torus_crossing(const struct torus *torus, real inside, real outside)
 TRACE struct span torus_span(quad radii, struct ray ray, real from)
 {
     real per_length = 1 / vsqrt(dot(ray.d, ray.d));
-    struct triple d = triple_of(ray.d.x * per_length, ray.d.y * per_length, ray.d.z * per_length);
+    struct real3 d = real3_of(ray.d.x * per_length, ray.d.y * per_length, ray.d.z * per_length);
     real closest = -dot(ray.p, d);
     struct torus torus = {{advance(ray.p, d, closest), d}, radii.x, radii.y, splat(0), splat(0)};
     struct radial r = radial_of(torus.ray);
@@ -67,8 +67,8 @@ TRACE struct span torus_span(quad radii, struct ray ray, real from)
             continue;
         real outer = (closest + torus_crossing(&torus, trough, (scalar)side * end)) * per_length;
         real inner = (closest + pick(unbroken, summit, torus_crossing(&torus, trough, summit))) * per_length;
-        span = span_join(span,
-                         span_single(vmin(inner, outer), vmax(inner, outer), pick(enters, from, splat(FAR))));
+        span = span_union(
+            span, span_single(vmin(inner, outer), vmax(inner, outer), pick(enters, from, splat(FAR))));
     }
     return span;
 }

@@ -31,7 +31,7 @@ TRACE void sine_and_cosine(real angle, real *sine, real *cosine)
 
 TRACE struct twist_value twist_at(const struct twist *twist, real t)
 {
-    struct triple at = advance(twist->ray.p, twist->ray.d, t), d = twist->ray.d;
+    struct real3 at = advance(twist->ray.p, twist->ray.d, t), d = twist->ray.d;
     quad n = twist->normal, o = twist->offset;
     real sine, cosine, spin = o.w * d.z;
     sine_and_cosine(o.w * at.z, &sine, &cosine);
@@ -71,8 +71,8 @@ TRACE struct span twist_span(const quad *q, struct ray ray, real from, struct gr
 {
     struct twist twist = {ray, q[0], q[1]};
     struct graze unused = *graze;
-    struct stretch in = stretch_meet(slab_stretch(-q[2].x, q[2].x, ray.p.z, ray.d.z, &unused),
-                                     cylinder_stretch(q[2].y, ray, &unused));
+    struct interval in = interval_intersect(slab_interval(-q[2].x, q[2].x, ray.p.z, ray.d.z, &unused),
+                                            cylinder_interval(q[2].y, ray, &unused));
     mask live = in.hi > vmax(in.lo, from);
     real start = pick(live, in.lo, splat(0)),
          step = pick(live, in.hi - in.lo, splat(0)) / (scalar)TWIST_PANELS;

@@ -1,10 +1,10 @@
 /* A packet's walk through the tree of volumes. It gives each crossing once, a mother's before its daughters',
- * and otherwise in no order along the ray. Crossings of siblings never share a stretch. */
+ * and otherwise in no order along the ray. Crossings of siblings never share an interval. */
 #pragma once
 
 #include "gpu/scene.h"
+#include "gpu/trace/camera.h"
 #include "gpu/trace/crossing.h"
-#include "gpu/trace/sightline.h"
 
 #if TRACE_DOUBLE
 #define WEIGHTS(pass) ((pass)->weights64)
@@ -12,66 +12,67 @@
 #define WEIGHTS(pass) ((pass)->weights32)
 #endif
 
-enum { ASKED_BETWEEN_LOOKS = 2048 };
+enum { TESTS_BETWEEN_POLLS = 2048 };
 
-struct place {
+/* Where the walk stands among the daughters of one volume. */
+struct cursor {
     struct level level;
     uint32_t item; /* a daughter that has more crossings to give, or NO_INDEX */
     real resume;
 };
 
-/* What is the same in all lanes of a place. */
-struct bookmark {
+/* What is the same in all lanes of a cursor. */
+struct cursor_uniform {
     uint32_t item, node, end_node, label;
     scalar weight;
 };
 
-/* A place to come back to. On a GPU the stacks compete with the scene for the cache, so it is kept small. */
-struct saved_place {
+/* A cursor to come back to. On a GPU the stacks compete with the scene for the cache, so it is kept small. */
+struct saved_cursor {
     struct ray ray;
     real lo, hi, offset;
-    struct stowed bookmark;
+    struct packed_uniform uniform;
     real resume; /* only with an item */
 };
 
 /* The stack is apart from the walk, so that the walk can live in registers. */
-typedef struct saved_place walk_stack[SCENE_MAX_DEPTH];
+typedef struct saved_cursor walk_stack[SCENE_MAX_DEPTH];
 
-TRACE void place_save(const struct place *place, struct saved_place *saved)
+TRACE void cursor_save(const struct cursor *cursor, struct saved_cursor *saved)
 {
-    const struct level *level = &place->level;
-    struct bookmark mark = {place->item, level->node, level->end_node, level->label, level->weight};
+    const struct level *level = &cursor->level;
+    struct cursor_uniform mark = {cursor->item, level->node, level->end_node, level->label, level->weight};
     saved->ray = level->ray;
     saved->lo = level->lo;
     saved->hi = level->hi;
     saved->offset = level->offset;
-    saved->bookmark = stow(&mark, sizeof mark);
+    saved->uniform = uniform_pack(&mark, sizeof mark);
     if (mark.item != NO_INDEX)
-        saved->resume = place->resume;
+        saved->resume = cursor->resume;
 }
 
-TRACE void place_restore(struct place *place, const struct saved_place *saved)
+TRACE void cursor_restore(struct cursor *cursor, const struct saved_cursor *saved)
 {
-    struct bookmark mark;
-    unstow(saved->bookmark, &mark, sizeof mark);
+    struct cursor_uniform mark;
+    uniform_unpack(saved->uniform, &mark, sizeof mark);
     struct level level = {saved->ray,  saved->lo, saved->hi,     saved->offset,
                           mark.weight, mark.node, mark.end_node, mark.label};
-    place->level = level;
-    place->item = mark.item;
+    cursor->level = level;
+    cursor->item = mark.item;
     if (mark.item != NO_INDEX)
-        place->resume = saved->resume;
+        cursor->resume = saved->resume;
 }
 
 struct walk {
-    struct place now;
+    struct cursor now;
     mask grazes;
     struct team team;
     uint32_t depth;
-    uint32_t asked;        /* daughters so far */
+    uint32_t tests;        /* daughters so far */
     uint32_t hits;         /* of all lanes */
     uint32_t rays;         /* if it may give up on them, else 0 */
     uint32_t branches;     /* so far, the team's other members' too */
-    uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the trunk */
+    uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the shared top */
     bool gave_up;
     bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
 };
@@ -82,7 +83,7 @@ struct packet {
     real near, far;
 };
 
-TRACE void packet_set(struct packet *packet, unsigned lane, const struct sightline *line)
+TRACE void packet_set(struct packet *packet, unsigned lane, const struct world_ray *line)
 {
     LANE(packet->ray.p.x, lane) = (scalar)line->p.x;
     LANE(packet->ray.p.y, lane) = (scalar)line->p.y;
@@ -113,22 +114,22 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
 }
 
 /* Whether a crossing is one that every member of the team makes. */
-TRACE bool walk_in_trunk(const struct walk *walk, const struct pass *pass, struct record_head record)
+TRACE bool walk_in_shared_top(const struct walk *walk, const struct pass *pass, struct record_head record)
 {
-    return walk->branch_depth == NO_INDEX && record.bulk >= pass->trunk_bulk;
+    return walk->branch_depth == NO_INDEX && record.log_size >= pass->shared_log_size;
 }
 
-/* The first member counts those of the trunk. */
+/* The first member counts those of the shared top. */
 TRACE bool walk_counts(const struct walk *walk, const struct pass *pass, const struct crossing *c)
 {
-    return walk->team.rank == 0 || !walk_in_trunk(walk, pass, c->record);
+    return walk->team.rank == 0 || !walk_in_shared_top(walk, pass, c->record);
 }
 
-/* All members meet the branches off the trunk in the same order, and take them in turn. */
+/* All members meet the branches off the shared top in the same order, and take them in turn. */
 TRACE bool walk_takes(struct walk *walk, const struct pass *pass, uint32_t item)
 {
     if (walk->team.size == 1 || walk->branch_depth != NO_INDEX ||
-        walk_in_trunk(walk, pass, pass->scene.records[item].head))
+        walk_in_shared_top(walk, pass, pass->scene.records[item].head))
         return true;
     return (walk->branches++ & (walk->team.size - 1)) == walk->team.rank;
 }
@@ -136,13 +137,13 @@ TRACE bool walk_takes(struct walk *walk, const struct pass *pass, uint32_t item)
 /* Finds a daughter to ask, going back up the tree if need be. False at the end of the walk. */
 TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct pass *pass)
 {
-    struct place *now = &walk->now;
+    struct cursor *now = &walk->now;
     while (now->item == NO_INDEX) {
         if (now->level.node < now->level.end_node) {
             mask met = no_lanes();
-            struct sweep sweep = sweep_of(now->level.ray);
+            struct inverse_ray inverse = inverse_ray_of(now->level.ray);
             do
-                now->item = next_leaf(&pass->scene, &now->level.node, now->level.end_node, &sweep,
+                now->item = next_leaf(&pass->scene, &now->level.node, now->level.end_node, &inverse,
                                       now->level.lo, now->level.hi, &met);
             while (now->item != NO_INDEX && !walk_takes(walk, pass, now->item));
             now->resume = pick(met, splat(-FAR), splat(FAR));
@@ -153,7 +154,7 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
             return false;
         if (walk->depth == walk->branch_depth)
             walk->branch_depth = NO_INDEX;
-        place_restore(now, &stack[--walk->depth]);
+        cursor_restore(now, &stack[--walk->depth]);
     }
     return true;
 }
@@ -162,17 +163,17 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
  * hit each daughter, so the longer the walk has been, the more lanes it allows: from two to four. */
 TRACE bool walk_is_scattered(const struct walk *walk)
 {
-    uint32_t looks = walk->asked / ASKED_BETWEEN_LOOKS, lanes = looks < 4 ? looks : 4;
-    return lanes >= 2 && walk->hits < walk->asked / TILE_PIXELS * walk->rays * lanes;
+    uint32_t polls = walk->tests / TESTS_BETWEEN_POLLS, lanes = polls < 4 ? polls : 4;
+    return lanes >= 2 && walk->hits < walk->tests / TILE_PIXELS * walk->rays * lanes;
 }
 
 /* A few lines of replicas can put more volumes on a ray than a walk would ever finish. To end it early, this
  * forgets what is left. */
-TRACE void walk_mind_halt(struct walk *walk, const struct pass *pass)
+TRACE void walk_poll_halt(struct walk *walk, const struct pass *pass)
 {
-    if (++walk->asked % ASKED_BETWEEN_LOOKS)
+    if (++walk->tests % TESTS_BETWEEN_POLLS)
         return;
-    if (walk->asked >= SCENE_MAX_CROSSINGS)
+    if (walk->tests >= SCENE_MAX_CROSSINGS)
         shared_write(pass->halt, HALT_OVERRUN);
     walk->gave_up = walk_is_scattered(walk);
     if (walk->gave_up || shared_read(pass->halt) != HALT_NONE) {
@@ -181,18 +182,18 @@ TRACE void walk_mind_halt(struct walk *walk, const struct pass *pass)
     }
 }
 
-/* The next crossing; walk->now.level is then its mother's. It may be empty, if rivals took it all or it is
- * faint. False when there is none left. */
+/* The next crossing; walk->now.level is then its mother's. It may be empty, if candidates took it all or it
+ * is thin. False when there is none left. */
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
-    struct place *now = &walk->now;
+    struct cursor *now = &walk->now;
     for (;;) {
-        walk_mind_halt(walk, pass);
+        walk_poll_halt(walk, pass);
         if (!walk_find_daughter(walk, stack, pass))
             return false;
         c->item = now->item;
         c->record = pass->scene.records[c->item].head;
-        c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].role] == TAG_HIDDEN;
+        c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].tag_index] == TAG_HIDDEN;
         c->opens = (c->record.traits & TRAIT_MOTHER) && !c->hidden;
         c->weight = c->hidden || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[c->record.material];
         now->item = NO_INDEX;
@@ -207,9 +208,9 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         if (hits)
             return true;
         c->opens = false;
-        if ((c->record.traits & RIVAL_TRAIT) && any_lane(c->shared > 0))
+        if ((c->record.traits & CANDIDATE_TRAIT) && any_lane(c->shared > 0))
             return true;
-        if (!TRACE_DOUBLE && (c->record.traits & TRAIT_FAINT))
+        if (!TRACE_DOUBLE && (c->record.traits & TRAIT_THIN))
             return true;
     }
 }
@@ -228,10 +229,11 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pa
     const struct scene_view *scene = &pass->scene;
     if (!c->opens)
         return;
-    struct place *now = &walk->now;
+    struct cursor *now = &walk->now;
+    TRACE_ASSERT(walk->depth < SCENE_MAX_DEPTH);
     if (now->item != NO_INDEX || now->level.node < now->level.end_node)
-        place_save(now, &stack[walk->depth++]);
-    if (walk->branch_depth == NO_INDEX && !walk_in_trunk(walk, pass, c->record))
+        cursor_save(now, &stack[walk->depth++]);
+    if (walk->branch_depth == NO_INDEX && !walk_in_shared_top(walk, pass, c->record))
         walk->branch_depth = walk->depth;
     uint32_t first_node = scene->records[c->item].first_node, end_node = scene->records[c->item].end_node;
     struct level level = {daughters_ray(scene, c),
@@ -248,10 +250,10 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pa
 
 /* How far the crossing's solid sticks out of its mother, before and after it. Where the packet's range ends
  * there is no telling. */
-TRACE struct stretch crossing_protrusion(const struct crossing *c, const struct level *level,
-                                         const struct packet *packet)
+TRACE struct interval crossing_protrusion(const struct crossing *c, const struct level *level,
+                                          const struct packet *packet)
 {
     real margin = 64 * ROUNDING * (vabs(level->offset) + vabs(level->lo) + vabs(level->hi));
-    return stretch_of(pick(level->offset + level->lo > packet->near + margin, c->early, splat(0)),
-                      pick(level->offset + level->hi < packet->far - margin, c->late, splat(0)));
+    return interval_of(pick(level->offset + level->lo > packet->near + margin, c->early, splat(0)),
+                       pick(level->offset + level->hi < packet->far - margin, c->late, splat(0)));
 }

@@ -21,7 +21,7 @@ bool handle_readiness(struct request *request, struct error *err)
     reply_json(request, MHD_HTTP_OK,
                json_pack("{s:s, s:s, s:o, s:o*, s:s}", "status", "ready", "backend", info->backend, "device",
                          json_text(info->device), "fallback",
-                         info->fallback ? json_text(info->fallback) : NULL, "version", XRAYD_VERSION));
+                         info->cpu_reason ? json_text(info->cpu_reason) : NULL, "version", XRAYD_VERSION));
     return true;
 }
 

@@ -96,7 +96,7 @@ struct image_result render(int backend, const struct image_job *job, void *pixel
     return result;
 }
 
-struct track rig_track(const struct rig *rig, struct ray ray)
+struct track rig_track(const struct rig *rig, struct test_ray ray)
 {
     struct error err = {0};
     struct track track = {0};
@@ -112,7 +112,7 @@ double rig_weight(const struct rig *rig, uint32_t volume)
     return rig->selection.weights[rig->model->volumes.items[volume].material];
 }
 
-double probed_sum(const struct rig *rig, struct ray ray)
+double probed_sum(const struct rig *rig, struct test_ray ray)
 {
     struct track track = rig_track(rig, ray);
     double sum = 0;
@@ -124,7 +124,7 @@ double probed_sum(const struct rig *rig, struct ray ray)
     return sum;
 }
 
-double rendered_sum(const struct rig *rig, int backend, struct ray ray)
+double rendered_sum(const struct rig *rig, int backend, struct test_ray ray)
 {
     struct image_job job = rig_job(rig, backend, parallel_camera(ray.origin, ray.direction, rig->reach, 1));
     job.camera.near = ray.near;
@@ -134,12 +134,12 @@ double rendered_sum(const struct rig *rig, int backend, struct ray ray)
     return pixel;
 }
 
-struct ray line_through(struct vec3 point, struct vec3 along)
+struct test_ray line_through(struct vec3 point, struct vec3 along)
 {
-    return (struct ray){point, vec3_unit(along), -INFINITY, INFINITY};
+    return (struct test_ray){point, vec3_unit(along), -INFINITY, INFINITY};
 }
 
-struct vec3 ray_point(struct ray ray, double t)
+struct vec3 ray_point(struct test_ray ray, double t)
 {
     return vec3_add(ray.origin, vec3_scale(ray.direction, t));
 }
@@ -179,7 +179,7 @@ struct camera angular_camera(enum projection projection, struct vec3 origin, uin
     return camera;
 }
 
-struct ray camera_ray(const struct camera *camera, double across, double down)
+struct test_ray camera_ray(const struct camera *camera, double across, double down)
 {
     const double *window = camera->window;
     double a = window[0] + across * (window[1] - window[0]) / camera->width;
@@ -187,19 +187,19 @@ struct ray camera_ray(const struct camera *camera, double across, double down)
     struct vec3 on_plane =
         vec3_add(camera->origin, vec3_add(vec3_scale(camera->u, a), vec3_scale(camera->v, b)));
     if (camera->projection == PROJECTION_PARALLEL)
-        return (struct ray){on_plane, camera->w, camera->near, camera->far};
+        return (struct test_ray){on_plane, camera->w, camera->near, camera->far};
     if (camera->projection == PROJECTION_CONE)
-        return (struct ray){camera->source, vec3_unit(vec3_sub(on_plane, camera->source)), camera->near,
-                            camera->far};
+        return (struct test_ray){camera->source, vec3_unit(vec3_sub(on_plane, camera->source)), camera->near,
+                                 camera->far};
     double phi = b * PI / 180;
     double theta = camera->projection == PROJECTION_ETA_PHI   ? 2 * atan(exp(-a))
                    : camera->projection == PROJECTION_COS_PHI ? acos(a)
                                                               : a * PI / 180;
     struct vec3 direction = {sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
-    return (struct ray){camera->origin, direction, camera->near, camera->far};
+    return (struct test_ray){camera->origin, direction, camera->near, camera->far};
 }
 
-struct ray pixel_ray(const struct camera *camera, uint32_t pixel)
+struct test_ray pixel_ray(const struct camera *camera, uint32_t pixel)
 {
     uint32_t row = pixel / camera->width, column = pixel % camera->width;
     return camera_ray(camera, column + 0.5, row + 0.5);

@@ -8,7 +8,7 @@
 
 enum { ON_CPU, ON_GPU, BACKENDS };
 
-struct ray {
+struct test_ray {
     struct vec3 origin, direction;
     double near, far;
 };
@@ -37,19 +37,19 @@ struct selection rig_selection(const struct rig *rig, int backend);
 struct image_job rig_job(const struct rig *rig, int backend, struct camera camera);
 struct image_result render(int backend, const struct image_job *job, void *pixels);
 /* The caller frees it. */
-struct track rig_track(const struct rig *rig, struct ray ray);
+struct track rig_track(const struct rig *rig, struct test_ray ray);
 /* What a volume's own material weighs in the rig's selection; 0 if it is hidden or NOWHERE. */
 double rig_weight(const struct rig *rig, uint32_t volume);
 /* A ray's sum, from its track, and as a back end's image of one pixel. */
-double probed_sum(const struct rig *rig, struct ray ray);
-double rendered_sum(const struct rig *rig, int backend, struct ray ray);
+double probed_sum(const struct rig *rig, struct test_ray ray);
+double rendered_sum(const struct rig *rig, int backend, struct test_ray ray);
 
-struct ray line_through(struct vec3 point, struct vec3 along);
-struct vec3 ray_point(struct ray ray, double t);
+struct test_ray line_through(struct vec3 point, struct vec3 along);
+struct vec3 ray_point(struct test_ray ray, double t);
 /* Square images. The parallel one covers `half` on each side of its origin. */
 struct camera parallel_camera(struct vec3 origin, struct vec3 along, double half, uint32_t size);
 struct camera cone_camera(struct vec3 source, double half, uint32_t size);
 struct camera angular_camera(enum projection projection, struct vec3 origin, uint32_t size);
 /* `across` and `down` are in pixels, from the top left corner. */
-struct ray camera_ray(const struct camera *camera, double across, double down);
-struct ray pixel_ray(const struct camera *camera, uint32_t pixel);
+struct test_ray camera_ray(const struct camera *camera, double across, double down);
+struct test_ray pixel_ray(const struct camera *camera, uint32_t pixel);

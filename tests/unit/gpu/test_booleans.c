@@ -63,7 +63,7 @@ START_TEST(random_boolean_matches_the_point_test)
     verify_all_round(&rig, _i, 40);
     rig.selection.volume = 0;
     for (int i = 0; i < 40; i++)
-        verify_chords(&rig, random_line(&random, rig.reach));
+        verify_spans(&rig, random_line(&random, rig.reach));
     rig_close(&rig);
 }
 END_TEST
@@ -171,7 +171,7 @@ START_TEST(every_tooth_of_a_comb_counts)
     verify_sum(&rig, line_through((struct vec3){0, 3, 4}, ALONG_X), TEETH);
     verify_sum(&rig, line_through((struct vec3){0}, ALONG_X), TEETH);
     verify_sum(&rig, line_through((struct vec3){0, 3, 4}, slant), TEETH * vec3_length(slant));
-    verify_sum(&rig, (struct ray){{0, 3, 4}, ALONG_X, 0.5, 100.25}, 49.75);
+    verify_sum(&rig, (struct test_ray){{0, 3, 4}, ALONG_X, 0.5, 100.25}, 49.75);
     verify_sum(&rig, line_through((struct vec3){100.5, 3, 0}, (struct vec3){0, 0, 1}), 40);
     verify_sum(&rig, line_through((struct vec3){101.5, 3, 0}, (struct vec3){0, 0, 1}), 0);
     rig_close(&rig);

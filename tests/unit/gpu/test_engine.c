@@ -112,14 +112,14 @@ START_TEST(hint_points_at_an_overlap_and_not_at_a_touch)
             continue;
         ck_assert(hint.volumes[0] + hint.volumes[1] == 1);
         ck_assert(fabs(hint.point.x + 5) <= 5 && fabs(hint.point.y) <= 20 && fabs(hint.point.z) <= 20);
-        struct ray ray = pixel_ray(&job.camera, hint.row * SIZE + hint.column);
+        struct test_ray ray = pixel_ray(&job.camera, hint.row * SIZE + hint.column);
         ck_assert_double_lt(vec3_length(vec3_cross(vec3_sub(hint.point, ray.origin), ray.direction)), 1e-3);
     }
     rig_close(&rig);
 }
 END_TEST
 
-struct patience {
+struct canceller {
     int calls, limit;
     double done;
     pthread_t thread;
@@ -127,11 +127,11 @@ struct patience {
 
 static bool proceed(void *context, double done)
 {
-    struct patience *patience = context;
-    ck_assert(pthread_equal(pthread_self(), patience->thread));
-    ck_assert(patience->done <= done && done < 1);
-    patience->done = done;
-    return ++patience->calls < patience->limit;
+    struct canceller *canceller = context;
+    ck_assert(pthread_equal(pthread_self(), canceller->thread));
+    ck_assert(canceller->done <= done && done < 1);
+    canceller->done = done;
+    return ++canceller->calls < canceller->limit;
 }
 
 /* Either job would take hours. */
@@ -142,10 +142,10 @@ START_TEST(huge_job_stops_when_cancelled)
     float *pixels = malloc(sizeof *pixels * HUGE * HUGE);
     for (int backend = 0; backend < backend_count(); backend++) {
         struct error err = {0};
-        struct patience patience = {.limit = 2, .thread = pthread_self()};
+        struct canceller canceller = {.limit = 2, .thread = pthread_self()};
         struct image_job image = rig_job(&rig, backend, oblique_camera(HUGE));
         image.samples = IMAGE_MAX_SAMPLES;
-        image.progress = (struct progress){proceed, &patience};
+        image.progress = (struct progress){proceed, &canceller};
         struct tally_job tally = {image.camera, image.selection, .bins = 100, .parts = MATERIALS,
                                   .progress = image.progress};
         struct image_result result;
@@ -153,7 +153,7 @@ START_TEST(huge_job_stops_when_cancelled)
         ck_assert(_i ? !engine_tally(backend_engine(backend), &tally, means, &result.timing, &err)
                      : !engine_image(backend_engine(backend), &image, pixels, &result, &err));
         ck_assert_int_eq(err.kind, ERROR_CANCELLED);
-        ck_assert_int_eq(patience.calls, 2);
+        ck_assert_int_eq(canceller.calls, 2);
         ck_assert(engine_alive(backend_engine(backend)));
     }
     verify_image(&rig, oblique_camera(9), MEASURE_SUM);
@@ -199,7 +199,7 @@ START_TEST(pixels_do_not_depend_on_the_threads)
 }
 END_TEST
 
-struct client {
+struct engine_client {
     pthread_t thread;
     struct engine *engine;
     struct image_job job;
@@ -209,7 +209,7 @@ struct client {
 
 static void *run_client(void *context)
 {
-    struct client *client = context;
+    struct engine_client *client = context;
     struct error err = {0};
     struct image_result result;
     client->ok = engine_image(client->engine, &client->job, client->pixels, &result, &err);
@@ -218,7 +218,7 @@ static void *run_client(void *context)
 
 START_TEST(jobs_at_once_get_their_own_pixels)
 {
-    static struct client clients[24];
+    static struct engine_client clients[24];
     static float alone[PIXELS];
     struct rig rigs[] = {open_tree(1), open_tree(2)};
     for (int backend = 0; backend < backend_count(); backend++) {
@@ -247,7 +247,7 @@ START_TEST(automatic_back_end_says_why_it_is_not_on_a_gpu)
     ck_assert_msg(engine, "%s", err.message);
     const struct engine_info *info = engine_info(engine);
     ck_assert_str_eq(info->backend, backend_engine(ON_GPU) ? "cuda" : "cpu");
-    ck_assert(!info->fallback == !!backend_engine(ON_GPU));
+    ck_assert(!info->cpu_reason == !!backend_engine(ON_GPU));
     engine_close(engine);
 
     ck_assert_ptr_null(engine_open(&(struct engine_options){.backend = BACKEND_CUDA, .device = 999}, &err));

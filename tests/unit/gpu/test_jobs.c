@@ -77,9 +77,9 @@ END_TEST
 
 START_TEST(each_measure_matches_the_probe)
 {
-    static const double faint[MATERIALS] = {0, 1e-3, 2e-3, 0, 4e-3, 5e-3, 6e-3, 7e-3};
+    static const double thin[MATERIALS] = {0, 1e-3, 2e-3, 0, 4e-3, 5e-3, 6e-3, 7e-3};
     struct rig rig = open_tree(_i);
-    rig.selection.weights = faint;
+    rig.selection.weights = thin;
     struct camera camera = oblique_camera(SIZE);
     verify_image(&rig, camera, MEASURE_TRANSMISSION);
     verify_image(&rig, camera, MEASURE_STEPS);
@@ -198,7 +198,7 @@ static uint32_t part_of(const struct rig *rig, const struct track *track, const 
 }
 
 /* No two rays of a bin share either coordinate. */
-static struct ray staggered_ray(const struct camera *camera, uint32_t pixel)
+static struct test_ray staggered_ray(const struct camera *camera, uint32_t pixel)
 {
     uint32_t row = pixel / camera->width, column = pixel % camera->width;
     const double golden = 0x9e3779b9p-32;

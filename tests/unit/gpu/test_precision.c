@@ -85,8 +85,8 @@ START_TEST(ray_in_a_shared_face_gets_one_side)
     add_volume(model, add_box(model, 8000, 8000, 8000), VACUUM, sides, 2);
     struct rig rig = rig_open(model, 8000, "%s in pose %d", pairs[_i / POSES].name, _i % POSES);
     for (int way = -1; way <= 1; way += 2) {
-        struct ray ray = line_through(affine_point(&pose, (struct vec3){20, 0, 0}),
-                                      affine_direction(&pose, (struct vec3){0, 0, way}));
+        struct test_ray ray = line_through(affine_point(&pose, (struct vec3){20, 0, 0}),
+                                           affine_direction(&pose, (struct vec3){0, 0, way}));
         verify_one_side(&rig, "probe", probed_sum(&rig, ray));
         for (int backend = 0; backend < backend_count(); backend++)
             verify_one_side(&rig, backend == ON_CPU ? "CPU" : "GPU", rendered_sum(&rig, backend, ray));
@@ -110,7 +110,7 @@ START_TEST(ray_in_a_flush_face_gets_one_side)
     }
     add_volume(model, add_box(model, 8000, 8000, 8000), VACUUM, sides, 2);
     struct rig rig = rig_open(model, 8000, "flush daughters in pose %d", _i);
-    struct ray ray = line_through(pose.shift, affine_direction(&pose, (struct vec3){0, 0, 1}));
+    struct test_ray ray = line_through(pose.shift, affine_direction(&pose, (struct vec3){0, 0, 1}));
     verify_one_side(&rig, "probe", probed_sum(&rig, ray));
     for (int backend = 0; backend < backend_count(); backend++)
         verify_one_side(&rig, backend == ON_CPU ? "CPU" : "GPU", rendered_sum(&rig, backend, ray));
@@ -161,7 +161,7 @@ START_TEST(thin_foil_far_away_keeps_its_thickness)
     for (int i = 0; i < 20; i++) {
         struct vec3 point = random_point(&random, (struct bounds){{-s / 2, -s / 2, 0}, {s / 2, s / 2, 0}});
         struct vec3 along = random_point(&random, (struct bounds){{-1, -1, 1}, {1, 1, 1}});
-        struct ray ray = line_through(affine_point(&pose, point), affine_direction(&pose, along));
+        struct test_ray ray = line_through(affine_point(&pose, point), affine_direction(&pose, along));
         ray.origin = ray_point(ray, -distance);
         verify_sum(&rig, ray, thickness * vec3_length(along));
     }

@@ -22,7 +22,7 @@ START_TEST(chord_matches_closed_form)
     struct random random = {_i};
     struct affine pose = random_pose(&random, 20);
     struct rig rig = open_specimen(specimen, pose);
-    struct ray rays[] = {
+    struct test_ray rays[] = {
         [SOLID] = line_through(specimen->through, specimen->along),
         [WORLD] =
             line_through(affine_point(&pose, specimen->through), affine_direction(&pose, specimen->along)),
@@ -65,7 +65,7 @@ START_TEST(specimen_matches_the_point_test)
     rig.selection.volume = SOLID;
     struct random random = {_i};
     for (int i = 0; i < 600; i++)
-        verify_chords(&rig, random_line(&random, rig.reach));
+        verify_spans(&rig, random_line(&random, rig.reach));
     rig_close(&rig);
 }
 END_TEST
@@ -87,7 +87,7 @@ START_TEST(random_solid_matches_the_point_test)
     verify_all_round(&rig, _i, 40);
     rig.selection.volume = SOLID;
     for (int i = 0; i < 100; i++)
-        verify_chords(&rig, random_line(&random, rig.reach));
+        verify_spans(&rig, random_line(&random, rig.reach));
 
     struct bounds own = scene_bounds(rig.scene, SOLID, NULL);
     struct bounds posed = scene_bounds(rig.scene, SOLID, &solid.to_mother);

@@ -5,17 +5,17 @@
 #include "tests/unit/gpu/generate.h"
 #include "tests/unit/suite.h"
 
-struct share {
+struct walk_total {
     int crossings;
     double sum;
 };
 
-static struct share walk_as(const struct pass *pass, const struct packet *packet, struct team team)
+static struct walk_total walk_as(const struct pass *pass, const struct packet *packet, struct team team)
 {
     struct walk walk = walk_start(pass, packet, false);
     walk.team = team;
     walk_stack stack;
-    struct share share = {0};
+    struct walk_total share = {0};
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         if (!walk_counts(&walk, pass, &c))
             continue;
@@ -29,9 +29,9 @@ static struct packet random_packet(const struct pass *pass, struct random *rando
 {
     struct packet packet;
     FOR_LANES (i) {
-        struct sightline line = {vec3_scale(random_direction(random), TREE_REACH / 3),
+        struct world_ray line = {vec3_scale(random_direction(random), TREE_REACH / 3),
                                  random_direction(random), -INFINITY, INFINITY};
-        sightline_prepare(&line, pass, true);
+        world_ray_prepare(&line, pass, true);
         packet_set(&packet, i, &line);
     }
     return packet;
@@ -45,19 +45,19 @@ START_TEST(members_count_each_crossing_once)
     struct selection selection = {
         .volume = scene_model(scene)->world, .within_r = INFINITY, .within_z = INFINITY};
     struct pass pass = selection_pass(scene, &selection);
-    uint32_t top_bulk = pass.scene.records[pass.top].head.bulk;
-    ck_assert_uint_le(pass.trunk_bulk, top_bulk);
+    uint32_t top_log_size = pass.scene.records[pass.top].head.log_size;
+    ck_assert_uint_le(pass.shared_log_size, top_log_size);
     uint32_t halt = HALT_NONE;
     pass.halt = &halt;
     struct random random = {_i};
     int last_members_crossings = 0;
     for (uint32_t round = 0; round < 400; round++) {
-        pass.trunk_bulk = round % (top_bulk + 1);
+        pass.shared_log_size = round % (top_log_size + 1);
         struct packet packet = random_packet(&pass, &random);
-        struct share alone = walk_as(&pass, &packet, team_of_one()), together = {0}, share = {0};
+        struct walk_total alone = walk_as(&pass, &packet, team_of_one()), together = {0}, share = {0};
         for (uint32_t rank = 0; rank < MAX_TEAM; rank++) {
             share = walk_as(&pass, &packet, (struct team){MAX_TEAM, rank});
-            together = (struct share){together.crossings + share.crossings, together.sum + share.sum};
+            together = (struct walk_total){together.crossings + share.crossings, together.sum + share.sum};
         }
         ck_assert_int_eq(together.crossings, alone.crossings);
         ck_assert_double_eq_tol(together.sum, alone.sum, 1e-6);

@@ -1,4 +1,4 @@
-/* Placements: who gets each stretch of a ray where volumes nest, overlap, stick out and touch. */
+/* Placements: who gets each interval of a ray where volumes nest, overlap, stick out and touch. */
 #include <string.h>
 
 #include "gpu/builder/built.h"
@@ -110,10 +110,10 @@ START_TEST(thousands_of_round_siblings_are_proved_apart)
         pieces[i] = placed(add_leaf(model, add_round_piece(model, _i, i, PIECES, 1), 1), AFFINE_IDENTITY);
     add_volume(model, add_box(model, 100, 100, 100), VACUUM, pieces, PIECES);
     struct rig rig = rig_open(model, 100, "round siblings, style %d", _i);
-    int with_rivals = 0;
+    int with_candidates = 0;
     for (int i = 0; i < PIECES; i++)
-        with_rivals += (rig.scene->tables.records.items[i].head.traits & TRAIT_RIVALS) != 0;
-    ck_assert_int_le(with_rivals, 2);
+        with_candidates += (rig.scene->tables.records.items[i].head.traits & TRAIT_CANDIDATES) != 0;
+    ck_assert_int_le(with_candidates, 2);
     verify_sum(&rig, line_through((struct vec3){0, 36, 0}, ALONG_X), 96);
     rig_close(&rig);
 }

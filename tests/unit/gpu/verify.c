@@ -20,7 +20,7 @@ void verify_close(const char *what, double got, double want, double tolerance)
         ck_abort_msg("%s: got %.9g for %.9g", what, got, want);
 }
 
-void verify_sum(const struct rig *rig, struct ray ray, double want)
+void verify_sum(const struct rig *rig, struct test_ray ray, double want)
 {
     verify_close(rig->name, probed_sum(rig, ray), want, 1e-5);
     for (int backend = 0; backend < backend_count(); backend++)
@@ -41,7 +41,8 @@ static bool is_near(const struct rig *rig, uint32_t volume, struct vec3 p)
 }
 
 /* Tries the points just inside both ends, and some between. */
-static void verify_stretch(const struct rig *rig, struct ray ray, double from, double to, uint32_t volume)
+static void verify_interval(const struct rig *rig, struct test_ray ray, double from, double to,
+                            uint32_t volume)
 {
     double middle = -vec3_dot(ray.origin, ray.direction), margin = 2 * PROBE_BLUR * rig->reach;
     double low = max_of(from, middle - 2 * rig->reach) + margin;
@@ -58,10 +59,10 @@ static void verify_stretch(const struct rig *rig, struct ray ray, double from, d
     }
 }
 
-void verify_chords(const struct rig *rig, struct ray line)
+void verify_spans(const struct rig *rig, struct test_ray line)
 {
     for (double from = -PROBE_FAR; from < PROBE_FAR;) {
-        struct chord chord =
+        struct probe_span chord =
             probe_solid(rig->scene, rig->selection.volume, line.origin, line.direction, from);
         bool empty = chord.enter == chord.leave;
         if (!(chord.resume > from &&
@@ -69,10 +70,10 @@ void verify_chords(const struct rig *rig, struct ray line)
             ck_abort_msg("%s: " RAY_FORMAT " gives %g, %g, %g after %g", rig->name, RAY_VALUES(line),
                          chord.enter, chord.leave, chord.resume, from);
         if (!empty) {
-            verify_stretch(rig, line, from, chord.enter, NOWHERE);
-            verify_stretch(rig, line, chord.enter, chord.leave, rig->selection.volume);
+            verify_interval(rig, line, from, chord.enter, NOWHERE);
+            verify_interval(rig, line, chord.enter, chord.leave, rig->selection.volume);
         }
-        verify_stretch(rig, line, empty ? from : chord.leave, chord.resume, NOWHERE);
+        verify_interval(rig, line, empty ? from : chord.leave, chord.resume, NOWHERE);
         from = chord.resume;
     }
 }
@@ -92,7 +93,7 @@ static bool path_leads_to(const struct rig *rig, const struct track *track, uint
     return volume == rig->selection.volume;
 }
 
-void verify_track(const struct rig *rig, struct ray ray)
+void verify_track(const struct rig *rig, struct test_ray ray)
 {
     struct track track = rig_track(rig, ray);
     double reached = ray.near;
@@ -105,15 +106,15 @@ void verify_track(const struct rig *rig, struct ray ray)
             !path_leads_to(rig, &track, segment.visit, segment.volume))
             ck_abort_msg("%s: " RAY_FORMAT " has a bad segment from %.17g to %.17g after %.17g", rig->name,
                          RAY_VALUES(ray), segment.from, segment.to, reached);
-        verify_stretch(rig, ray, reached, segment.from, NOWHERE);
-        verify_stretch(rig, ray, segment.from, segment.to, segment.volume);
+        verify_interval(rig, ray, reached, segment.from, NOWHERE);
+        verify_interval(rig, ray, segment.from, segment.to, segment.volume);
         reached = segment.to;
     }
-    verify_stretch(rig, ray, reached, ray.far, NOWHERE);
+    verify_interval(rig, ray, reached, ray.far, NOWHERE);
     track_free(&track);
 }
 
-static double probed_steps(const struct rig *rig, struct ray ray)
+static double probed_steps(const struct rig *rig, struct test_ray ray)
 {
     struct track track = rig_track(rig, ray);
     double steps = 0;
@@ -123,7 +124,7 @@ static double probed_steps(const struct rig *rig, struct ray ray)
     return steps;
 }
 
-static double expected(const struct rig *rig, struct ray ray, enum measure measure)
+static double expected(const struct rig *rig, struct test_ray ray, enum measure measure)
 {
     if (measure == MEASURE_POINT)
         return rig_weight(rig, volume_at(rig->model, &rig->selection, ray_point(ray, ray.near)));
@@ -133,13 +134,13 @@ static double expected(const struct rig *rig, struct ray ray, enum measure measu
 }
 
 /* Whether a pixel lies among the values of the rays around its own. */
-static bool is_plausible(const struct rig *rig, struct ray ray, enum measure measure, double pixel)
+static bool is_plausible(const struct rig *rig, struct test_ray ray, enum measure measure, double pixel)
 {
     struct random random = {1};
     double blur = IMAGE_BLUR * rig->reach, low = INFINITY, high = -INFINITY;
     double slack = measure == MEASURE_SUM ? blur * rig->selection.weights[MATERIALS - 1] : 0;
     for (int i = 0; i < 200; i++) {
-        struct ray near = ray;
+        struct test_ray near = ray;
         near.origin = vec3_add(ray.origin, vec3_scale(random_direction(&random), i % 4 ? blur : blur * 1e-5));
         double value = expected(rig, near, measure);
         low = min_of(low, value);
@@ -159,7 +160,7 @@ void verify_image(const struct rig *rig, struct camera camera, enum measure meas
         job.measure = measure;
         render(backend, &job, pixels);
         for (uint32_t i = 0; i < count; i++) {
-            struct ray ray = pixel_ray(&camera, i);
+            struct test_ray ray = pixel_ray(&camera, i);
             if (!is_plausible(rig, ray, measure, pixels[i]))
                 ck_abort_msg("%s on %s: projection %d, pixel %u, " RAY_FORMAT " is %.9g for %.9g", rig->name,
                              engine_info(backend_engine(backend))->backend, camera.projection, i,
@@ -175,7 +176,7 @@ static struct vec3 whole_numbers(struct random *random, double limit)
     return (struct vec3){round(p.x) + 0.0, round(p.y) + 0.0, round(p.z) + 0.0};
 }
 
-struct ray random_line(struct random *random, double reach)
+struct test_ray random_line(struct random *random, double reach)
 {
     struct vec3 point = random_point(random, cube_bounds(reach / 2)), along = random_direction(random);
     if (random_below(random, 2))

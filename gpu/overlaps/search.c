@@ -1,8 +1,8 @@
-#include "gpu/overlaps/hunt.h"
+#include "gpu/overlaps/search.h"
 
 #include "gpu/overlaps/edges.h"
 
-struct hunt {
+struct pair_search {
     struct pair *pair;
     struct random random;
     struct penetration deepest;
@@ -41,36 +41,36 @@ static struct bounds furthest_out(struct bounds inner, struct bounds outer)
 }
 
 /* False if the bounds alone show that the solids at most touch. */
-static bool find_regions(struct hunt *hunt)
+static bool find_regions(struct pair_search *search)
 {
-    const struct pair *pair = hunt->pair;
+    const struct pair *pair = search->pair;
     const struct model *model = scene_model(pair->scene);
     struct bounds first_seen = scene_bounds(pair->scene, pair->volumes[0], &pair->to_second);
     if (pair->protrusion) {
         struct bounds out = furthest_out(first_seen, pair->bounds[1]);
         bool sticks_out = thickness(out) > pair->thinnest;
-        hunt->regions[0] = pair->bounds[0];
-        hunt->regions[1] = sticks_out ? out : BOUNDS_EMPTY;
+        search->regions[0] = pair->bounds[0];
+        search->regions[1] = sticks_out ? out : BOUNDS_EMPTY;
         return sticks_out ||
                model->shapes.items[model->volumes.items[pair->volumes[1]].shape].kind != SHAPE_BOX;
     }
-    hunt->regions[1] = bounds_intersection(first_seen, pair->bounds[1]);
-    if (thickness(hunt->regions[1]) <= pair->thinnest)
+    search->regions[1] = bounds_intersection(first_seen, pair->bounds[1]);
+    if (thickness(search->regions[1]) <= pair->thinnest)
         return false;
-    hunt->regions[0] =
+    search->regions[0] =
         bounds_intersection(pair->bounds[0], scene_bounds(pair->scene, pair->volumes[1], &pair->from_second));
-    return thickness(hunt->regions[0]) > pair->thinnest;
+    return thickness(search->regions[0]) > pair->thinnest;
 }
 
-/* Notes the line's longest shared stretch, or else its narrowest gap. True if that is the narrowest yet. */
-static bool shoot(struct hunt *hunt, struct vec3 p, struct vec3 d)
+/* Notes the line's longest shared interval, or else its narrowest gap. True if that is the narrowest yet. */
+static bool shoot(struct pair_search *search, struct vec3 p, struct vec3 d)
 {
-    struct pair *pair = hunt->pair;
+    struct pair *pair = search->pair;
     if (!pair_trace(pair, p, d))
         return false;
     double shared = -INFINITY, middle = 0;
-    for (size_t i = 0, k = 0; i < pair->stretches[0].count && k < pair->stretches[1].count;) {
-        struct stretch a = pair->stretches[0].items[i], b = pair->stretches[1].items[k];
+    for (size_t i = 0, k = 0; i < pair->intervals[0].count && k < pair->intervals[1].count;) {
+        struct pair_interval a = pair->intervals[0].items[i], b = pair->intervals[1].items[k];
         double from = max_of(a.from, b.from), to = min_of(a.to, b.to);
         if (to - from > shared) {
             shared = to - from;
@@ -80,80 +80,82 @@ static bool shoot(struct hunt *hunt, struct vec3 p, struct vec3 d)
     }
     p = point_along(p, d, middle);
     if (shared > pair->thinnest)
-        hunt->found |= depth_try(pair, p, d, &hunt->deepest);
-    if (-shared >= hunt->gap)
+        search->found |= depth_try(pair, p, d, &search->deepest);
+    if (-shared >= search->gap)
         return false;
-    hunt->gap = -shared;
-    hunt->point = p;
-    hunt->direction = d;
+    search->gap = -shared;
+    search->point = p;
+    search->direction = d;
     return true;
 }
 
 /* The line is given in the frame of the solid `side`. */
-static void shoot_from(struct hunt *hunt, unsigned side, struct vec3 p, struct vec3 d)
+static void shoot_from(struct pair_search *search, unsigned side, struct vec3 p, struct vec3 d)
 {
-    const struct affine *back = &hunt->pair->from_second;
-    shoot(hunt, side ? affine_point(back, p) : p, side ? affine_direction(back, d) : d);
+    const struct affine *back = &search->pair->from_second;
+    shoot(search, side ? affine_point(back, p) : p, side ? affine_direction(back, d) : d);
 }
 
-static void shoot_through_region(struct hunt *hunt, unsigned number)
+static void shoot_through_region(struct pair_search *search, unsigned number)
 {
-    unsigned side = thickness(hunt->regions[1]) > 0 ? number % 2 : 0, kind = number / 2 % 6;
-    struct vec3 p = random_point(&hunt->random, hunt->regions[side]);
-    struct vec3 d = kind < 3 ? AFFINE_IDENTITY.row[kind] : random_direction(&hunt->random);
+    unsigned side = thickness(search->regions[1]) > 0 ? number % 2 : 0, kind = number / 2 % 6;
+    struct vec3 p = random_point(&search->random, search->regions[side]);
+    struct vec3 d = kind < 3 ? AFFINE_IDENTITY.row[kind] : random_direction(&search->random);
     /* Along the region's longer sides, a line meets more of it. */
     if (kind == 3) {
-        struct vec3 half = bounds_half(hunt->regions[side]);
+        struct vec3 half = bounds_half(search->regions[side]);
         d = vec3_unit((struct vec3){d.x * half.x, d.y * half.y, d.z * half.z});
     }
-    shoot_from(hunt, side, p, d);
+    shoot_from(search, side, p, d);
 }
 
 /* A mother's edges are no use: they point outwards. */
-static void shoot_along_edge(struct hunt *hunt, unsigned number)
+static void shoot_along_edge(struct pair_search *search, unsigned number)
 {
-    const struct pair *pair = hunt->pair;
+    const struct pair *pair = search->pair;
     const struct model *model = scene_model(pair->scene);
     unsigned sides = pair->protrusion ? 1 : 2, side = number % sides;
     struct vec3 ends[2];
-    if (edge_line(model, model->volumes.items[pair->volumes[side]].shape, number / sides, &hunt->random,
-                  ends))
-        shoot_from(hunt, side, ends[0], vec3_unit(vec3_sub(ends[1], ends[0])));
+    if (edges_line(model, model->volumes.items[pair->volumes[side]].shape, number / sides, &search->random,
+                   ends))
+        shoot_from(search, side, ends[0], vec3_unit(vec3_sub(ends[1], ends[0])));
     else
-        shoot_through_region(hunt, number);
+        shoot_through_region(search, number);
 }
 
 /* Curved surfaces may meet in a patch too small to hit by chance, but the gap narrows towards it. */
-static void follow_gap(struct hunt *hunt, unsigned tries)
+static void follow_gap(struct pair_search *search, unsigned tries)
 {
-    double step = vec3_length(bounds_half(hunt->regions[0])) / 4;
+    double step = vec3_length(bounds_half(search->regions[0])) / 4;
     struct vec3 move = {0};
     bool gained = false;
-    for (unsigned i = 0, misses = 0; i < tries && !hunt->found && hunt->gap > hunt->pair->tolerance; i++) {
+    for (unsigned i = 0, misses = 0; i < tries && !search->found && search->gap > search->pair->tolerance;
+         i++) {
         /* Keep on while it gains, then try the opposite way, and then another. */
         if (!gained)
             move = misses % 2 ? vec3_scale(move, -1)
-                              : vec3_unit(vec3_cross(hunt->direction, random_direction(&hunt->random)));
-        gained = shoot(hunt, point_along(hunt->point, move, step), hunt->direction);
+                              : vec3_unit(vec3_cross(search->direction, random_direction(&search->random)));
+        gained = shoot(search, point_along(search->point, move, step), search->direction);
         misses = gained ? 0 : misses + 1;
         step *= gained ? 1.2 : 0.8;
     }
 }
 
-bool hunt_overlap(struct pair *pair, unsigned samples, uint64_t seed, struct penetration *deepest)
+bool search_pair(struct pair *pair, unsigned samples, uint64_t seed, struct penetration *deepest)
 {
-    struct hunt hunt = {.pair = pair, .random = {seed}, .deepest.depth = pair->tolerance, .gap = INFINITY};
-    if (!find_regions(&hunt))
+    struct pair_search search = {
+        .pair = pair, .random = {seed}, .deepest.depth = pair->tolerance, .gap = INFINITY};
+    if (!find_regions(&search))
         return false;
     unsigned along_edges = 3 * samples / 8;
     for (unsigned i = along_edges; i < samples; i++)
-        shoot_through_region(&hunt, i);
+        shoot_through_region(&search, i);
     for (unsigned i = 0; i < along_edges; i++)
-        shoot_along_edge(&hunt, i);
-    if (isfinite(hunt.gap))
-        follow_gap(&hunt, samples / 2);
-    if (hunt.found)
-        depth_climb(pair, &hunt.deepest);
-    *deepest = hunt.deepest;
-    return hunt.found;
+        shoot_along_edge(&search, i);
+    if (isfinite(search.gap))
+        follow_gap(&search, samples / 2);
+    if (search.found)
+        depth_climb(pair, &search.deepest);
+    *deepest = search.deepest;
+    return search.found;
 }

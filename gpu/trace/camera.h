@@ -4,7 +4,7 @@
 #include "gpu/trace/pass.h"
 
 /* p + t d for near <= t <= far, with d of unit length. */
-struct sightline {
+struct world_ray {
     struct vec3 p, d;
     double near, far;
 };
@@ -28,12 +28,12 @@ HOST_DEVICE struct vec3 outward_direction(enum projection projection, double a, 
 }
 
 /* `across` and `down` are shares of the window, from its top left corner. */
-HOST_DEVICE struct sightline sightline_of(const struct camera *camera, double across, double down)
+HOST_DEVICE struct world_ray camera_ray_at(const struct camera *camera, double across, double down)
 {
     double a = camera->window[0] + across * (camera->window[1] - camera->window[0]);
     double b = camera->window[3] - down * (camera->window[3] - camera->window[2]);
-    struct sightline line = {camera->origin, camera->w, camera->near, camera->far};
-    if (camera->projection > PROJECTION_CONE) {
+    struct world_ray line = {camera->origin, camera->w, camera->near, camera->far};
+    if (projection_is_outward(camera->projection)) {
         line.d = outward_direction(camera->projection, a, b);
         return line;
     }
@@ -46,57 +46,58 @@ HOST_DEVICE struct sightline sightline_of(const struct camera *camera, double ac
 }
 
 /* One of the samples x samples rays of a pixel. */
-HOST_DEVICE struct sightline sightline_of_sample(const struct pass *pass, uint32_t column, uint32_t row,
-                                                 uint32_t sample)
+HOST_DEVICE struct world_ray camera_sample_ray(const struct pass *pass, uint32_t column, uint32_t row,
+                                               uint32_t sample)
 {
-    uint32_t n = pass->samples, down = sample / n;
-    return sightline_of(&pass->camera, (column * n + sample % n + 0.5) / (pass->camera.width * n),
-                        (row * n + down + 0.5) / (pass->camera.height * n));
+    uint32_t n = pass->source.samples, down = sample / n;
+    return camera_ray_at(&pass->source.camera,
+                         (column * n + sample % n + 0.5) / (pass->source.camera.width * n),
+                         (row * n + down + 0.5) / (pass->source.camera.height * n));
 }
 
 /* Moves a ray sideways, in no special direction, by far more than double precision's rounding and far less
  * than anything in a detector. A ray that lay in a face is then on one side of it for every volume. */
-HOST_DEVICE void sightline_nudge(struct sightline *line, double distance)
+HOST_DEVICE void world_ray_nudge(struct world_ray *line, double distance)
 {
     struct vec3 skew = {0.5377 * distance, 0.3188 * distance, 0.7805 * distance};
     line->p = vec3_add(line->p, vec3_cross(line->d, skew));
 }
 
-HOST_DEVICE void sightline_limit(struct sightline *line, double middle, double half)
+HOST_DEVICE void world_ray_limit(struct world_ray *line, double middle, double half)
 {
     line->near = max_of(line->near, middle - half);
     line->far = min_of(line->far, middle + half);
 }
 
 /* Cuts the range down to a cylinder about the z axis. */
-HOST_DEVICE void sightline_within(struct sightline *line, double radius, double half_z)
+HOST_DEVICE void world_ray_within(struct world_ray *line, double radius, double half_z)
 {
     struct vec3 p = line->p, d = line->d;
     if (half_z < INFINITY && d.z != 0)
-        sightline_limit(line, -p.z / d.z, half_z / fabs(d.z));
+        world_ray_limit(line, -p.z / d.z, half_z / fabs(d.z));
     else if (fabs(p.z) > half_z)
-        sightline_limit(line, 0, -1);
+        world_ray_limit(line, 0, -1);
     if (radius == INFINITY)
         return;
     double rate = d.x * d.x + d.y * d.y, closest = rate > 0 ? -(p.x * d.x + p.y * d.y) / rate : 0;
     double x = p.x + closest * d.x, y = p.y + closest * d.y, room = radius * radius - x * x - y * y;
     if (room < 0)
-        sightline_limit(line, 0, -1);
+        world_ray_limit(line, 0, -1);
     else if (rate > 0)
-        sightline_limit(line, closest, sqrt(room / rate));
+        world_ray_limit(line, closest, sqrt(room / rate));
 }
 
 /* Starts the ray beside the volume and bounds its range. Returns the old t of the new p. */
-HOST_DEVICE double sightline_prepare(struct sightline *line, const struct pass *pass, bool nudged)
+HOST_DEVICE double world_ray_prepare(struct world_ray *line, const struct pass *pass, bool nudged)
 {
     double shift = vec3_dot(vec3_sub(pass->middle, line->p), line->d);
     line->p = vec3_add(line->p, vec3_scale(line->d, shift));
     line->near -= shift;
     line->far -= shift;
     if (nudged)
-        sightline_nudge(line, pass->nudge);
-    sightline_within(line, pass->within_r, pass->within_z);
-    sightline_limit(line, 0, pass->radius);
+        world_ray_nudge(line, pass->nudge);
+    world_ray_within(line, pass->within_r, pass->within_z);
+    world_ray_limit(line, 0, pass->radius);
     struct vec3 aside = vec3_sub(line->p, pass->middle);
     if (!(line->near < line->far && vec3_dot(aside, aside) < pass->radius * pass->radius)) {
         line->p = pass->middle;

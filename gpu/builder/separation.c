@@ -1,18 +1,18 @@
-#include "gpu/builder/gap.h"
+#include "gpu/builder/separation.h"
 
 enum { MAX_STEPS = 1500 }; /* for one pair; what is unproven by then is left to the tracer */
 
 static const struct vec3 AXES[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-struct search {
+struct separation {
     const struct tables *tables;
     double enough;
     int steps_left;
 };
 
-/* A part, and the map to the frame of the other solid. */
-struct side {
-    const struct part *part;
+/* A node, and the map to the frame of the other solid. */
+struct placed_node {
+    const struct csg_node *node;
     const struct affine *to_other;
 };
 
@@ -23,9 +23,9 @@ struct mapped_hull {
     bool rigid;
 };
 
-static struct side side_with(struct side side, const struct part *part)
+static struct placed_node side_with(struct placed_node side, const struct csg_node *node)
 {
-    return (struct side){part, side.to_other};
+    return (struct placed_node){node, side.to_other};
 }
 
 static struct vec3 plane_normal(const struct tables *tables, uint32_t quad)
@@ -35,12 +35,12 @@ static struct vec3 plane_normal(const struct tables *tables, uint32_t quad)
 }
 
 /* b's hull in the frame of a's own primitive or hull. */
-static struct mapped_hull hull_seen_from(const struct part *a, struct side b)
+static struct mapped_hull hull_seen_from(const struct csg_node *a, struct placed_node b)
 {
-    struct mapped_hull seen = {b.part->hull, affine_compose(b.to_other, &b.part->stance->to_solid),
-                               b.part->stance->rigid};
-    if (a->stance->frame != NO_INDEX) {
-        struct affine from_solid = affine_inverse(&a->stance->to_solid);
+    struct mapped_hull seen = {b.node->hull, affine_compose(b.to_other, &b.node->transform->to_solid),
+                               b.node->transform->rigid};
+    if (a->transform->frame != NO_INDEX) {
+        struct affine from_solid = affine_inverse(&a->transform->to_solid);
         seen.map = affine_compose(&from_solid, &seen.map);
     }
     return seen;
@@ -118,7 +118,8 @@ static double overlap_by_round_faces(const struct hull *a, const struct mapped_h
     return min_of(beyond_cone(&level, a->z, a->inner), overlap_along(a, b, outwards));
 }
 
-static double overlap_by_faces(const struct search *search, const struct hull *a, const struct mapped_hull *b)
+static double overlap_by_faces(const struct separation *search, const struct hull *a,
+                               const struct mapped_hull *b)
 {
     double best = INFINITY;
     for (uint32_t i = 0; i < a->plane_count && best > search->enough; i++)
@@ -133,17 +134,17 @@ static double overlap_by_faces(const struct search *search, const struct hull *a
     return best;
 }
 
-static double overlap_of_hulls(const struct search *search, struct side a, struct side b)
+static double overlap_of_hulls(const struct separation *search, struct placed_node a, struct placed_node b)
 {
-    if (!a.part->stance->rigid && !b.part->stance->rigid)
+    if (!a.node->transform->rigid && !b.node->transform->rigid)
         return INFINITY;
     double best = INFINITY;
-    struct side pair[] = {a, b, a};
+    struct placed_node pair[] = {a, b, a};
     for (int i = 0; i < 2 && best > search->enough; i++) {
-        if (!pair[i].part->stance->rigid)
+        if (!pair[i].node->transform->rigid)
             continue;
-        const struct hull *own = pair[i].part->hull;
-        struct mapped_hull other = hull_seen_from(pair[i].part, pair[i + 1]);
+        const struct hull *own = pair[i].node->hull;
+        struct mapped_hull other = hull_seen_from(pair[i].node, pair[i + 1]);
         best = min_of(best, overlap_by_faces(search, own, &other));
         for (int edges = 0; i == 1 && edges < 9 && best > search->enough; edges++) {
             struct vec3 across = vec3_cross(AXES[edges / 3], affine_direction(&other.map, AXES[edges % 3]));
@@ -155,16 +156,16 @@ static double overlap_of_hulls(const struct search *search, struct side a, struc
     return best;
 }
 
-static double overlap_of_boxes(struct side a, struct side b)
+static double overlap_of_boxes(struct placed_node a, struct placed_node b)
 {
     double best = INFINITY;
     for (int i = 0; i < 3; i++) {
         struct vec3 row = b.to_other->row[i];
         double shift = vec3_axis(b.to_other->shift, i);
-        double high = shift + bounds_support(b.part->bounds, row),
-               low = shift - bounds_support(b.part->bounds, vec3_scale(row, -1));
+        double high = shift + bounds_support(b.node->bounds, row),
+               low = shift - bounds_support(b.node->bounds, vec3_scale(row, -1));
         best = min_of(
-            best, min_of(vec3_axis(a.part->bounds.max, i) - low, high - vec3_axis(a.part->bounds.min, i)));
+            best, min_of(vec3_axis(a.node->bounds.max, i) - low, high - vec3_axis(a.node->bounds.min, i)));
     }
     return best;
 }
@@ -179,9 +180,9 @@ static double beyond_planes(const struct tables *tables, uint32_t first, uint32_
 }
 
 /* How far a hull reaches out of a primitive, if that is convex and of a common kind. */
-static double beyond_primitive(const struct search *search, struct op op, const struct mapped_hull *b)
+static double beyond_primitive(const struct separation *search, struct op op, const struct mapped_hull *b)
 {
-    if (op.code > OP_CONE)
+    if (!op_is_simple(op.code) && op.code != OP_PLANES && op.code != OP_CONE)
         return INFINITY;
     const struct quad64 *q = &search->tables->quads.items[op.at];
     if (op.code == OP_PLANES)
@@ -202,37 +203,38 @@ static double beyond_primitive(const struct search *search, struct op op, const 
     return max_of(worst, beyond_cone(b, z, radii));
 }
 
-static double overlap_of(struct search *search, struct side a, struct side b);
+static double overlap_of(struct separation *search, struct placed_node a, struct placed_node b);
 
 /* How far b, which has a hull, reaches out of a hole. */
-static double beyond_hole(struct search *search, struct side hole, struct side b)
+static double beyond_hole(struct separation *search, struct placed_node hole, struct placed_node b)
 {
     if (--search->steps_left < 0)
         return INFINITY;
-    if (hole.part->kind == PART_PRIMITIVE) {
-        struct mapped_hull seen = hull_seen_from(hole.part, b);
-        return hole.part->stance->rigid ? beyond_primitive(search, hole.part->op, &seen) : INFINITY;
+    if (hole.node->kind == CSG_PRIMITIVE) {
+        struct mapped_hull seen = hull_seen_from(hole.node, b);
+        return hole.node->transform->rigid ? beyond_primitive(search, hole.node->op, &seen) : INFINITY;
     }
-    bool any_will_do = hole.part->kind == PART_UNION;
+    bool any_will_do = hole.node->kind == CSG_UNION;
     double result = any_will_do ? INFINITY : -INFINITY;
-    for (const struct part *child = hole.part->first; child && result != (any_will_do ? -INFINITY : INFINITY);
-         child = child->next) {
+    for (const struct csg_node *child = hole.node->first;
+         child && result != (any_will_do ? -INFINITY : INFINITY); child = child->next) {
         double own = (child->negative ? overlap_of : beyond_hole)(search, side_with(hole, child), b);
         result = any_will_do ? min_of(result, own) : max_of(result, own);
     }
     return result;
 }
 
-/* By a's operands: b must be clear of all of a union's, but of only one of a meet's, or inside a hole. */
-static double overlap_by_operands(struct search *search, struct side a, struct side b)
+/* By a's operands: b must be clear of all of a union's, but of only one of an intersection's, or inside a
+ * hole. */
+static double overlap_by_operands(struct separation *search, struct placed_node a, struct placed_node b)
 {
-    bool is_union = a.part->kind == PART_UNION;
+    bool is_union = a.node->kind == CSG_UNION;
     double result = is_union ? -INFINITY : INFINITY;
-    for (const struct part *child = a.part->first; child; child = child->next) {
+    for (const struct csg_node *child = a.node->first; child; child = child->next) {
         if (is_union ? result == INFINITY : result <= search->enough)
             break;
         double own = INFINITY;
-        if (child->negative && b.part->hull)
+        if (child->negative && b.node->hull)
             own = beyond_hole(search, side_with(a, child), b);
         else if (!child->negative)
             own = overlap_of(search, side_with(a, child), b);
@@ -241,45 +243,46 @@ static double overlap_by_operands(struct search *search, struct side a, struct s
     return result;
 }
 
-static double overlap_of(struct search *search, struct side a, struct side b)
+static double overlap_of(struct separation *search, struct placed_node a, struct placed_node b)
 {
-    if (--search->steps_left < 0 || !part_is_bounded(a.part) || !part_is_bounded(b.part))
+    if (--search->steps_left < 0 || !csg_is_bounded(a.node) || !csg_is_bounded(b.node))
         return INFINITY;
     double best = min_of(overlap_of_boxes(a, b), overlap_of_boxes(b, a));
     if (best <= search->enough)
         return best;
-    if (a.part->hull && b.part->hull)
+    if (a.node->hull && b.node->hull)
         best = min_of(best, overlap_of_hulls(search, a, b));
     /* A hole is tried against a hull, so the side without one is taken apart first. */
-    if (best > search->enough && a.part->first && (b.part->hull || !a.part->hull))
+    if (best > search->enough && a.node->first && (b.node->hull || !a.node->hull))
         best = min_of(best, overlap_by_operands(search, a, b));
-    if (best > search->enough && b.part->first &&
-        (a.part->hull || (!b.part->hull && b.part->kind == PART_MEET && a.part->kind == PART_MEET)))
+    if (best > search->enough && b.node->first &&
+        (a.node->hull ||
+         (!b.node->hull && b.node->kind == CSG_INTERSECTION && a.node->kind == CSG_INTERSECTION)))
         best = min_of(best, overlap_by_operands(search, b, a));
     return best;
 }
 
-double overlap_bound(const struct tables *tables, const struct part *a, const struct part *b,
-                     const struct affine *b_to_a, double enough)
+double separation_overlap_bound(const struct tables *tables, const struct csg_node *a,
+                                const struct csg_node *b, const struct affine *b_to_a, double enough)
 {
-    struct search search = {tables, enough, MAX_STEPS};
+    struct separation search = {tables, enough, MAX_STEPS};
     struct affine a_to_b = affine_inverse(b_to_a);
-    return overlap_of(&search, (struct side){a, &a_to_b}, (struct side){b, b_to_a});
+    return overlap_of(&search, (struct placed_node){a, &a_to_b}, (struct placed_node){b, b_to_a});
 }
 
 /* A daughter whose extent is only bounded is known to reach no less far than its near side. */
-static double protrusion_along(const struct part *daughter, bool tight, const struct affine *to_mother,
-                               const struct part *mother, struct vec3 direction)
+static double protrusion_along(const struct csg_node *daughter, bool tight, const struct affine *to_mother,
+                               const struct csg_node *mother, struct vec3 direction)
 {
     struct vec3 own = affine_transposed(to_mother, direction);
-    double reach = tight ? part_support(daughter, own) : -part_support(daughter, vec3_scale(own, -1));
-    return reach + vec3_dot(to_mother->shift, direction) - part_support(mother, direction);
+    double reach = tight ? csg_support(daughter, own) : -csg_support(daughter, vec3_scale(own, -1));
+    return reach + vec3_dot(to_mother->shift, direction) - csg_support(mother, direction);
 }
 
-double protrusion_bound(const struct tables *tables, const struct part *daughter,
-                        const struct affine *to_mother, const struct part *mother)
+double separation_protrusion_bound(const struct tables *tables, const struct csg_node *daughter,
+                                   const struct affine *to_mother, const struct csg_node *mother)
 {
-    bool tight = part_is_tight(daughter);
+    bool tight = csg_is_tight(daughter);
     struct vec3 outwards = affine_point(to_mother, bounds_centre(daughter->bounds));
     outwards.z = 0;
     double worst = protrusion_along(daughter, tight, to_mother, mother, vec3_unit(outwards));
