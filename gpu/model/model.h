@@ -1,6 +1,7 @@
-/* A detector as a reader hands it to the scene builder: materials, shapes, volumes and placements.
- * Lengths are mm and angles radians. The reader has checked every shape against the conditions given
- * here, and every number is finite and below MODEL_MAX_LENGTH. Pointers lead into the model's arena. */
+/* A detector as builder.h makes it of any file, ready to become a scene: materials, shapes, volumes and
+ * placements. Lengths are mm and angles radians. Every shape keeps the conditions given here (promises.h
+ * checks them), and every number is finite and below MODEL_MAX_LENGTH. Pointers lead into the model's arena.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -83,7 +84,7 @@ enum shape_kind {
     SHAPE_UNION, /* also multiUnion; with one operand, scaledSolid and reflectedSolid */
     SHAPE_SUBTRACTION,
     SHAPE_INTERSECTION,
-    SHAPE_ENVELOPE, /* of one assembly: the box about its daughters, which the builder finds */
+    SHAPE_ENVELOPE, /* of one assembly: the box about its daughters, which the scene finds */
 };
 
 struct shape {

@@ -1,8 +1,8 @@
 /* Any bytes as an upload. Whatever loads must keep the model's promises, build, and render. */
 #include <string.h>
 
+#include "gpu/model/promises.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/gdml/promises.h"
 
 /* Larger models are slow under the sanitizers by their size alone. */
 enum { MAX_RENDERED_RECORDS = 3000 };
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct model *model = subject_read(data, size);
     if (!model)
         return 0;
-    const char *broken = broken_promise(model);
+    const char *broken = model_broken_promise(model);
     require(!broken, broken);
     struct geometry geometry;
     if (model->placements.count + model->shapes.count > MAX_RENDERED_RECORDS) {

@@ -4,6 +4,7 @@
 #include "server/formats/gdml/reader.h"
 
 /* NULL if the reading stopped. */
-struct scope *document_read_main(struct reader *reader);
+struct gdml_scope *gdml_document_read_main(struct gdml_reader *reader);
 /* Reads the module that a <file> names, unless it has been read. NULL if the reader has failed. */
-struct scope *document_read_module(struct reader *reader, const struct element *element, const char *path);
+struct gdml_scope *gdml_document_read_module(struct gdml_reader *reader, const struct xml_element *element,
+                                             const char *path);

@@ -6,16 +6,16 @@ enum { MODULE_FREE_GROWTH = 256 << 10 };
 
 static const char *const predefined[] = {"lt", "gt", "amp", "apos", "quot"};
 
-struct entity {
-    struct definition definition;
+struct xml_entity {
+    struct model_definition definition;
     const char *text; /* only if it uses other entities */
     bool checked;     /* all that it uses are declared */
 };
 
 static bool undeclared(struct xml_stream *stream, const char *name, size_t length)
 {
-    return stop(
-        stream->reader, ERROR_GEOMETRY, xml_source(stream),
+    return model_stop(
+        stream->reader->builder, ERROR_GEOMETRY, gdml_xml_source(stream),
         "the entity \"%.*s\" is not declared; if another file declares it, upload an archive with both",
         length < 160 ? (int)length : 160, name);
 }
@@ -37,7 +37,7 @@ static bool check_uses(struct xml_stream *stream, const char *at, const char *en
         if (!at)
             break;
         size_t length = (size_t)(at - name);
-        struct entity *entity = names_get_span(&stream->entities, name, length);
+        struct xml_entity *entity = model_names_get_span(&stream->entities, name, length);
         if (!entity && !is_predefined(name, length))
             return undeclared(stream, name, length);
         if (!entity || !entity->text || entity->checked)
@@ -49,7 +49,7 @@ static bool check_uses(struct xml_stream *stream, const char *at, const char *en
     return true;
 }
 
-void entities_check_tag(struct xml_stream *stream)
+void gdml_entities_check_tag(struct xml_stream *stream)
 {
     const struct xml_input *input = stream->input;
     XML_Index index = XML_GetCurrentByteIndex(input->parser);
@@ -60,14 +60,14 @@ void entities_check_tag(struct xml_stream *stream)
 
 static void remember(struct xml_stream *stream, const char *name, const char *nested_text, size_t length)
 {
-    struct reader *reader = stream->reader;
-    struct entity entity = {.definition.name = keep_string(reader, name)};
-    char *text = nested_text ? keep(reader, NULL, length + 1, 1) : NULL;
+    struct gdml_reader *reader = stream->reader;
+    struct xml_entity entity = {.definition.name = model_keep_string(reader->builder, name)};
+    char *text = nested_text ? model_keep(reader->builder, NULL, length + 1, 1) : NULL;
     if (text)
         entity.text = memcpy(text, nested_text, length);
-    struct entity *kept = keep(reader, &entity, 1, sizeof entity);
-    if (!reader->stopped)
-        allocated(reader, names_put(&stream->entities, &kept->definition));
+    struct xml_entity *kept = model_keep(reader->builder, &entity, 1, sizeof entity);
+    if (!reader->builder->stopped)
+        model_allocated(reader->builder, model_names_put(&stream->entities, &kept->definition));
 }
 
 static void XMLCALL on_declaration(void *context, const char *name, int is_parameter, const char *value,
@@ -79,14 +79,14 @@ static void XMLCALL on_declaration(void *context, const char *name, int is_param
     bool nested = value && memchr(value, is_parameter ? '%' : '&', (size_t)length);
     stream->may_skip_entities |= is_parameter;
     if (++stream->declarations > GDML_MAX_ENTITIES)
-        stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream), "more than the limit of %d entities",
-             GDML_MAX_ENTITIES);
+        model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "more than the limit of %d entities", GDML_MAX_ENTITIES);
     else if (nested && ++stream->nested_declarations > GDML_MAX_NESTED_ENTITIES)
-        stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
-             "more than the limit of %d entities that use other entities", GDML_MAX_NESTED_ENTITIES);
+        model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "more than the limit of %d entities that use other entities", GDML_MAX_NESTED_ENTITIES);
     else if (!is_parameter)
         remember(stream, name, nested ? value : NULL, (size_t)length);
-    xml_check(stream);
+    gdml_xml_check(stream);
 }
 
 static void XMLCALL on_doctype(void *context, const char *name, const char *system_id, const char *public_id,
@@ -100,7 +100,7 @@ static void XMLCALL on_skipped(void *context, const char *name, int is_parameter
 {
     (void)is_parameter;
     undeclared(context, name, strlen(name));
-    xml_check(context);
+    gdml_xml_check(context);
 }
 
 /* A default would be copied into every such element, which no limit on the text would see. */
@@ -110,13 +110,13 @@ static void XMLCALL on_attribute_list(void *context, const char *element, const 
     (void)type, (void)is_required;
     struct xml_stream *stream = context;
     if (default_value)
-        stop(stream->reader, ERROR_GEOMETRY, xml_source(stream),
-             "<!ATTLIST %.60s %.60s>: a default value is not supported; write it in the elements", element,
-             attribute);
+        model_stop(stream->reader->builder, ERROR_GEOMETRY, gdml_xml_source(stream),
+                   "<!ATTLIST %.60s %.60s>: a default value is not supported; write it in the elements",
+                   element, attribute);
     else if (++stream->attribute_declarations > GDML_MAX_DECLARED_ATTRIBUTES)
-        stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
-             "the DTD declares more than the limit of %d attributes", GDML_MAX_DECLARED_ATTRIBUTES);
-    xml_check(stream);
+        model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "the DTD declares more than the limit of %d attributes", GDML_MAX_DECLARED_ATTRIBUTES);
+    gdml_xml_check(stream);
 }
 
 static int XMLCALL on_include(XML_Parser parser, const char *context, const char *base, const char *system_id,
@@ -124,21 +124,21 @@ static int XMLCALL on_include(XML_Parser parser, const char *context, const char
 {
     (void)public_id;
     struct xml_stream *stream = XML_GetUserData(parser);
-    struct reader *reader = stream->reader;
+    struct gdml_reader *reader = stream->reader;
     struct error err;
     const struct upload_file *file = upload_include(reader->upload, INCLUDE_ENTITY, base, system_id, &err);
     /* Without a context it is a part of the DTD, which matters only if one of its entities is used. */
     if (!file && !context)
-        warn_about(reader, WARNING_IGNORED, system_id, xml_source(stream),
-                   "the DTD \"%.200s\" is not in the upload and is not read", system_id);
+        model_warn_about(reader->builder, WARNING_IGNORED, system_id, gdml_xml_source(stream),
+                         "the DTD \"%.200s\" is not in the upload and is not read", system_id);
     else if (!file)
-        stop(reader, err.kind, xml_source(stream), "%s", err.message);
+        model_stop(reader->builder, err.kind, gdml_xml_source(stream), "%s", err.message);
     else
-        xml_parse_file(stream, XML_ExternalEntityParserCreate(parser, context, "UTF-8"), file);
-    return reader->stopped ? XML_STATUS_ERROR : XML_STATUS_OK;
+        gdml_xml_parse_file(stream, XML_ExternalEntityParserCreate(parser, context, "UTF-8"), file);
+    return reader->builder->stopped ? XML_STATUS_ERROR : XML_STATUS_OK;
 }
 
-void entities_install(struct xml_stream *stream)
+void gdml_entities_install(struct xml_stream *stream)
 {
     XML_SetParamEntityParsing(stream->root, XML_PARAM_ENTITY_PARSING_ALWAYS);
     XML_SetEntityDeclHandler(stream->root, on_declaration);
@@ -149,15 +149,15 @@ void entities_install(struct xml_stream *stream)
     XML_SetBillionLaughsAttackProtectionMaximumAmplification(stream->root, 1);
 }
 
-bool entities_allow(struct xml_stream *stream, const struct upload_file *file)
+bool gdml_entities_allow(struct xml_stream *stream, const struct upload_file *file)
 {
-    struct reader *reader = stream->reader;
+    struct gdml_reader *reader = stream->reader;
     size_t uploaded = upload_unpacked_size(reader->upload);
     size_t allowed = GDML_MAX_GROWTH * uploaded + MIB(GDML_FREE_GROWTH_MIB);
     reader->included_bytes += file->size;
     if (reader->included_bytes > allowed)
-        return stop(reader, ERROR_TOO_LARGE, xml_source(stream),
-                    "includes grow the text past the limit of %d times its size", GDML_MAX_GROWTH);
+        return model_stop(reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                          "includes grow the text past the limit of %d times its size", GDML_MAX_GROWTH);
     /* Each module has a parser of its own, and they must not each get the whole allowance. */
     stream->text_bytes += file->size;
     size_t share = GDML_MAX_GROWTH * stream->text_bytes + MODULE_FREE_GROWTH;

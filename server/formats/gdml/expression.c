@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,19 +10,19 @@
 #include "gpu/base/nearest.h"
 #include "server/formats/gdml/limits.h"
 
-enum { EXACT_DIGITS = 19, HUGE_EXPONENT = 100000, MAX_INDEX = 1000000000 };
+enum { MAX_INDEX = 1000000000 };
 
 /* After a failure the rest of the text is taken as empty, so that every level returns. */
-struct parser {
-    struct expression *expression;
+struct expression_parser {
+    struct gdml_expression *expression;
     const char *text, *at;
     int depth;
     bool failed;
 };
 
-enum level { LEVEL_OR, LEVEL_AND, LEVEL_EQUALITY, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_POWER };
+enum precedence { LEVEL_OR, LEVEL_AND, LEVEL_EQUALITY, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_POWER };
 
-enum operation {
+enum infix_operation {
     OR,
     AND,
     EQUAL,
@@ -42,8 +41,8 @@ enum operation {
 /* A spelling comes before any that it starts with. */
 static const struct infix {
     const char *spelling;
-    enum level level;
-    enum operation operation;
+    enum precedence level;
+    enum infix_operation operation;
 } infixes[] = {
     {"+", LEVEL_SUM, ADD},         {"-", LEVEL_SUM, SUBTRACT},
     {"**", LEVEL_POWER, RAISE},    {"*", LEVEL_PRODUCT, MULTIPLY},
@@ -81,50 +80,19 @@ static bool starts_number(const char *at)
     return is_digit(at[0]) || (at[0] == '.' && is_digit(at[1]));
 }
 
-static const char *scan_exponent(const char *at, long *exponent)
-{
-    if (*at != 'e' && *at != 'E')
-        return at;
-    const char *digit = at + 1 + (at[1] == '-' || at[1] == '+');
-    if (!is_digit(*digit))
-        return at;
-    long magnitude = 0;
-    for (; is_digit(*digit); digit++)
-        if (magnitude < HUGE_EXPONENT)
-            magnitude = 10 * magnitude + (*digit - '0');
-    *exponent += at[1] == '-' ? -magnitude : magnitude;
-    return digit;
-}
-
-/* Exporters write 17 digits, where strtod() is slow. Up to 19 are exact in a long double, as are the powers
- * here, so that one division gives the nearest double, or very rarely its neighbour. */
+/* The text starts a number. Only decimals are read: "0x1" is a 0, and then a name. */
 static const char *scan_number(const char *text, double *value)
 {
-    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
-                                         1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
-                                         1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-    uint64_t mantissa = 0;
-    long digits = 0, exponent = 0;
-    const char *at = text;
-    for (bool in_fraction = false; is_digit(*at) || (*at == '.' && !in_fraction); at++) {
-        if (*at == '.') {
-            in_fraction = true;
-            continue;
-        }
-        if (digits < EXACT_DIGITS)
-            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-        digits += mantissa != 0;
-        exponent -= in_fraction;
+    if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X')) {
+        *value = 0;
+        return text + 1;
     }
-    at = scan_exponent(at, &exponent);
-    if (digits > EXACT_DIGITS || labs(exponent) >= (long)COUNT(powers))
-        *value = strtod(text, NULL);
-    else
-        *value = (double)(exponent < 0 ? mantissa / powers[-exponent] : mantissa * powers[exponent]);
-    return at;
+    char *end;
+    *value = strtod(text, &end);
+    return end;
 }
 
-bool expression_plain(const char *text, double *value)
+bool gdml_expression_plain(const char *text, double *value)
 {
     const char *digits = text + (*text == '-' || *text == '+');
     if (!starts_number(digits) || *scan_number(digits, value) != '\0')
@@ -134,7 +102,8 @@ bool expression_plain(const char *text, double *value)
     return isfinite(*value);
 }
 
-__attribute__((format(printf, 2, 3))) static double refuse(struct parser *parser, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static double refuse(struct expression_parser *parser,
+                                                           const char *format, ...)
 {
     if (!parser->failed) {
         va_list arguments;
@@ -147,21 +116,21 @@ __attribute__((format(printf, 2, 3))) static double refuse(struct parser *parser
     return 0;
 }
 
-static char peek(struct parser *parser)
+static char peek(struct expression_parser *parser)
 {
     while (*parser->at == ' ' || (*parser->at >= '\t' && *parser->at <= '\r'))
         parser->at++;
     return *parser->at;
 }
 
-static bool accept(struct parser *parser, char wanted)
+static bool accept(struct expression_parser *parser, char wanted)
 {
     bool found = peek(parser) == wanted;
     parser->at += found;
     return found;
 }
 
-static double refuse_next(struct parser *parser, const char *wanted)
+static double refuse_next(struct expression_parser *parser, const char *wanted)
 {
     char next = peek(parser);
     const char *at = parser->at;
@@ -175,7 +144,7 @@ static double refuse_next(struct parser *parser, const char *wanted)
     return refuse(parser, "\"%.20s\" stands where %s should", at, wanted);
 }
 
-static double apply(struct parser *parser, enum operation operation, double a, double b)
+static double apply(struct expression_parser *parser, enum infix_operation operation, double a, double b)
 {
     switch (operation) {
     case OR:
@@ -208,7 +177,7 @@ static double apply(struct parser *parser, enum operation operation, double a, d
     return b != 0 ? a / b : refuse(parser, "it divides by 0");
 }
 
-static const struct infix *next_infix(struct parser *parser)
+static const struct infix *next_infix(struct expression_parser *parser)
 {
     char next = peek(parser);
     for (size_t i = 0; next && i < COUNT(infixes); i++) {
@@ -219,7 +188,7 @@ static const struct infix *next_infix(struct parser *parser)
     return NULL;
 }
 
-static const struct function *find_function(struct parser *parser, const char *name, size_t length)
+static const struct function *find_function(struct expression_parser *parser, const char *name, size_t length)
 {
     for (size_t i = 0; i < COUNT(functions); i++)
         if (strncmp(functions[i].name, name, length) == 0 && functions[i].name[length] == '\0')
@@ -233,9 +202,9 @@ static const struct function *find_function(struct parser *parser, const char *n
     return NULL;
 }
 
-static double look_up(struct parser *parser, const char *name, size_t length)
+static double look_up(struct expression_parser *parser, const char *name, size_t length)
 {
-    struct expression *expression = parser->expression;
+    struct gdml_expression *expression = parser->expression;
     double value = 0;
     if (parser->failed || expression->find(expression->context, name, length, &value))
         return value;
@@ -244,9 +213,9 @@ static double look_up(struct parser *parser, const char *name, size_t length)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): parse() bounds the depth. */
-static double parse(struct parser *parser, int loosest);
+static double parse(struct expression_parser *parser, int loosest);
 
-static double parse_call(struct parser *parser, const struct function *function)
+static double parse_call(struct expression_parser *parser, const struct function *function)
 {
     if (!function)
         return 0;
@@ -263,7 +232,7 @@ static double parse_call(struct parser *parser, const struct function *function)
 }
 
 /* Reads the indices after a "[" and appends them to the `length` bytes of a name. Returns its new length. */
-static size_t append_indices(struct parser *parser, char *name, size_t length, size_t size)
+static size_t append_indices(struct expression_parser *parser, char *name, size_t length, size_t size)
 {
     do {
         double index = parse(parser, LEVEL_OR);
@@ -277,7 +246,7 @@ static size_t append_indices(struct parser *parser, char *name, size_t length, s
     return length;
 }
 
-static double parse_entry(struct parser *parser, const char *matrix, size_t length)
+static double parse_entry(struct expression_parser *parser, const char *matrix, size_t length)
 {
     char name[EXPRESSION_NAME_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)length, matrix);
@@ -286,7 +255,7 @@ static double parse_entry(struct parser *parser, const char *matrix, size_t leng
                                 : refuse(parser, "a matrix's name is too long");
 }
 
-static double parse_operand(struct parser *parser)
+static double parse_operand(struct expression_parser *parser)
 {
     if (accept(parser, '-'))
         return -parse(parser, LEVEL_POWER);
@@ -312,8 +281,9 @@ static double parse_operand(struct parser *parser)
     return accept(parser, '[') ? parse_entry(parser, name, length) : look_up(parser, name, length);
 }
 
-/* An operand, and what follows it by operators of level `loosest` or tighter, grouped leftwards. */
-static double parse(struct parser *parser, int loosest)
+/* Precedence climbing: an operand, and what follows it by operators of level `loosest` or tighter, grouped
+ * leftwards. */
+static double parse(struct expression_parser *parser, int loosest)
 {
     if (parser->depth > GDML_MAX_EXPRESSION_DEPTH) {
         parser->expression->too_deep = !parser->failed;
@@ -333,25 +303,25 @@ static double parse(struct parser *parser, int loosest)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static struct parser start(struct expression *expression, const char *text)
+static struct expression_parser start(struct gdml_expression *expression, const char *text)
 {
     expression->why[0] = expression->unknown[0] = '\0';
     expression->too_deep = false;
-    return (struct parser){.expression = expression, .text = text, .at = text};
+    return (struct expression_parser){.expression = expression, .text = text, .at = text};
 }
 
-bool expression_evaluate(struct expression *expression, const char *text, double *value)
+bool gdml_expression_evaluate(struct gdml_expression *expression, const char *text, double *value)
 {
-    struct parser parser = start(expression, text);
+    struct expression_parser parser = start(expression, text);
     *value = peek(&parser) ? parse(&parser, LEVEL_OR) : 0;
     if (peek(&parser))
         refuse_next(&parser, "an operator");
     return !parser.failed;
 }
 
-bool expression_expand(struct expression *expression, const char *name, char *expanded, size_t size)
+bool gdml_expression_expand(struct gdml_expression *expression, const char *name, char *expanded, size_t size)
 {
-    struct parser parser = start(expression, name);
+    struct expression_parser parser = start(expression, name);
     size_t length = 0;
     while (*parser.at && length < size) {
         char next = *parser.at++;

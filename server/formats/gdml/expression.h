@@ -6,7 +6,7 @@
 
 enum { EXPRESSION_NAME_BYTES = 256 };
 
-struct expression {
+struct gdml_expression {
     /* Gives the value of a name, which is not ended by a 0. False if it has none. */
     bool (*find)(void *context, const char *name, size_t length, double *value);
     void *context;
@@ -17,8 +17,9 @@ struct expression {
 };
 
 /* A blank text is 0. The value, and every step on the way to it, is finite. */
-bool expression_evaluate(struct expression *expression, const char *text, double *value);
+bool gdml_expression_evaluate(struct gdml_expression *expression, const char *text, double *value);
 /* Writes the name with each "[i,j]" as "_(i-1)_(j-1)". */
-bool expression_expand(struct expression *expression, const char *name, char *expanded, size_t size);
+bool gdml_expression_expand(struct gdml_expression *expression, const char *name, char *expanded,
+                            size_t size);
 /* The quick way for a text that is only a number, with or without a sign. False for any other. */
-bool expression_plain(const char *text, double *value);
+bool gdml_expression_plain(const char *text, double *value);

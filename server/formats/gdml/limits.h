@@ -1,5 +1,8 @@
-/* What the reader refuses, so that its time and memory stay bounded. docs/gdml.md states each. */
+/* What the GDML reader refuses, beyond the model's limits, so that its time and memory stay bounded.
+ * docs/gdml.md states each. */
 #pragma once
+
+#include "gpu/model/limits.h"
 
 enum {
     GDML_MAX_ELEMENT_DEPTH = 128,
@@ -24,18 +27,4 @@ enum {
     GDML_MAX_LOOP_NAMES = 2000000, /* that they define */
     GDML_MAX_LOOP_MIB = 512,       /* of tags and attributes that they repeat */
     GDML_MAX_NUMBERS = 1 << 22,    /* constants, variables and matrix entries of one file */
-    GDML_MAX_KEPT_MIB = 2048,      /* of names, definitions and mesh vertices */
-    GDML_MAX_SOLIDS = 1 << 21,
-    GDML_MAX_BOOLEAN_DEPTH = 100000,
-    GDML_MAX_POLYGON_POINTS = 1 << 16,
-    GDML_MAX_TRIANGLES = 1 << 24, /* of one mesh */
-    GDML_MAX_STEPS = 500000000,   /* of checking polygons, and of writing out cells and assemblies */
-    GDML_MAX_CONSTITUENTS = 256,  /* of one material */
-    GDML_MAX_NESTING = 128,       /* of volumes and assemblies together */
-    GDML_MAX_FAULTS = 100000,
-    GDML_MAX_WARNINGS = 12, /* subjects of one kind; one more warning counts the rest */
 };
-
-#define GDML_MAX_EXPANDED 1e11 /* placements under one volume, fully expanded */
-
-#define MIB(count) ((size_t)(count) << 20)

@@ -15,107 +15,110 @@ static const struct {
     [LOOP_MIB] = {GDML_MAX_LOOP_MIB, "MiB of text"},
 };
 
-struct turns {
-    struct number *variable;
+struct loop_range {
+    struct gdml_constant *variable;
     double first, step, count;
 };
 
 /* What one turn repeats. A loop inside counts its own body when it runs.
  * NOLINTNEXTLINE(misc-no-recursion): at most GDML_MAX_ELEMENT_DEPTH deep */
-static void add_body(struct element *parent, double costs[LOOP_COSTS])
+static void add_body(struct xml_element *parent, double costs[LOOP_COSTS])
 {
-    for (struct element *child = parent->first_child; child; child = child->next) {
+    for (struct xml_element *child = parent->first_child; child; child = child->next) {
         costs[LOOP_MIB] += (double)(ELEMENT_COST + child->bytes) / (double)MIB(1);
-        if (has_tag(child, "physvol") || has_tag(child, "parameters"))
+        if (gdml_has_tag(child, "physvol") || gdml_has_tag(child, "parameters"))
             costs[LOOP_PLACEMENTS]++;
-        else if (has_tag(child, "matrix"))
+        else if (gdml_has_tag(child, "matrix"))
             costs[LOOP_NAMES] += (double)child->bytes / 2;
-        else if (has_tag(parent, "loop") || has_tag(parent, "define"))
-            costs[LOOP_NAMES] += has_value(child, "name");
-        if (!has_tag(child, "loop"))
+        else if (gdml_has_tag(parent, "loop") || gdml_has_tag(parent, "define"))
+            costs[LOOP_NAMES] += gdml_has_value(child, "name");
+        if (!gdml_has_tag(child, "loop"))
             add_body(child, costs);
     }
 }
 
-static struct number *find_variable(struct reader *reader, struct element *loop)
+static struct gdml_constant *find_variable(struct gdml_reader *reader, struct xml_element *loop)
 {
     struct name_buffer buffer;
-    const char *name = name_of(reader, loop, "for", &buffer);
-    struct number *variable = name ? names_get(&reader->scope->numbers, name) : NULL;
+    const char *name = gdml_name(reader, loop, "for", &buffer);
+    struct gdml_constant *variable = name ? model_names_get(&reader->scope->numbers, name) : NULL;
     if (!name || (variable && variable->is_variable))
         return variable;
     if (variable) {
-        fail(reader, loop, "\"%.160s\" is a constant; a loop needs a <variable>", name);
+        gdml_fail(reader, loop, "\"%.160s\" is a constant; a loop needs a <variable>", name);
         return NULL;
     }
-    if (!has_value(loop, "from")) {
-        fail_unknown(reader, loop, &reader->scope->numbers, name, "the variable \"%.160s\" is not defined",
-                     name);
+    if (!gdml_has_value(loop, "from")) {
+        gdml_fail_unknown(reader, loop, &reader->scope->numbers, name,
+                          "the variable \"%.160s\" is not defined", name);
         return NULL;
     }
-    warn_about(reader, WARNING_NOT_GEANT4, name, loop->source,
-               "the loop's variable \"%.160s\" is not defined, which Geant4 refuses; the loop defines it",
-               name);
-    variable = define_number(reader, name, loop->source, 0);
+    model_warn_about(
+        reader->builder, WARNING_NOT_GEANT4, name, loop->source,
+        "the loop's variable \"%.160s\" is not defined, which Geant4 refuses; the loop defines it", name);
+    variable = gdml_define_number(reader, name, loop->source, 0);
     if (variable)
         variable->is_variable = true;
     return variable;
 }
 
-static bool read_turns(struct reader *reader, struct element *loop, struct turns *turns)
+static bool read_turns(struct gdml_reader *reader, struct xml_element *loop, struct loop_range *turns)
 {
     turns->variable = find_variable(reader, loop);
-    if (!turns->variable || !inherit(reader, &turns->variable->definition))
+    if (!turns->variable || !model_inherit_fault(reader->builder, &turns->variable->definition))
         return false;
-    turns->first = has_value(loop, "from") ? integer_of(reader, loop, "from") : turns->variable->value;
-    double last = integer_of(reader, loop, "to");
-    turns->step = has_value(loop, "step") ? integer_of(reader, loop, "step") : 1;
-    if (failed(reader))
+    turns->first = gdml_has_value(loop, "from") ? gdml_integer(reader, loop, "from") : turns->variable->value;
+    double last = gdml_integer(reader, loop, "to");
+    turns->step = gdml_has_value(loop, "step") ? gdml_integer(reader, loop, "step") : 1;
+    if (gdml_failed(reader))
         return false;
     if (turns->first != round(turns->first))
-        return fail(reader, loop, "the variable starts at %g, which is not a whole number", turns->first);
+        return gdml_fail(reader, loop, "the variable starts at %g, which is not a whole number",
+                         turns->first);
     if (turns->step == 0 || (last - turns->first) * turns->step < 0)
-        return fail(reader, loop, "a step of %.10g never gets from %.10g to %.10g", turns->step, turns->first,
-                    last);
-    if (!has_value(loop, "step"))
-        warn(reader, WARNING_ASSUMED, loop, "there is no step, which Geant4 refuses; it is taken as 1");
+        return gdml_fail(reader, loop, "a step of %.10g never gets from %.10g to %.10g", turns->step,
+                         turns->first, last);
+    if (!gdml_has_value(loop, "step"))
+        gdml_warn(reader, WARNING_ASSUMED, loop, "there is no step, which Geant4 refuses; it is taken as 1");
     if (last < turns->first)
-        warn(reader, WARNING_IGNORED, loop, "a descending loop runs no times, as in Geant4");
+        gdml_warn(reader, WARNING_IGNORED, loop, "a descending loop runs no times, as in Geant4");
     turns->count = last < turns->first ? 0 : floor((last - turns->first) / turns->step) + 1;
-    warn_unused_attributes(reader, loop);
+    gdml_warn_unused_attributes(reader, loop);
     return true;
 }
 
 /* Judges by what the loops around will make of this one, so that a refusal comes before the work. */
-static bool within_limits(struct reader *reader, struct element *loop, double count)
+static bool within_limits(struct gdml_reader *reader, struct xml_element *loop, double count)
 {
     if (reader->all_loop_depth == GDML_MAX_LOOP_DEPTH)
-        return stop(reader, ERROR_TOO_LARGE, loop->source, "<loop>: loops nest deeper than the limit of %d",
-                    GDML_MAX_LOOP_DEPTH);
+        return model_stop(reader->builder, ERROR_TOO_LARGE, loop->source,
+                          "<loop>: loops nest deeper than the limit of %d", GDML_MAX_LOOP_DEPTH);
     double costs[LOOP_COSTS] = {[LOOP_TURNS] = 1};
     if (count > 0)
         add_body(loop, costs);
     for (size_t i = 0; i < LOOP_COSTS; i++) {
         reader->loop_costs[i] += count * costs[i];
         if (max_of(reader->loop_costs[i], reader->outer_turns * count * costs[i]) > limits[i].most)
-            return stop(reader, ERROR_TOO_LARGE, loop->source,
-                        "<loop>: loops make more than the limit of %d %s", limits[i].most, limits[i].what);
+            return model_stop(reader->builder, ERROR_TOO_LARGE, loop->source,
+                              "<loop>: loops make more than the limit of %d %s", limits[i].most,
+                              limits[i].what);
     }
     return true;
 }
 
-void loop_run(struct reader *reader, struct element *loop, visit_element *visit, void *context)
+void gdml_loop_run(struct gdml_reader *reader, struct xml_element *loop, gdml_visit *visit, void *context)
 {
-    struct turns turns = {0};
+    struct loop_range turns = {0};
     if (!read_turns(reader, loop, &turns) || !within_limits(reader, loop, turns.count))
         return;
     double outer_turns = reader->outer_turns;
     reader->outer_turns *= turns.count;
     reader->loop_depth++;
     reader->all_loop_depth++;
-    for (long turn = 0; turn < (long)turns.count && !failed(reader); turn++) {
+    for (long turn = 0; turn < (long)turns.count && !gdml_failed(reader); turn++) {
         turns.variable->value = turns.first + (double)turn * turns.step;
-        for (struct element *child = loop->first_child; child && !failed(reader); child = child->next)
+        for (struct xml_element *child = loop->first_child; child && !gdml_failed(reader);
+             child = child->next)
             visit(reader, child, context);
     }
     reader->loop_depth--;
@@ -123,32 +126,32 @@ void loop_run(struct reader *reader, struct element *loop, visit_element *visit,
     reader->outer_turns = outer_turns;
 }
 
-void loop_warn_of_place(struct reader *reader, const struct element *loop, const char *where)
+void gdml_loop_warn_of_place(struct gdml_reader *reader, const struct xml_element *loop, const char *where)
 {
-    warn_about(reader, WARNING_NOT_GEANT4, where, loop->source,
-               "a <loop> inside <%.60s> is run here; Geant4 drops or refuses it", where);
+    model_warn_about(reader->builder, WARNING_NOT_GEANT4, where, loop->source,
+                     "a <loop> inside <%.60s> is run here; Geant4 drops or refuses it", where);
 }
 
 struct child_visit {
-    const struct element *parent;
-    visit_element *visit;
+    const struct xml_element *parent;
+    gdml_visit *visit;
     void *context;
 };
 
-static void visit_child(struct reader *reader, struct element *child, void *context)
+static void visit_child(struct gdml_reader *reader, struct xml_element *child, void *context)
 {
     const struct child_visit *walk = context;
-    if (!has_tag(child, "loop")) {
+    if (!gdml_has_tag(child, "loop")) {
         walk->visit(reader, child, walk->context);
         return;
     }
-    loop_warn_of_place(reader, child, walk->parent->tag);
-    loop_run(reader, child, visit_child, context);
+    gdml_loop_warn_of_place(reader, child, walk->parent->tag);
+    gdml_loop_run(reader, child, visit_child, context);
 }
 
-void each_child(struct reader *reader, struct element *parent, visit_element *visit, void *context)
+void gdml_each_child(struct gdml_reader *reader, struct xml_element *parent, gdml_visit *visit, void *context)
 {
     struct child_visit walk = {parent, visit, context};
-    for (struct element *child = parent->first_child; child && !failed(reader); child = child->next)
+    for (struct xml_element *child = parent->first_child; child && !gdml_failed(reader); child = child->next)
         visit_child(reader, child, &walk);
 }

@@ -1,46 +1,38 @@
 /* The <solids> section. */
 #pragma once
 
+#include "gpu/model/primitives.h"
 #include "server/formats/gdml/attributes.h"
-#include "server/formats/gdml/shapes.h"
 
-struct solid {
-    struct definition definition;
-    uint32_t shape;
-};
-
-void solids_read(struct reader *reader, struct element *element);
+void gdml_solids_read(struct gdml_reader *reader, struct xml_element *element);
 /* The solid's definition, for a reader that gets its parts one by one. NULL if it has no name. */
-struct solid *solid_begin(struct reader *reader, struct element *element);
-void solid_end(struct reader *reader, struct solid *solid, struct shape *shape);
+struct model_solid *gdml_solid_begin(struct gdml_reader *reader, struct xml_element *element);
+void gdml_solid_end(struct gdml_reader *reader, struct model_solid *solid, struct shape *shape);
 /* A paramvol's <TYPE_dimensions>, as a shape that lasts for the reading. NULL for any other element, or a
  * fault. */
-const struct shape *dimensions_read(struct reader *reader, struct element *element);
+const struct shape *gdml_dimensions_read(struct gdml_reader *reader, struct xml_element *element);
 /* Whether a paramvol can change a solid of this type. */
-bool takes_dimensions(const struct shape *shape);
+bool gdml_takes_dimensions(const struct shape *shape);
 
-/* Makes the shape empty, with a warning, unless `thickness` is more than THIN. Returns whether it is. */
-bool has_thickness(struct reader *reader, const struct element *element, struct shape *shape,
-                   double thickness);
-/* Makes the shape a polycone of these rising planes, or else empty. */
-void set_planes(struct reader *reader, const struct element *element, struct shape *shape,
-                const struct zplane *planes, size_t count);
 /* Checks that the inner radius is not the greater, and returns it within the outer. */
-double inner_radius_of(struct reader *reader, struct element *element, const char *attribute, double outer);
+double gdml_inner_radius(struct gdml_reader *reader, struct xml_element *element, const char *attribute,
+                         double outer);
 /* The tangent of an angle that must be less than a right one. */
-double tangent_of(struct reader *reader, struct element *element, const char *attribute);
+double gdml_tangent(struct gdml_reader *reader, struct xml_element *element, const char *attribute);
 
 /* Each fills the kind and dimensions of a zeroed shape, or leaves a fault. */
-typedef void read_shape(struct reader *reader, struct element *element, struct shape *shape);
+typedef void gdml_shape_reader(struct gdml_reader *reader, struct xml_element *element, struct shape *shape);
 
 /* solids_flat.c */
-read_shape read_box, read_trd, read_para, read_trap, read_arb8, read_tet, read_twisted_box, read_twisted_trd,
-    read_twisted_trap;
+gdml_shape_reader gdml_read_box, gdml_read_trd, gdml_read_para, gdml_read_trap, gdml_read_arb8, gdml_read_tet,
+    gdml_read_twisted_box, gdml_read_twisted_trd, gdml_read_twisted_trap;
 /* solids_round.c */
-read_shape read_tube, read_tube_dimensions, read_cone, read_cut_tube, read_orb, read_sphere, read_torus,
-    read_eltube, read_ellipsoid, read_elcone, read_paraboloid, read_hype, read_twisted_tube;
+gdml_shape_reader gdml_read_tube, gdml_read_tube_dimensions, gdml_read_cone, gdml_read_cut_tube,
+    gdml_read_orb, gdml_read_sphere, gdml_read_torus, gdml_read_eltube, gdml_read_ellipsoid, gdml_read_elcone,
+    gdml_read_paraboloid, gdml_read_hype, gdml_read_twisted_tube;
 /* solids_stacked.c */
-read_shape read_polycone, read_polyhedra, read_polycone_dimensions, read_polyhedra_dimensions,
-    read_generic_polycone, read_generic_polyhedra, read_xtru;
+gdml_shape_reader gdml_read_polycone, gdml_read_polyhedra, gdml_read_polycone_dimensions,
+    gdml_read_polyhedra_dimensions, gdml_read_generic_polycone, gdml_read_generic_polyhedra, gdml_read_xtru;
 /* booleans.c */
-read_shape read_union, read_subtraction, read_intersection, read_multi_union, read_scaled, read_reflected;
+gdml_shape_reader gdml_read_union, gdml_read_subtraction, gdml_read_intersection, gdml_read_multi_union,
+    gdml_read_scaled, gdml_read_reflected;

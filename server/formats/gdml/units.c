@@ -147,18 +147,18 @@ static const struct row *find_loosely(const char *name)
     return exact;
 }
 
-bool unit_in_expression(const char *name, size_t length, struct unit *unit)
+bool gdml_unit_in_expression(const char *name, size_t length, struct gdml_unit *unit)
 {
     const struct row *row = find_exact(name, length);
     if (!row || row->places & NOT_IN_EXPRESSIONS)
         return false;
-    *unit = (struct unit){row->name, row->value, row->dimension, row->places & EXPRESSION};
+    *unit = (struct gdml_unit){row->name, row->value, row->dimension, row->places & EXPRESSION};
     return true;
 }
 
-static struct unit quotient(const char *text, const struct row *above, const struct row *below)
+static struct gdml_unit quotient(const char *text, const struct row *above, const struct row *below)
 {
-    struct unit unit = {above->name, above->value / below->value, DIMENSION_OTHER, true};
+    struct gdml_unit unit = {above->name, above->value / below->value, DIMENSION_OTHER, true};
     if (above->dimension != DIMENSION_MASS ||
         (below->dimension != DIMENSION_VOLUME && below->dimension != DIMENSION_AMOUNT))
         return unit;
@@ -169,11 +169,11 @@ static struct unit quotient(const char *text, const struct row *above, const str
     return unit;
 }
 
-bool unit_in_attribute(const char *text, struct unit *unit)
+bool gdml_unit_in_attribute(const char *text, struct gdml_unit *unit)
 {
     const struct row *row = find_exact(text, strlen(text));
     if (row) {
-        *unit = (struct unit){row->name, row->value, row->dimension, row->places & ATTRIBUTE};
+        *unit = (struct gdml_unit){row->name, row->value, row->dimension, row->places & ATTRIBUTE};
         return true;
     }
     char spelling[SPELLING_BYTES] = "";
@@ -190,11 +190,12 @@ bool unit_in_attribute(const char *text, struct unit *unit)
     row = find_loosely(spelling);
     if (!row || (slash && !below))
         return false;
-    *unit = below ? quotient(text, row, below) : (struct unit){row->name, row->value, row->dimension, false};
+    *unit =
+        below ? quotient(text, row, below) : (struct gdml_unit){row->name, row->value, row->dimension, false};
     return true;
 }
 
-void unit_offer(enum dimension dimension, struct nearest *nearest)
+void gdml_unit_offer(enum dimension dimension, struct nearest *nearest)
 {
     for (size_t i = 0; i < COUNT(rows); i++)
         if ((rows[i].dimension == dimension || dimension == DIMENSION_OTHER) && rows[i].places & ATTRIBUTE)

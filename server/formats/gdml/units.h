@@ -20,7 +20,7 @@ enum dimension {
     DIMENSION_MOLAR_MASS,
 };
 
-struct unit {
+struct gdml_unit {
     const char *name; /* in the table; of a quotient, its upper part */
     double value;
     enum dimension dimension;
@@ -28,7 +28,7 @@ struct unit {
 };
 
 /* A name in an expression, not ended by a 0. */
-bool unit_in_expression(const char *name, size_t length, struct unit *unit);
+bool gdml_unit_in_expression(const char *name, size_t length, struct gdml_unit *unit);
 /* The text of a unit attribute: a name or a quotient of two. Blanks, "^" and capitals are forgiven. */
-bool unit_in_attribute(const char *text, struct unit *unit);
-void unit_offer(enum dimension dimension, struct nearest *nearest);
+bool gdml_unit_in_attribute(const char *text, struct gdml_unit *unit);
+void gdml_unit_offer(enum dimension dimension, struct nearest *nearest);

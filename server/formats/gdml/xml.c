@@ -20,17 +20,17 @@ static void *counted_malloc(size_t size)
     return counted_realloc(NULL, size);
 }
 
-struct source xml_source(const struct xml_stream *stream)
+struct source gdml_xml_source(const struct xml_stream *stream)
 {
     const struct xml_input *input = stream->input;
     if (!input)
-        return stream->reader->at;
+        return stream->reader->builder->at;
     return (struct source){input->path, (long)XML_GetCurrentLineNumber(input->parser) + input->skipped_lines};
 }
 
-void xml_check(struct xml_stream *stream)
+void gdml_xml_check(struct xml_stream *stream)
 {
-    if (stream->reader->stopped)
+    if (stream->reader->builder->stopped)
         XML_StopParser(stream->input->parser, XML_FALSE);
 }
 
@@ -41,19 +41,19 @@ static const char *append(char **at, const char *text)
     return copy;
 }
 
-static struct element *copy_element(struct xml_stream *stream, const char *tag, const char **pairs)
+static struct xml_element *copy_element(struct xml_stream *stream, const char *tag, const char **pairs)
 {
     size_t count = 0, bytes = strlen(tag) + 1;
     for (; pairs[2 * count]; count++)
         bytes += strlen(pairs[2 * count]) + strlen(pairs[2 * count + 1]) + 2;
-    struct element *element =
-        arena_take(&stream->scratch, 1, sizeof *element + count * sizeof(struct attribute) + bytes);
+    struct xml_element *element =
+        arena_take(&stream->scratch, 1, sizeof *element + count * sizeof(struct xml_attribute) + bytes);
     if (!element)
         return NULL;
-    element->attributes = (struct attribute *)(element + 1);
+    element->attributes = (struct xml_attribute *)(element + 1);
     element->attribute_count = count;
     element->bytes = bytes;
-    element->source = xml_source(stream);
+    element->source = gdml_xml_source(stream);
     char *at = (char *)(element->attributes + count);
     const char *colon = strrchr(tag, ':');
     element->tag = append(&at, colon ? colon + 1 : tag);
@@ -68,26 +68,27 @@ static void XMLCALL on_text(void *context, const char *text, int length)
 {
     struct xml_stream *stream = context;
     if (stream->text.count > MIB(GDML_MAX_MARKUP_MIB))
-        stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream), "an expression is past the limit of %d MiB",
-             GDML_MAX_MARKUP_MIB);
-    else if (allocated(stream->reader, ARRAY_RESERVE(stream->text, (size_t)length + 1))) {
+        model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "an expression is past the limit of %d MiB", GDML_MAX_MARKUP_MIB);
+    else if (model_allocated(stream->reader->builder, ARRAY_RESERVE(stream->text, (size_t)length + 1))) {
         memcpy(stream->text.items + stream->text.count, text, (size_t)length);
         stream->text.count += (size_t)length;
     }
-    xml_check(stream);
+    gdml_xml_check(stream);
 }
 
 static bool has_room(struct xml_stream *stream)
 {
     if (XML_GetSpecifiedAttributeCount(stream->input->parser) > 2 * GDML_MAX_ATTRIBUTES)
-        return stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
-                    "an element has more than the limit of %d attributes", GDML_MAX_ATTRIBUTES);
+        return model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                          "an element has more than the limit of %d attributes", GDML_MAX_ATTRIBUTES);
     if (stream->depth == GDML_MAX_ELEMENT_DEPTH)
-        return stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
-                    "elements nest deeper than the limit of %d", GDML_MAX_ELEMENT_DEPTH);
+        return model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                          "elements nest deeper than the limit of %d", GDML_MAX_ELEMENT_DEPTH);
     if (stream->scratch.bytes > MIB(GDML_MAX_ELEMENT_MIB))
-        return stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
-                    "one element, with all in it, takes more than the limit of %d MiB", GDML_MAX_ELEMENT_MIB);
+        return model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                          "one element, with all in it, takes more than the limit of %d MiB",
+                          GDML_MAX_ELEMENT_MIB);
     return true;
 }
 
@@ -103,13 +104,13 @@ static void begin_element(struct xml_stream *stream, const char *tag, const char
     if (!parent && stream->scratch.bytes > SCRATCH_BYTES)
         arena_free(&stream->scratch);
     if (stream->may_skip_entities)
-        entities_check_tag(stream);
-    if (stream->reader->stopped || !has_room(stream))
+        gdml_entities_check_tag(stream);
+    if (stream->reader->builder->stopped || !has_room(stream))
         return;
-    struct element *element = copy_element(stream, tag, pairs);
-    if (!allocated(stream->reader, element))
+    struct xml_element *element = copy_element(stream, tag, pairs);
+    if (!model_allocated(stream->reader->builder, element))
         return;
-    stream->reader->at = element->source;
+    stream->reader->builder->at = element->source;
     if (parent) {
         *parent->next_child = element;
         parent->next_child = &element->next;
@@ -126,10 +127,10 @@ static void begin_element(struct xml_stream *stream, const char *tag, const char
 static void XMLCALL on_start(void *context, const char *tag, const char **pairs)
 {
     begin_element(context, tag, pairs);
-    xml_check(context);
+    gdml_xml_check(context);
 }
 
-static void take_text(struct xml_stream *stream, struct element *element)
+static void take_text(struct xml_stream *stream, struct xml_element *element)
 {
     XML_SetCharacterDataHandler(stream->input->parser, NULL);
     if (stream->text.count == 0)
@@ -138,30 +139,30 @@ static void take_text(struct xml_stream *stream, struct element *element)
     element->text = arena_string(&stream->scratch, stream->text.items);
     element->bytes += stream->text.count;
     stream->text.count = 0;
-    allocated(stream->reader, element->text);
+    model_allocated(stream->reader->builder, element->text);
 }
 
 static void XMLCALL on_end(void *context, const char *tag)
 {
     (void)tag;
     struct xml_stream *stream = context;
-    if (stream->reader->stopped)
+    if (stream->reader->builder->stopped)
         return;
-    struct element *element = stream->levels[--stream->depth].element;
+    struct xml_element *element = stream->levels[--stream->depth].element;
     if (element && element->text)
         take_text(stream, element);
     if (!element)
         stream->visitor->leave(stream->visitor->context);
-    else if (!collecting(stream) && !stream->reader->stopped)
+    else if (!collecting(stream) && !stream->reader->builder->stopped)
         stream->visitor->item(stream->visitor->context, element);
-    xml_check(stream);
+    gdml_xml_check(stream);
 }
 
 static void report_syntax(struct xml_stream *stream, enum XML_Error code)
 {
-    struct reader *reader = stream->reader;
+    struct gdml_reader *reader = stream->reader;
     const struct xml_input *input = stream->input;
-    struct source source = xml_source(stream);
+    struct source source = gdml_xml_source(stream);
     const struct xml_level *inner = collecting(stream);
     bool cut_short = code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
                      code == XML_ERROR_PARTIAL_CHAR || code == XML_ERROR_UNCLOSED_CDATA_SECTION;
@@ -170,31 +171,33 @@ static void report_syntax(struct xml_stream *stream, enum XML_Error code)
     while (at + shown < input->size && shown < 40 && (unsigned char)input->bytes[at + shown] >= ' ')
         shown++;
     if (input->size == 0 || (!input->outer && input->bytes[0] != '<'))
-        stop(reader, ERROR_GEOMETRY, source, "this is not GDML: %s",
-             input->size ? "it does not start with an XML tag" : "the file is empty");
+        model_stop(reader->builder, ERROR_GEOMETRY, source, "this is not GDML: %s",
+                   input->size ? "it does not start with an XML tag" : "the file is empty");
     else if (cut_short)
-        stop(reader, ERROR_GEOMETRY, source,
-             "broken XML: the file ends before its elements do; is it cut short?");
+        model_stop(reader->builder, ERROR_GEOMETRY, source,
+                   "broken XML: the file ends before its elements do; is it cut short?");
     else if (code == XML_ERROR_TAG_MISMATCH && inner)
-        stop(reader, ERROR_GEOMETRY, source,
-             "broken XML: mismatched tag: <%.60s> of line %ld is still open at </%.*s", inner->element->tag,
-             inner->element->source.line, (int)shown, input->bytes + at);
+        model_stop(reader->builder, ERROR_GEOMETRY, source,
+                   "broken XML: mismatched tag: <%.60s> of line %ld is still open at </%.*s",
+                   inner->element->tag, inner->element->source.line, (int)shown, input->bytes + at);
     else
-        stop(reader, ERROR_GEOMETRY, source, "broken XML: %s, at column %lu: %.*s", XML_ErrorString(code),
-             (unsigned long)XML_GetCurrentColumnNumber(input->parser) + 1, (int)shown, input->bytes + at);
+        model_stop(reader->builder, ERROR_GEOMETRY, source, "broken XML: %s, at column %lu: %.*s",
+                   XML_ErrorString(code), (unsigned long)XML_GetCurrentColumnNumber(input->parser) + 1,
+                   (int)shown, input->bytes + at);
 }
 
 static void report(struct xml_stream *stream)
 {
-    struct reader *reader = stream->reader;
+    struct gdml_reader *reader = stream->reader;
     enum XML_Error code = XML_GetErrorCode(stream->input->parser);
     if (reader->parser_bytes > MIB(GDML_MAX_PARSER_MIB))
-        stop(reader, ERROR_TOO_LARGE, xml_source(stream),
-             "the XML's entities, includes and tags take more than the limit of %d MiB", GDML_MAX_PARSER_MIB);
+        model_stop(reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "the XML's entities, includes and tags take more than the limit of %d MiB",
+                   GDML_MAX_PARSER_MIB);
     else if (code == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
-        stop(reader, ERROR_TOO_LARGE, xml_source(stream),
-             "entities grow the text past the limit of %d times its size", GDML_MAX_GROWTH);
-    else if (allocated(reader, code != XML_ERROR_NO_MEMORY))
+        model_stop(reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "entities grow the text past the limit of %d times its size", GDML_MAX_GROWTH);
+    else if (model_allocated(reader->builder, code != XML_ERROR_NO_MEMORY))
         report_syntax(stream, code);
 }
 
@@ -206,8 +209,8 @@ static void feed(struct xml_stream *stream)
     do {
         size_t pending = given - finished, size = pending > CHUNK_BYTES ? pending : CHUNK_BYTES;
         if (pending >= MIB(GDML_MAX_MARKUP_MIB)) {
-            stop(stream->reader, ERROR_TOO_LARGE, xml_source(stream),
-                 "one tag or comment is longer than the limit of %d MiB", GDML_MAX_MARKUP_MIB);
+            model_stop(stream->reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                       "one tag or comment is longer than the limit of %d MiB", GDML_MAX_MARKUP_MIB);
             return;
         }
         if (size > MIB(GDML_MAX_MARKUP_MIB) - pending)
@@ -243,8 +246,9 @@ static size_t preamble_size(const struct text *text, bool is_entity)
 static void parse_text(struct xml_stream *stream, struct xml_input *input, const struct text *text)
 {
     if (text->guessed_at)
-        warn_about(
-            stream->reader, WARNING_ENCODING, input->path, (struct source){input->path, text->guessed_at},
+        model_warn_about(
+            stream->reader->builder, WARNING_ENCODING, input->path,
+            (struct source){input->path, text->guessed_at},
             "the file is not in the encoding that it declares, or in UTF-8; it is read as Windows-1252 "
             "(Latin-1)");
     size_t skipped = preamble_size(text, input->outer != NULL);
@@ -256,22 +260,23 @@ static void parse_text(struct xml_stream *stream, struct xml_input *input, const
     stream->input = input->outer;
 }
 
-void xml_parse_file(struct xml_stream *stream, XML_Parser parser, const struct upload_file *file)
+void gdml_xml_parse_file(struct xml_stream *stream, XML_Parser parser, const struct upload_file *file)
 {
-    struct reader *reader = stream->reader;
-    struct xml_input input = {parser, file, keep_string_in_model(reader, file->path), .outer = stream->input};
+    struct gdml_reader *reader = stream->reader;
+    struct xml_input input = {parser, model_store_string(reader->builder, file->path),
+                              .outer = stream->input};
     struct text text = {0};
     struct error err;
     if (!parser || XML_SetBase(parser, file->path) != XML_STATUS_OK) {
-        if (allocated(reader, reader->parser_bytes > MIB(GDML_MAX_PARSER_MIB)))
-            stop(reader, ERROR_TOO_LARGE, xml_source(stream),
-                 "the includes take more than the XML parser's limit of %d MiB", GDML_MAX_PARSER_MIB);
+        if (model_allocated(reader->builder, reader->parser_bytes > MIB(GDML_MAX_PARSER_MIB)))
+            model_stop(reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                       "the includes take more than the XML parser's limit of %d MiB", GDML_MAX_PARSER_MIB);
     } else if (reader->include_depth > GDML_MAX_INCLUDE_DEPTH) {
-        stop(reader, ERROR_TOO_LARGE, xml_source(stream),
-             "files include each other deeper than the limit of %d", GDML_MAX_INCLUDE_DEPTH);
+        model_stop(reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
+                   "files include each other deeper than the limit of %d", GDML_MAX_INCLUDE_DEPTH);
     } else if (!text_decode(file->bytes, file->size, "CP1252", &text, &err)) {
-        stop(reader, err.kind, (struct source){file->path, err.line}, "%s", err.message);
-    } else if (input.path && entities_allow(stream, file)) {
+        model_stop(reader->builder, err.kind, (struct source){file->path, err.line}, "%s", err.message);
+    } else if (input.path && gdml_entities_allow(stream, file)) {
         reader->include_depth++;
         parse_text(stream, &input, &text);
         reader->include_depth--;
@@ -283,7 +288,8 @@ void xml_parse_file(struct xml_stream *stream, XML_Parser parser, const struct u
     reader->parser_bytes -= buffers < reader->parser_bytes ? buffers : reader->parser_bytes;
 }
 
-void xml_read(struct reader *reader, const struct upload_file *file, const struct xml_visitor *visitor)
+void gdml_xml_read(struct gdml_reader *reader, const struct upload_file *file,
+                   const struct xml_visitor *visitor)
 {
     static const XML_Memory_Handling_Suite memory = {counted_malloc, counted_realloc, free};
     struct xml_stream stream = {.reader = reader, .visitor = visitor};
@@ -293,25 +299,27 @@ void xml_read(struct reader *reader, const struct upload_file *file, const struc
     if (stream.root) {
         XML_SetUserData(stream.root, &stream);
         XML_SetElementHandler(stream.root, on_start, on_end);
-        entities_install(&stream);
+        gdml_entities_install(&stream);
     }
-    xml_parse_file(&stream, stream.root, file);
+    gdml_xml_parse_file(&stream, stream.root, file);
     parser_bytes = outer_count;
-    names_free(&stream.entities);
+    model_names_free(&stream.entities);
     arena_free(&stream.scratch);
     free(stream.text.items);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most GDML_MAX_ELEMENT_DEPTH deep */
-void xml_replay(struct reader *reader, struct element *element, const struct xml_visitor *visitor)
+void gdml_xml_replay(struct gdml_reader *reader, struct xml_element *element,
+                     const struct xml_visitor *visitor)
 {
-    reader->at = element->source;
+    reader->builder->at = element->source;
     if (!visitor->enter(visitor->context, element)) {
         visitor->item(visitor->context, element);
         return;
     }
-    for (struct element *child = element->first_child; child && !reader->stopped; child = child->next)
-        xml_replay(reader, child, visitor);
-    if (!reader->stopped)
+    for (struct xml_element *child = element->first_child; child && !reader->builder->stopped;
+         child = child->next)
+        gdml_xml_replay(reader, child, visitor);
+    if (!reader->builder->stopped)
         visitor->leave(visitor->context);
 }

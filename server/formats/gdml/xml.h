@@ -7,13 +7,15 @@
 struct xml_visitor {
     /* Offered each element that is not inside a collected one. True opens it: its children are offered in
      * turn, and then leave() is called. False has it collected, with all in it, for item(). */
-    bool (*enter)(void *context, struct element *element);
+    bool (*enter)(void *context, struct xml_element *element);
     void (*leave)(void *context);
-    void (*item)(void *context, struct element *element);
+    void (*item)(void *context, struct xml_element *element);
     void *context;
 };
 
 /* Any failure stops the reading. */
-void xml_read(struct reader *reader, const struct upload_file *file, const struct xml_visitor *visitor);
+void gdml_xml_read(struct gdml_reader *reader, const struct upload_file *file,
+                   const struct xml_visitor *visitor);
 /* Shows a collected element to the visitor as if it were being read. */
-void xml_replay(struct reader *reader, struct element *element, const struct xml_visitor *visitor);
+void gdml_xml_replay(struct gdml_reader *reader, struct xml_element *element,
+                     const struct xml_visitor *visitor);

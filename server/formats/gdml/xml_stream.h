@@ -9,7 +9,6 @@
 /* The document, or a file that an entity brings into it. */
 struct xml_input {
     XML_Parser parser;
-    const struct upload_file *file;
     const char *path;  /* in the model's arena */
     const char *bytes; /* as given to the parser */
     size_t size;
@@ -18,11 +17,11 @@ struct xml_input {
 };
 
 struct xml_level {
-    struct element *element, **next_child; /* both NULL if the element is open rather than collected */
+    struct xml_element *element, **next_child; /* both NULL if the element is open rather than collected */
 };
 
 struct xml_stream {
-    struct reader *reader;
+    struct gdml_reader *reader;
     const struct xml_visitor *visitor;
     struct xml_input *input;
     struct xml_level levels[GDML_MAX_ELEMENT_DEPTH];
@@ -31,21 +30,21 @@ struct xml_stream {
     ARRAY(char) text;
 
     XML_Parser root;
-    struct names entities;
+    struct model_names entities;
     size_t declarations, nested_declarations, attribute_declarations;
     size_t text_bytes;      /* of the document and all that it has included */
     bool may_skip_entities; /* expat would drop an undeclared one from an attribute in silence */
 };
 
-struct source xml_source(const struct xml_stream *stream);
+struct source gdml_xml_source(const struct xml_stream *stream);
 /* Ends the parsing if the reading has stopped. */
-void xml_check(struct xml_stream *stream);
+void gdml_xml_check(struct xml_stream *stream);
 /* Gives a whole file to a parser, and frees the parser. */
-void xml_parse_file(struct xml_stream *stream, XML_Parser parser, const struct upload_file *file);
+void gdml_xml_parse_file(struct xml_stream *stream, XML_Parser parser, const struct upload_file *file);
 
 /* Has the stream's root parser resolve entities, inside the upload only. */
-void entities_install(struct xml_stream *stream);
+void gdml_entities_install(struct xml_stream *stream);
 /* Counts a file against the limit on growth, and raises expat's guard to allow for it. */
-bool entities_allow(struct xml_stream *stream, const struct upload_file *file);
+bool gdml_entities_allow(struct xml_stream *stream, const struct upload_file *file);
 /* Stops the reading if the start tag in hand uses an undeclared entity. */
-void entities_check_tag(struct xml_stream *stream);
+void gdml_entities_check_tag(struct xml_stream *stream);

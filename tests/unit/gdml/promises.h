@@ -1,9 +1,7 @@
-/* Checks a model against what gpu/model/model.h promises of it. The unit tests and the fuzzer share this. */
+/* The model's own checks, and a measure of a mesh's winding. */
 #pragma once
 
-#include "gpu/model/model.h"
+#include "gpu/model/promises.h"
 
-/* The first promise that is broken, or NULL. */
-const char *broken_promise(const struct model *model);
 /* Signed: positive if the triangles are wound outwards. */
 double mesh_volume(const struct shape *shape);

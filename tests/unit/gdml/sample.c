@@ -50,7 +50,7 @@ struct model *read_bytes(const void *bytes, size_t size, const char *entry, stru
     struct upload *upload = upload_open(bytes, size, entry, MAX_UNPACKED, err);
     struct model *model = upload ? gdml_read(upload, err) : NULL;
     upload_free(upload);
-    const char *broken = model ? broken_promise(model) : NULL;
+    const char *broken = model ? model_broken_promise(model) : NULL;
     ck_assert_msg(!broken, "the model breaks a promise: %s", broken);
     return model;
 }

@@ -118,7 +118,7 @@ START_TEST(plain_numbers_are_within_one_step_of_strtod)
         int digits = 1 + i % 22;
         snprintf(text, sizeof text, "%.*g", digits, (drand48() - 0.5) * pow(10, 60 * drand48() - 30));
         double got, want = strtod(text, NULL);
-        if (!expression_plain(text, &got) || (got != want && nextafter(got, want) != want))
+        if (!gdml_expression_plain(text, &got) || (got != want && nextafter(got, want) != want))
             ck_abort_msg("%s is read as %.17g", text, got);
     }
 }

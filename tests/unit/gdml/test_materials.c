@@ -1,5 +1,5 @@
 /* Isotopes, elements and materials, and their X0 and lambda. */
-#include "server/formats/gdml/matter.h"
+#include "gpu/model/matter.h"
 #include "tests/unit/gdml/sample.h"
 
 #define MATERIAL(parts) "<material name='m'><D value='1'/>" parts "</material>"
@@ -32,9 +32,9 @@ END_TEST
 START_TEST(the_table_lists_the_elements_in_order)
 {
     for (long z = 1; z <= 98; z++)
-        ck_assert(element_by_z(z)->z == (double)z && element_by_z(z)->mass_fraction == 1);
-    ck_assert_ptr_eq(element_by_symbol("Fe", 2), element_by_z(26));
-    ck_assert_ptr_null(element_by_symbol("WATER", 5));
+        ck_assert(matter_element_by_z(z)->z == (double)z && matter_element_by_z(z)->mass_fraction == 1);
+    ck_assert_ptr_eq(matter_element_by_symbol("Fe", 2), matter_element_by_z(26));
+    ck_assert_ptr_null(matter_element_by_symbol("WATER", 5));
 }
 END_TEST
 

@@ -44,9 +44,9 @@ static void load_with_each_failure(const char *path)
         struct model *model = upload ? gdml_read(upload, &err) : NULL;
         bool has_failed = countdown < 0;
         countdown = -1;
-        if (model ? broken_promise(model) != NULL : !has_failed || err.kind != ERROR_NO_MEMORY)
+        if (model ? model_broken_promise(model) != NULL : !has_failed || err.kind != ERROR_NO_MEMORY)
             ck_abort_msg("%s, allocation %ld: %s", path, failing,
-                         model ? broken_promise(model) : err.message);
+                         model ? model_broken_promise(model) : err.message);
         model_free(model);
         upload_free(upload);
         if (!has_failed)

@@ -1,5 +1,5 @@
 /* What the corpus cannot show of solids, because Geant4 refuses it. */
-#include "server/formats/gdml/outline.h"
+#include "gpu/model/outline.h"
 #include "tests/unit/gdml/sample.h"
 
 #define XTRU(vertices) "<xtru name='s'>" vertices "<section zPosition='5'/><section zPosition='-5'/></xtru>"

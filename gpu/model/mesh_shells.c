@@ -1,7 +1,7 @@
 /* Splits a closed mesh into shells, and tells a body that is wound inwards from a cavity. */
 #include <stdlib.h>
 
-#include "server/formats/gdml/mesh.h"
+#include "gpu/model/mesh.h"
 
 #define NONE UINT32_MAX
 
@@ -10,7 +10,7 @@ enum {
     MAX_STEPS = 200000000, /* past it, a shell is taken to lie in the largest if its box does */
 };
 
-struct shell {
+struct mesh_shell {
     uint32_t first_triangle; /* the rest follow by `next` */
     size_t triangle_count;
     double volume; /* as given: negative if wound inwards */
@@ -19,12 +19,13 @@ struct shell {
     bool is_body; /* as settled; else it is a cavity */
 };
 
-struct shells {
-    const struct mesh *mesh;
+struct mesh_shells {
+    const struct model_mesh *mesh;
     uint32_t *group, *next; /* for each triangle */
-    ARRAY(struct shell) all;
+    ARRAY(struct mesh_shell) all;
 };
 
+/* Union-find, with path halving. */
 static uint32_t group_of(uint32_t *group, uint32_t triangle)
 {
     while (group[triangle] != triangle)
@@ -40,7 +41,7 @@ static void join(uint32_t *group, uint32_t a, uint32_t b)
 }
 
 /* Whether each group that meets along this edge is closed there by itself. */
-static bool only_touch(const struct shells *shells, const struct side *sides, size_t count)
+static bool only_touch(const struct mesh_shells *shells, const struct mesh_side *sides, size_t count)
 {
     if (count > CROWDED_EDGE)
         return false;
@@ -48,7 +49,7 @@ static bool only_touch(const struct shells *shells, const struct side *sides, si
         int balance = 0;
         for (size_t k = 0; k < count; k++)
             if (group_of(shells->group, sides[k].index / 3) == group_of(shells->group, sides[i].index / 3))
-                balance += side_direction(shells->mesh, &sides[k]);
+                balance += mesh_side_direction(shells->mesh, &sides[k]);
         if (balance != 0)
             return false;
     }
@@ -56,9 +57,9 @@ static bool only_touch(const struct shells *shells, const struct side *sides, si
 }
 
 /* Caps may lie between patches that share no edge, so they join all that they touch. */
-static bool join_at_caps(struct shells *shells, size_t first_cap)
+static bool join_at_caps(struct mesh_shells *shells, size_t first_cap)
 {
-    const struct mesh *mesh = shells->mesh;
+    const struct model_mesh *mesh = shells->mesh;
     uint32_t *cap_at = calloc(mesh->vertices.count, sizeof *cap_at);
     for (uint32_t i = (uint32_t)first_cap; cap_at && i < mesh->triangles.count; i++) {
         for (int k = 0; k < 3; k++) {
@@ -73,13 +74,13 @@ static bool join_at_caps(struct shells *shells, size_t first_cap)
     return ok;
 }
 
-static bool group_triangles(struct shells *shells, const struct edges *edges, size_t first_cap)
+static bool group_triangles(struct mesh_shells *shells, const struct mesh_edges *edges, size_t first_cap)
 {
     for (uint32_t i = 0; i < shells->mesh->triangles.count; i++)
         shells->group[i] = i;
     for (int crowded = 0; crowded <= 1; crowded++) {
         for (size_t first = 0, end; first < edges->count; first = end) {
-            end = edges_next(edges, first);
+            end = mesh_next_edge(edges, first);
             if ((end - first > 2) != crowded ||
                 (crowded && only_touch(shells, edges->sides + first, end - first)))
                 continue;
@@ -90,14 +91,14 @@ static bool group_triangles(struct shells *shells, const struct edges *edges, si
     return join_at_caps(shells, first_cap);
 }
 
-static void measure(const struct shells *shells, struct shell *shell)
+static void measure(const struct mesh_shells *shells, struct mesh_shell *shell)
 {
-    const struct mesh *mesh = shells->mesh;
+    const struct model_mesh *mesh = shells->mesh;
     struct vec3 origin = mesh->vertices.items[mesh->triangles.items[shell->first_triangle].corners[0]];
     struct vec3 largest = {0}, centre = origin;
     for (uint32_t i = shell->first_triangle; i != NONE; i = shells->next[i]) {
-        struct triangle triangle = mesh->triangles.items[i];
-        struct vec3 area = triangle_area(mesh, triangle), middle = {0};
+        struct mesh_triangle triangle = mesh->triangles.items[i];
+        struct vec3 area = mesh_triangle_area(mesh, triangle), middle = {0};
         for (int k = 0; k < 3; k++) {
             struct vec3 corner = mesh->vertices.items[triangle.corners[k]];
             shell->box = bounds_union(shell->box, (struct bounds){corner, corner});
@@ -116,13 +117,13 @@ static void measure(const struct shells *shells, struct shell *shell)
 
 static int by_falling_size(const void *a, const void *b)
 {
-    const struct shell *left = a, *right = b;
+    const struct mesh_shell *left = a, *right = b;
     if (fabs(left->volume) != fabs(right->volume))
         return fabs(left->volume) > fabs(right->volume) ? -1 : 1;
     return left->first_triangle < right->first_triangle ? -1 : 1;
 }
 
-static bool list_shells(struct shells *shells)
+static bool list_shells(struct mesh_shells *shells)
 {
     size_t count = shells->mesh->triangles.count;
     for (uint32_t i = 0; i < count; i++) {
@@ -130,7 +131,7 @@ static bool list_shells(struct shells *shells)
         shells->next[i] = first == i ? NONE : shells->next[first];
         if (first != i)
             shells->next[first] = i;
-        else if (!ARRAY_PUSH(shells->all, (struct shell){.first_triangle = i, .box = BOUNDS_EMPTY}))
+        else if (!ARRAY_PUSH(shells->all, (struct mesh_shell){.first_triangle = i, .box = BOUNDS_EMPTY}))
             return false;
     }
     for (size_t i = 0; i < shells->all.count; i++)
@@ -148,8 +149,8 @@ static bool box_holds(struct bounds outer, struct bounds inner)
            max_of(above.y, above.z) <= slack;
 }
 
-/* Counts, with their signs, the triangles that a ray from the point crosses. */
-static bool encloses(const struct shells *shells, const struct shell *shell, struct vec3 point)
+/* The winding number test: counts, with their signs, the triangles that a ray from the point crosses. */
+static bool encloses(const struct mesh_shells *shells, const struct mesh_shell *shell, struct vec3 point)
 {
     const struct vec3 ray = {0.3137, 0.8191, 0.4803}, *vertices = shells->mesh->vertices.items;
     long winding = 0;
@@ -166,10 +167,11 @@ static bool encloses(const struct shells *shells, const struct shell *shell, str
 }
 
 /* The smallest shell around this one, or NULL. */
-static const struct shell *shell_around(const struct shells *shells, const struct shell *shell, size_t *steps)
+static const struct mesh_shell *shell_around(const struct mesh_shells *shells, const struct mesh_shell *shell,
+                                             size_t *steps)
 {
-    const struct shell *largest = shells->all.items;
-    for (const struct shell *other = shell; other > largest && *steps <= MAX_STEPS;) {
+    const struct mesh_shell *largest = shells->all.items;
+    for (const struct mesh_shell *other = shell; other > largest && *steps <= MAX_STEPS;) {
         other--;
         bool may_hold = box_holds(other->box, shell->box);
         *steps += may_hold ? other->triangle_count : 1;
@@ -179,38 +181,38 @@ static const struct shell *shell_around(const struct shells *shells, const struc
     return *steps > MAX_STEPS && shell != largest && box_holds(largest->box, shell->box) ? largest : NULL;
 }
 
-static bool is_turned(const struct shell *shell)
+static bool is_turned(const struct mesh_shell *shell)
 {
     return shell->is_body == (shell->volume < 0);
 }
 
 /* A shell in the open, or in a cavity, is a body. One in a body keeps its winding if that body did. */
-static void settle(struct shells *shells, size_t *steps)
+static void settle(struct mesh_shells *shells, size_t *steps)
 {
     bool any_inwards = false;
     for (size_t i = 0; i < shells->all.count; i++) {
-        struct shell *shell = &shells->all.items[i];
+        struct mesh_shell *shell = &shells->all.items[i];
         any_inwards |= shell->volume < 0;
-        const struct shell *around = any_inwards ? shell_around(shells, shell, steps) : NULL;
+        const struct mesh_shell *around = any_inwards ? shell_around(shells, shell, steps) : NULL;
         shell->is_body = !around || !around->is_body || (!is_turned(around) && shell->volume >= 0);
     }
 }
 
-bool mesh_orient_shells(struct mesh *mesh, const struct edges *edges, size_t first_cap, bool *turned,
-                        double *volume, size_t *steps)
+bool mesh_orient_shells(struct model_mesh *mesh, const struct mesh_edges *edges, size_t first_cap,
+                        bool *turned, double *volume, size_t *steps)
 {
     size_t count = mesh->triangles.count;
-    struct shells shells = {
+    struct mesh_shells shells = {
         mesh, calloc(count + 1, sizeof(uint32_t)), calloc(count + 1, sizeof(uint32_t)), {0}};
     bool ok =
         shells.group && shells.next && group_triangles(&shells, edges, first_cap) && list_shells(&shells);
     if (ok)
         settle(&shells, steps);
     for (size_t i = 0; ok && i < shells.all.count; i++) {
-        const struct shell *shell = &shells.all.items[i];
+        const struct mesh_shell *shell = &shells.all.items[i];
         *volume += shell->is_body ? fabs(shell->volume) : -fabs(shell->volume);
         for (uint32_t k = shell->first_triangle; k != NONE && is_turned(shell); k = shells.next[k]) {
-            triangle_turn(&mesh->triangles.items[k]);
+            mesh_flip_triangle(&mesh->triangles.items[k]);
             if (k < first_cap)
                 turned[k] = !turned[k];
         }

@@ -1,4 +1,4 @@
-#include "server/formats/gdml/names.h"
+#include "gpu/model/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,19 +12,20 @@ struct name_slot {
     uint32_t position; /* in `all`, from 1; 0 in a free slot */
 };
 
-size_t stem_length(const char *name)
+size_t model_stem_length(const char *name)
 {
     const char *suffix = strstr(name, "0x");
     return suffix ? (size_t)(suffix - name) : strlen(name);
 }
 
-static size_t key_length(const struct names *names, const char *name)
+static size_t key_length(const struct model_names *names, const char *name)
 {
-    return names->cuts_suffix ? stem_length(name) : strlen(name);
+    return names->cuts_suffix ? model_stem_length(name) : strlen(name);
 }
 
 /* The slot that holds this key, or the free one where it belongs. */
-static struct name_slot *slot_for(const struct names *names, const char *key, size_t length, uint32_t hash)
+static struct name_slot *slot_for(const struct model_names *names, const char *key, size_t length,
+                                  uint32_t hash)
 {
     for (size_t at = hash;; at++) {
         struct name_slot *slot = &names->slots[at & (names->slot_count - 1)];
@@ -38,7 +39,7 @@ static struct name_slot *slot_for(const struct names *names, const char *key, si
     }
 }
 
-void *names_get_span(const struct names *names, const char *name, size_t length)
+void *model_names_get_span(const struct model_names *names, const char *name, size_t length)
 {
     if (names->slot_count == 0)
         return NULL;
@@ -46,12 +47,12 @@ void *names_get_span(const struct names *names, const char *name, size_t length)
     return position ? names->all.items[position - 1] : NULL;
 }
 
-void *names_get(const struct names *names, const char *name)
+void *model_names_get(const struct model_names *names, const char *name)
 {
-    return names_get_span(names, name, key_length(names, name));
+    return model_names_get_span(names, name, key_length(names, name));
 }
 
-static bool grow(struct names *names)
+static bool grow(struct model_names *names)
 {
     size_t count = names->slot_count ? 2 * names->slot_count : FIRST_SLOT_COUNT;
     struct name_slot *slots = calloc(count, sizeof *slots);
@@ -71,7 +72,7 @@ static bool grow(struct names *names)
     return true;
 }
 
-bool names_put(struct names *names, struct definition *definition)
+bool model_names_put(struct model_names *names, struct model_definition *definition)
 {
     if (2 * names->all.count >= names->slot_count && !grow(names))
         return false;
@@ -88,9 +89,9 @@ bool names_put(struct names *names, struct definition *definition)
     return true;
 }
 
-void names_free(struct names *names)
+void model_names_free(struct model_names *names)
 {
     free(names->all.items);
     free(names->slots);
-    *names = (struct names){0};
+    *names = (struct model_names){0};
 }

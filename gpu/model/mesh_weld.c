@@ -1,15 +1,15 @@
-/* Finds which corners are the same vertex. */
+/* Vertex welding: equal corners by hashing, and nearly equal ones by sort and sweep. */
 #include <stdlib.h>
 
 #include "gpu/base/hash.h"
-#include "server/formats/gdml/mesh.h"
+#include "gpu/model/mesh.h"
 
 enum { FIRST_SLOT_COUNT = 64, NEIGHBOURS_TRIED = 64 };
 
 #define CRACK 2e-6 /* of the distance from the origin: what rounding to six or seven digits leaves */
 
 /* Each slot holds a vertex's index plus 1, or 0. */
-static uint32_t *slot_for(const struct mesh *mesh, struct vec3 point)
+static uint32_t *slot_for(const struct model_mesh *mesh, struct vec3 point)
 {
     for (size_t at = hash_bytes(&point, sizeof point);; at++) {
         uint32_t *slot = &mesh->slots[at & (mesh->slot_count - 1)];
@@ -19,7 +19,7 @@ static uint32_t *slot_for(const struct mesh *mesh, struct vec3 point)
     }
 }
 
-static bool grow_slots(struct mesh *mesh)
+static bool grow_slots(struct model_mesh *mesh)
 {
     free(mesh->slots);
     mesh->slot_count = mesh->slot_count ? 2 * mesh->slot_count : FIRST_SLOT_COUNT;
@@ -29,19 +29,19 @@ static bool grow_slots(struct mesh *mesh)
     return mesh->slots;
 }
 
-static bool is_degenerate(struct triangle triangle)
+static bool is_degenerate(struct mesh_triangle triangle)
 {
     const uint32_t *corners = triangle.corners;
     return corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0];
 }
 
-bool mesh_add(struct mesh *mesh, struct vec3 a, struct vec3 b, struct vec3 c)
+bool mesh_add(struct model_mesh *mesh, struct vec3 a, struct vec3 b, struct vec3 c)
 {
     if ((2 * (mesh->vertices.count + 3) > mesh->slot_count && !grow_slots(mesh)) ||
         !ARRAY_RESERVE(mesh->vertices, 3))
         return false;
     const struct vec3 corners[] = {a, b, c};
-    struct triangle triangle;
+    struct mesh_triangle triangle;
     for (int i = 0; i < 3; i++) {
         struct vec3 point = vec3_add(corners[i], (struct vec3){0}); /* -0 becomes 0, which hashes otherwise */
         uint32_t *slot = slot_for(mesh, point);
@@ -54,30 +54,44 @@ bool mesh_add(struct mesh *mesh, struct vec3 a, struct vec3 b, struct vec3 c)
     return is_degenerate(triangle) || ARRAY_PUSH(mesh->triangles, triangle);
 }
 
+static struct vec3 normal_of(struct vec3 a, struct vec3 b, struct vec3 c)
+{
+    return vec3_cross(vec3_sub(b, a), vec3_sub(c, a));
+}
+
+bool mesh_add_quadrangle(struct model_mesh *mesh, const struct vec3 q[4])
+{
+    if (vec3_dot(normal_of(q[0], q[1], q[2]), normal_of(q[0], q[2], q[3])) < 0 &&
+        vec3_dot(normal_of(q[1], q[2], q[3]), normal_of(q[1], q[3], q[0])) > 0)
+        return mesh_add(mesh, q[1], q[2], q[3]) && mesh_add(mesh, q[1], q[3], q[0]);
+    return mesh_add(mesh, q[0], q[1], q[2]) && mesh_add(mesh, q[0], q[2], q[3]);
+}
+
 /* A vertex on an open edge. */
-struct loose_end {
-    double along; /* a direction in which no ordinary mesh has rows of vertices */
+struct boundary_vertex {
+    double along; /* the sort key: its projection on an oblique axis */
     double slack; /* how far it may move */
     uint32_t vertex;
 };
 
 static int by_along(const void *a, const void *b)
 {
-    const struct loose_end *left = a, *right = b;
+    const struct boundary_vertex *left = a, *right = b;
     if (left->along != right->along)
         return left->along < right->along ? -1 : 1;
     return (left->vertex > right->vertex) - (left->vertex < right->vertex);
 }
 
 /* `ends` has room for every vertex. Returns how many are loose, sorted. */
-static size_t list_loose_ends(const struct mesh *mesh, const struct edges *edges, struct loose_end *ends)
+static size_t list_loose_ends(const struct model_mesh *mesh, const struct mesh_edges *edges,
+                              struct boundary_vertex *ends)
 {
     const struct vec3 *vertices = mesh->vertices.items;
     double size = 0;
     for (size_t i = 0; i < mesh->vertices.count; i++)
         size = max_of(size, vec3_length(vertices[i]));
     for (size_t first = 0, end; first < edges->count; first = end) {
-        end = edges_next(edges, first);
+        end = mesh_next_edge(edges, first);
         if ((end - first) % 2 == 0)
             continue;
         /* Never so far that an edge closes up. */
@@ -89,17 +103,17 @@ static size_t list_loose_ends(const struct mesh *mesh, const struct edges *edges
     size_t count = 0;
     for (uint32_t i = 0; i < mesh->vertices.count; i++)
         if (ends[i].slack > 0)
-            ends[count++] = (struct loose_end){vec3_dot(vertices[i], (struct vec3){0.5377, 0.4329, 0.7235}),
-                                               ends[i].slack, i};
+            ends[count++] = (struct boundary_vertex){
+                vec3_dot(vertices[i], (struct vec3){0.5377, 0.4329, 0.7235}), ends[i].slack, i};
     qsort(ends, count, sizeof *ends, by_along);
     return count;
 }
 
-static void renumber(struct mesh *mesh, const uint32_t *joined_to)
+static void renumber(struct model_mesh *mesh, const uint32_t *joined_to)
 {
     size_t kept = 0;
     for (size_t i = 0; i < mesh->triangles.count; i++) {
-        struct triangle triangle = mesh->triangles.items[i];
+        struct mesh_triangle triangle = mesh->triangles.items[i];
         for (int k = 0; k < 3; k++)
             triangle.corners[k] = joined_to[triangle.corners[k]];
         if (!is_degenerate(triangle))
@@ -108,7 +122,7 @@ static void renumber(struct mesh *mesh, const uint32_t *joined_to)
     mesh->triangles.count = kept;
 }
 
-static void join_ends(const struct mesh *mesh, const struct loose_end *ends, size_t count,
+static void join_ends(const struct model_mesh *mesh, const struct boundary_vertex *ends, size_t count,
                       uint32_t *joined_to)
 {
     for (uint32_t i = 0; i < mesh->vertices.count; i++)
@@ -126,9 +140,9 @@ static void join_ends(const struct mesh *mesh, const struct loose_end *ends, siz
     }
 }
 
-bool mesh_weld_cracks(struct mesh *mesh, const struct edges *edges)
+bool mesh_weld_cracks(struct model_mesh *mesh, const struct mesh_edges *edges)
 {
-    struct loose_end *ends = calloc(mesh->vertices.count, sizeof *ends);
+    struct boundary_vertex *ends = calloc(mesh->vertices.count, sizeof *ends);
     uint32_t *joined_to = calloc(mesh->vertices.count, sizeof *joined_to);
     bool ok = ends && joined_to;
     if (ok) {

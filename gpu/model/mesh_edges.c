@@ -1,18 +1,18 @@
 /* Which triangles meet along which edges. */
 #include <stdlib.h>
 
-#include "server/formats/gdml/mesh.h"
+#include "gpu/model/mesh.h"
 
-static struct side side_at(const struct mesh *mesh, uint32_t index)
+static struct mesh_side side_at(const struct model_mesh *mesh, uint32_t index)
 {
     const uint32_t *corners = mesh->triangles.items[index / 3].corners;
     uint32_t from = corners[index % 3], to = corners[(index + 1) % 3];
-    return from < to ? (struct side){from, to, index} : (struct side){to, from, index};
+    return from < to ? (struct mesh_side){from, to, index} : (struct mesh_side){to, from, index};
 }
 
 /* A counting sort, by one end of each side, that keeps the order of equals. */
-static void sort_by_end(const struct side *sides, size_t count, bool by_low, uint32_t *starts,
-                        size_t vertex_count, struct side *sorted)
+static void sort_by_end(const struct mesh_side *sides, size_t count, bool by_low, uint32_t *starts,
+                        size_t vertex_count, struct mesh_side *sorted)
 {
     for (size_t i = 0; i <= vertex_count; i++)
         starts[i] = 0;
@@ -24,12 +24,12 @@ static void sort_by_end(const struct side *sides, size_t count, bool by_low, uin
         sorted[starts[by_low ? sides[i].low : sides[i].high]++] = sides[i];
 }
 
-bool edges_list(struct edges *edges, const struct mesh *mesh)
+bool mesh_list_edges(struct mesh_edges *edges, const struct model_mesh *mesh)
 {
     free(edges->sides);
     edges->count = 3 * mesh->triangles.count;
     edges->sides = calloc(edges->count + 1, sizeof *edges->sides);
-    struct side *by_high = calloc(edges->count + 1, sizeof *by_high);
+    struct mesh_side *by_high = calloc(edges->count + 1, sizeof *by_high);
     uint32_t *starts = calloc(mesh->vertices.count + 1, sizeof *starts);
     bool ok = edges->sides && by_high && starts;
     if (ok) {
@@ -43,29 +43,30 @@ bool edges_list(struct edges *edges, const struct mesh *mesh)
     return ok;
 }
 
-size_t edges_next(const struct edges *edges, size_t first)
+size_t mesh_next_edge(const struct mesh_edges *edges, size_t first)
 {
-    const struct side *sides = edges->sides;
+    const struct mesh_side *sides = edges->sides;
     size_t end = first + 1;
     while (end < edges->count && sides[end].low == sides[first].low && sides[end].high == sides[first].high)
         end++;
     return end;
 }
 
-int side_direction(const struct mesh *mesh, const struct side *side)
+int mesh_side_direction(const struct model_mesh *mesh, const struct mesh_side *side)
 {
     return mesh->triangles.items[side->index / 3].corners[side->index % 3] == side->low ? 1 : -1;
 }
 
-long edges_balance(const struct edges *edges, const struct mesh *mesh, size_t first, size_t end)
+long mesh_edge_balance(const struct mesh_edges *edges, const struct model_mesh *mesh, size_t first,
+                       size_t end)
 {
     long balance = 0;
     for (size_t i = first; i < end; i++)
-        balance += side_direction(mesh, &edges->sides[i]);
+        balance += mesh_side_direction(mesh, &edges->sides[i]);
     return balance;
 }
 
-struct vec3 triangle_area(const struct mesh *mesh, struct triangle triangle)
+struct vec3 mesh_triangle_area(const struct model_mesh *mesh, struct mesh_triangle triangle)
 {
     const struct vec3 *vertices = mesh->vertices.items;
     struct vec3 a = vertices[triangle.corners[0]];
@@ -74,7 +75,7 @@ struct vec3 triangle_area(const struct mesh *mesh, struct triangle triangle)
         0.5);
 }
 
-void triangle_turn(struct triangle *triangle)
+void mesh_flip_triangle(struct mesh_triangle *triangle)
 {
     uint32_t second = triangle->corners[1];
     triangle->corners[1] = triangle->corners[2];

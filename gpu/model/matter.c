@@ -1,4 +1,4 @@
-#include "server/formats/gdml/matter.h"
+#include "gpu/model/matter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,10 +7,10 @@ enum { FIRST_ELEMENT = 1, ELEMENT_COUNT = 98, SYMBOL_AT = 3 }; /* G4_H to G4_Cf,
 
 #define MAX_LAMBDA 1e23 /* mm */
 
-const struct builtin builtins[] = {
+const struct nist_material matter_nist[] = {
 #include "nist-materials.inc"
 };
-const size_t builtin_count = COUNT(builtins);
+const size_t matter_nist_count = COUNT(matter_nist);
 
 /* The measured masses of the AME2020 evaluation (Wang et al., Chinese Phys. C 45, 030003), in order. */
 static const struct isotope {
@@ -25,24 +25,32 @@ static bool is_named(const char *candidate, const char *name, size_t length)
     return strncmp(candidate, name, length) == 0 && candidate[length] == '\0';
 }
 
-const struct builtin *builtin_find(const char *name, size_t length)
+const struct nist_material *matter_find_nist(const char *name, size_t length)
 {
-    for (size_t i = 0; i < COUNT(builtins); i++)
-        if (is_named(builtins[i].name, name, length))
-            return &builtins[i];
+    for (size_t i = 0; i < COUNT(matter_nist); i++)
+        if (is_named(matter_nist[i].name, name, length))
+            return &matter_nist[i];
     return NULL;
 }
 
-const struct constituent *element_by_z(long z)
+struct material matter_from_nist(const struct nist_material *nist)
 {
-    return z >= 1 && z <= ELEMENT_COUNT ? builtins[FIRST_ELEMENT + z - 1].constituents : NULL;
+    struct material material = {.density = nist->density, .constituents = nist->constituents};
+    while (material.constituents[material.constituent_count].z > 0)
+        material.constituent_count++;
+    return material;
 }
 
-const struct constituent *element_by_symbol(const char *symbol, size_t length)
+const struct constituent *matter_element_by_z(long z)
+{
+    return z >= 1 && z <= ELEMENT_COUNT ? matter_nist[FIRST_ELEMENT + z - 1].constituents : NULL;
+}
+
+const struct constituent *matter_element_by_symbol(const char *symbol, size_t length)
 {
     for (long z = 1; z <= ELEMENT_COUNT; z++)
-        if (is_named(builtins[FIRST_ELEMENT + z - 1].name + SYMBOL_AT, symbol, length))
-            return element_by_z(z);
+        if (is_named(matter_nist[FIRST_ELEMENT + z - 1].name + SYMBOL_AT, symbol, length))
+            return matter_element_by_z(z);
     return NULL;
 }
 
@@ -52,7 +60,7 @@ static int by_nuclide(const void *a, const void *b)
     return left->z != right->z ? left->z - right->z : left->nucleons - right->nucleons;
 }
 
-double isotope_mass(int z, int nucleons)
+double matter_isotope_mass(int z, int nucleons)
 {
     const struct isotope *found =
         bsearch(&(struct isotope){z, nucleons, 0}, isotopes, COUNT(isotopes), sizeof *isotopes, by_nuclide);
@@ -71,14 +79,14 @@ static double inverse_radiation_length(double z, double molar_mass)
     return z * (z * (elastic - coulomb) + inelastic) / (716.4075 * molar_mass);
 }
 
-/* In cm2/g. */
+/* Geant4's rule, of 35 g/cm2 times the cube root of A. In cm2/g. */
 static double inverse_interaction_length(double z, double molar_mass)
 {
     double nucleons = max_of(molar_mass, 1);
     return (lrint(z) == 1 ? nucleons : pow(nucleons, 2.0 / 3)) / (35 * molar_mass);
 }
 
-void material_compute_lengths(struct material *material)
+void matter_compute_lengths(struct material *material)
 {
     if (material->density == 0 || material->constituent_count == 0) {
         material->x0 = material->lambda = material->density == 0 ? INFINITY : NAN;

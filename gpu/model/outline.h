@@ -1,10 +1,10 @@
 /* Checks of the polygons that solids are made from. */
 #pragma once
 
-#include "server/formats/gdml/reader.h"
+#include "gpu/model/builder.h"
 
 /* A growing array, for the ARRAY_ macros. */
-struct outline {
+struct model_outline {
     struct point2 *items;
     size_t count, capacity;
 };
@@ -14,4 +14,5 @@ double outline_thickness(const struct point2 *points, size_t count);
 /* Corners may coincide, or lie in line. */
 bool outline_is_convex(const struct point2 *points, size_t count);
 /* Drops repeated points, and makes edges that cross slightly touch instead. More is a fault. */
-bool outline_make_simple(struct reader *reader, const struct element *element, struct outline *outline);
+bool outline_make_simple(struct model_builder *builder, struct model_site site,
+                         struct model_outline *outline);
