@@ -74,7 +74,9 @@ static void take_replica_child(struct gdml_reader *reader, struct xml_element *c
 
 static double amount_of(struct gdml_reader *reader, struct xml_element *element, enum slice_axis axis)
 {
-    double value = element ? gdml_number(reader, element, "value") : 0;
+    if (!element)
+        return 0;
+    double value = gdml_number(reader, element, "value");
     return value == 0 ? 0 : value * unit_along(reader, element, axis);
 }
 
