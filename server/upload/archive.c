@@ -5,11 +5,17 @@
 #include <string.h>
 
 #include "server/upload/files.h"
-#include "server/upload/text.h"
 
-enum { TAR_BLOCK = 512, TAR_MAGIC_AT = 257, TAR_CHECKSUM_END = 154, READ_BYTES = 1 << 16, LINK_HOPS = 8 };
+enum {
+    TAR_BLOCK = 512,
+    TAR_MAGIC_AT = 257,
+    TAR_CHECKSUM_AT = 148,
+    TAR_CHECKSUM_BYTES = 8,
+    READ_BYTES = 1 << 16,
+    LINK_HOPS = 8
+};
 
-struct member {
+struct packed_member {
     struct upload_file file;
     const char *link; /* the path whose bytes it has, or NULL */
     size_t order;
@@ -19,19 +25,34 @@ struct unpacking {
     struct upload *upload;
     struct archive *archive;
     size_t limit;
-    ARRAY(struct member) members;
+    ARRAY(struct packed_member) members;
     ARRAY(char) buffer;
     struct error *err;
 };
 
-bool is_archive(const char *bytes, size_t size)
+/* The sum of a tar header's bytes, with blanks for the checksum itself. Some old tars add signed bytes. */
+static bool has_tar_checksum(const char *header)
+{
+    char field[TAR_CHECKSUM_BYTES + 1] = "";
+    memcpy(field, header + TAR_CHECKSUM_AT, TAR_CHECKSUM_BYTES);
+    long stated = strtol(field, NULL, 8), sum = 0, signed_sum = 0;
+    for (size_t i = 0; i < TAR_BLOCK; i++) {
+        bool in_field = i >= TAR_CHECKSUM_AT && i < TAR_CHECKSUM_AT + TAR_CHECKSUM_BYTES;
+        sum += in_field ? ' ' : (unsigned char)header[i];
+        signed_sum += in_field ? ' ' : (signed char)header[i];
+    }
+    return stated > 0 && (stated == sum || stated == signed_sum);
+}
+
+bool upload_archive_recognise(const char *bytes, size_t size)
 {
     if (size >= 4 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "PK\5\6", 4) == 0))
         return true;
-    /* The oldest tars have no magic; their name field ends in zeros, and so does the checksum. */
-    return size >= TAR_BLOCK && memchr(bytes + TAR_CHECKSUM_END, 0, 2) &&
-           (memcmp(bytes + TAR_MAGIC_AT, "ustar", 5) == 0 ||
-            memcmp(bytes + TAR_MAGIC_AT, "\0\0\0\0", 5) == 0);
+    /* A tar's checksum ends in a zero. The oldest tars have zeros for a magic, as much other data has. */
+    if (size < TAR_BLOCK || !memchr(bytes + TAR_CHECKSUM_AT + TAR_CHECKSUM_BYTES - 2, 0, 2))
+        return false;
+    return memcmp(bytes + TAR_MAGIC_AT, "ustar", 5) == 0 ||
+           (memcmp(bytes + TAR_MAGIC_AT, "\0\0\0\0", 5) == 0 && has_tar_checksum(bytes));
 }
 
 static bool damaged(struct unpacking *job)
@@ -50,32 +71,24 @@ static bool is_litter(const char *path)
            strcmp(name, "desktop.ini") == 0;
 }
 
-/* Keeps a path as UTF-8, in its plain form. It is NULL if the path leads out of the archive. */
-static bool keep_path(struct unpacking *job, const char *beside, const char *raw, const char **kept)
+/* Keeps a path as UTF-8, in its plain form. It stays NULL if it leads out of the archive. */
+static bool keep_path(struct unpacking *job, const char *beside, const char *raw, struct upload_file *file)
 {
-    struct text text;
-    if (!text_decode(raw, strlen(raw), "CP437", &text, job->err))
+    char path[UPLOAD_MAX_PATH], joined[UPLOAD_MAX_PATH];
+    bool is_legacy;
+    if (!upload_path_decode(raw, path, &is_legacy, job->err))
         return false;
-    char path[UPLOAD_MAX_PATH] = "", joined[UPLOAD_MAX_PATH];
-    bool fits = text.size < sizeof path;
-    if (fits)
-        memcpy(path, text.bytes, text.size);
-    text_free(&text);
-    if (!fits)
-        return error_set(job->err, ERROR_TOO_LARGE,
-                         "a path in the archive is past the limit of %d bytes: %.200s", UPLOAD_MAX_PATH - 1,
-                         raw);
-    *kept = NULL;
-    if (!path_join(beside, path, joined))
+    if (!upload_path_join(beside, path, joined))
         return true;
-    *kept = arena_string(&job->upload->arena, joined);
-    return *kept || error_no_memory(job->err);
+    file->path = arena_string(&job->upload->arena, joined);
+    file->legacy_path = is_legacy ? arena_string(&job->upload->arena, raw) : NULL;
+    return (file->path && (file->legacy_path || !is_legacy)) || error_no_memory(job->err);
 }
 
 static bool charge(struct unpacking *job, size_t bytes)
 {
     if (bytes > job->limit - job->upload->unpacked_size)
-        return unpacked_too_large(job->limit, job->err);
+        return upload_too_large(job->limit, job->err);
     job->upload->unpacked_size += bytes;
     return true;
 }
@@ -86,7 +99,7 @@ static bool read_bytes(struct unpacking *job, struct archive_entry *entry, struc
         return error_set(job->err, ERROR_GEOMETRY, "\"%s\" is encrypted; pack it without a password",
                          file->path);
     if (archive_entry_size(entry) > 0 && (size_t)archive_entry_size(entry) > job->limit)
-        return unpacked_too_large(job->limit, job->err);
+        return upload_too_large(job->limit, job->err);
     job->buffer.count = 0;
     for (la_ssize_t got = 1; got > 0; job->buffer.count += (size_t)got) {
         if (!ARRAY_RESERVE(job->buffer, READ_BYTES))
@@ -106,16 +119,18 @@ static bool read_member(struct unpacking *job, struct archive_entry *entry)
 {
     const char *raw = archive_entry_pathname(entry);
     const char *hard = archive_entry_hardlink(entry), *soft = archive_entry_symlink(entry);
-    struct member member = {.order = job->members.count};
+    struct packed_member member = {.order = job->members.count};
     if (!raw || (!hard && !soft && archive_entry_filetype(entry) != AE_IFREG))
         return true;
-    if (!keep_path(job, NULL, raw, &member.file.path))
+    if (!keep_path(job, NULL, raw, &member.file))
         return false;
     if (!member.file.path || is_litter(member.file.path))
         return true;
-    bool ok = hard   ? keep_path(job, NULL, hard, &member.link)
-              : soft ? keep_path(job, member.file.path, soft, &member.link)
+    struct upload_file target = {0};
+    bool ok = hard   ? keep_path(job, NULL, hard, &target)
+              : soft ? keep_path(job, member.file.path, soft, &target)
                      : read_bytes(job, entry, &member.file);
+    member.link = target.path;
     return ok && (ARRAY_PUSH(job->members, member) || error_no_memory(job->err));
 }
 
@@ -142,19 +157,21 @@ static bool read_members(struct unpacking *job, const char *bytes, size_t size)
 
 static int by_path(const void *a, const void *b)
 {
-    return strcmp(((const struct member *)a)->file.path, ((const struct member *)b)->file.path);
+    return strcmp(((const struct packed_member *)a)->file.path, ((const struct packed_member *)b)->file.path);
 }
 
 static int by_path_then_newest(const void *a, const void *b)
 {
     int order = by_path(a, b);
-    return order ? order : ((const struct member *)a)->order > ((const struct member *)b)->order ? -1 : 1;
+    return order                                                                                 ? order
+           : ((const struct packed_member *)a)->order > ((const struct packed_member *)b)->order ? -1
+                                                                                                 : 1;
 }
 
 /* Of members with one path the last counts, as when unpacking to a disk. */
 static void sort_members(struct unpacking *job)
 {
-    struct member *members = job->members.items;
+    struct packed_member *members = job->members.items;
     qsort(members, job->members.count, sizeof *members, by_path_then_newest);
     size_t kept = 0;
     for (size_t i = 0; i < job->members.count; i++)
@@ -167,22 +184,24 @@ static void sort_members(struct unpacking *job)
 static bool list_files(struct unpacking *job)
 {
     for (size_t i = 0; i < job->members.count; i++) {
-        const struct member *member = &job->members.items[i], *target = member;
+        const struct packed_member *member = &job->members.items[i], *target = member;
         for (int hop = 0; target && target->link && hop < LINK_HOPS; hop++)
-            target = bsearch(&(struct member){.file.path = target->link}, job->members.items,
+            target = bsearch(&(struct packed_member){.file.path = target->link}, job->members.items,
                              job->members.count, sizeof *member, by_path);
         if (!target || !target->file.bytes)
             continue;
         if (target != member && !charge(job, target->file.size))
             return false;
-        struct upload_file file = {member->file.path, target->file.bytes, target->file.size};
+        struct upload_file file = {member->file.path, target->file.bytes, target->file.size,
+                                   member->file.legacy_path};
         if (!ARRAY_PUSH(job->upload->files, file))
             return error_no_memory(job->err);
     }
     return true;
 }
 
-bool archive_unpack(struct upload *upload, const char *bytes, size_t size, size_t limit, struct error *err)
+bool upload_archive_unpack(struct upload *upload, const char *bytes, size_t size, size_t limit,
+                           struct error *err)
 {
     struct unpacking job = {.upload = upload, .archive = archive_read_new(), .limit = limit, .err = err};
     if (!job.archive)

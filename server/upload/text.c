@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 #include "gpu/base/memory.h"
 
@@ -34,34 +35,18 @@ static const char *wide_encoding(const char *bytes, size_t size)
     return NULL;
 }
 
-/* The length of the UTF-8 sequence that starts here, or 0 if none does. */
-static size_t sequence_length(const unsigned char *at, size_t left)
-{
-    if (at[0] < 0x80)
-        return 1;
-    size_t length = at[0] < 0xc2 ? 0 : at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : at[0] < 0xf5 ? 4 : 0;
-    if (length > left)
-        return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
-
 /* How many of the bytes, from the first on, are UTF-8. */
 static size_t utf8_span(const char *bytes, size_t size)
 {
     size_t at = 0;
     while (at < size) {
-        uint64_t word = UINT64_MAX;
-        if (size - at >= sizeof word)
-            memcpy(&word, bytes + at, sizeof word);
-        size_t length = word & UINT64_C(0x8080808080808080)
-                            ? sequence_length((const unsigned char *)bytes + at, size - at)
-                            : sizeof word;
-        if (length == 0)
+        utf8proc_int32_t point;
+        const utf8proc_uint8_t *next = (const utf8proc_uint8_t *)bytes + at;
+        utf8proc_ssize_t length =
+            *next < 0x80 ? 1 : utf8proc_iterate(next, (utf8proc_ssize_t)(size - at), &point);
+        if (length < 0)
             break;
-        at += length;
+        at += (size_t)length;
     }
     return at;
 }

@@ -1,4 +1,5 @@
-/* A file's characters as UTF-8, however it was saved. */
+/* A GDML file's characters as UTF-8. Stored uploads rely on each rule here, and expat alone would refuse
+ * them: UTF-32, Windows-1252, and a declaration that is wrong. Not for other formats. */
 #pragma once
 
 #include <stddef.h>

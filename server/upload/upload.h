@@ -1,4 +1,5 @@
-/* The files of one upload, unpacked in memory: GDML, gzipped GDML, or a zip, tar or tar.gz. */
+/* The files of one upload, unpacked in memory: a file, a gzipped file, or a zip, tar or tar.gz.
+ * What they hold is for server/formats to say. */
 #pragma once
 
 #include <stddef.h>
@@ -14,25 +15,38 @@ enum {
 struct upload;
 
 struct upload_file {
-    const char *path; /* from the archive's root, with "/" between its parts; "upload.gdml" if alone */
+    const char *path; /* UTF-8, from the archive's root, with "/" between its parts */
     const char *bytes;
     size_t size;
+    const char *legacy_path; /* as the archive spells it, if that is not UTF-8; else NULL */
 };
 
-/* Recognises the format by its bytes, which must outlive the result. `entry` is an archive's main file, or
- * NULL to find it. More than `max_unpacked` bytes of files is ERROR_TOO_LARGE. */
-struct upload *upload_open(const void *bytes, size_t size, const char *entry, size_t max_unpacked,
-                           struct error *err);
+/* The bytes must outlive the result. More than `max_unpacked` bytes of files is ERROR_TOO_LARGE. */
+struct upload *upload_unpack(const void *bytes, size_t size, size_t max_unpacked, struct error *err);
 void upload_free(struct upload *upload);
+
+bool upload_is_archive(const struct upload *upload);
+/* At least one, in bytewise order of their paths. */
+const struct upload_file *upload_files(const struct upload *upload, size_t *count);
+/* The sum of the files' sizes. */
+size_t upload_unpacked_size(const struct upload *upload);
+
+/* Tries `path` beside each of two files (NULL: not there), then from the root. If none is exact, a path that
+ * differs only in case, Unicode normal form or code page will do, provided that just one does. */
+const struct upload_file *upload_find(const struct upload *upload, const char *first, const char *second,
+                                      const char *path);
+/* Writes a "did you mean" with the files nearest to `path`. */
+const char *upload_hint(const struct upload *upload, const char *path, char *text, size_t size);
+
+/* Chooses one of the files and computes the id; everything below needs it. A file that came without an
+ * archive gets the path `single_path`, which must outlive the upload. */
+void upload_set_main_file(struct upload *upload, const struct upload_file *file, const char *single_path);
 
 /* Hex digits of a hash of the unpacked files and the entry; wrapping does not change it. */
 const char *upload_id(const struct upload *upload);
 /* The main file's path in the archive; NULL if the upload is a single file. */
 const char *upload_entry(const struct upload *upload);
-
 const struct upload_file *upload_main_file(const struct upload *upload);
-/* The sum of the files' sizes. */
-size_t upload_unpacked_size(const struct upload *upload);
 
 enum include_kind {
     INCLUDE_ENTITY, /* tried from the including file's folder, the main file's, then the root */

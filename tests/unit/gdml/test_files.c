@@ -1,6 +1,7 @@
 /* Uploads as people make them: encodings, archives, entities and modules. */
 #include <iconv.h>
 
+#include "server/formats/formats.h"
 #include "tests/unit/gdml/sample.h"
 
 #define WORLD(name, solids, solid, inside)                                                                   \
@@ -107,6 +108,18 @@ static const struct {
      NULL,
      "mac"},
     {{MEMBER("main.gdml", INCLUDING("\u00e9.gdml")), MEMBER("\x82.gdml", MODULE("dos"))}, NULL, "dos"},
+    {{MEMBER("main.gdml", INCLUDING("Магнит.gdml")), MEMBER("магнит.gdml", MODULE("case")),
+      MEMBER("труба.gdml", "")},
+     NULL,
+     "case"},
+    {{MEMBER("main.gdml", INCLUDING("E\u0301.gdml")), MEMBER("\u00e9.gdml", MODULE("both")),
+      MEMBER("\u00e8.gdml", "")},
+     NULL,
+     "both"},
+    {{MEMBER("main.gdml", INCLUDING("ось.gdml")), MEMBER("\xae\xe1\xec.gdml", MODULE("cp866"))},
+     NULL,
+     "cp866"},
+    {{MEMBER("main.gdml", INCLUDING("\u00e9.gdml")), MEMBER("\xe9.gdml", MODULE("latin1"))}, NULL, "latin1"},
     {{MEMBER("main.gdml", INCLUDING("m.gdml")),
       {"m.gdml", NULL, "v2/m.txt"},
       MEMBER("v2/m.txt", MODULE("linked"))},
@@ -178,6 +191,31 @@ static const struct {
     {{MEMBER("d/main.gdml", MODULE("A"))}, "main.gdml", "upload", 1, "did you mean \"d/main.gdml\""},
     {{MEMBER("a.txt", "a"), MEMBER("b.txt", "b")}, NULL, "upload", 1, "no GDML file"},
     {{MEMBER("a.gdml", INCLUDING("m.gdml"))}, NULL, "a.gdml", 1, "\"m.gdml\" is missing: upload an archive"},
+    {{MEMBER("a.gdml", WITH_ENTITY("магнит.xml")), MEMBER("труба.xml", CUBE)},
+     NULL,
+     "a.gdml",
+     2,
+     "\"магнит.xml\" is missing"},
+    {{MEMBER("a.gdml", WITH_ENTITY("магнит.xml")), MEMBER("\xae\xe1\xec.xml", CUBE)},
+     NULL,
+     "a.gdml",
+     2,
+     "\"магнит.xml\" is missing"},
+    {{MEMBER("a.gdml", WITH_ENTITY("é.xml")), MEMBER("è.xml", CUBE)},
+     NULL,
+     "a.gdml",
+     2,
+     "\"é.xml\" is missing"},
+    {{MEMBER("a.gdml", WITH_ENTITY("maße.xml")), MEMBER("masse.xml", CUBE)},
+     NULL,
+     "a.gdml",
+     2,
+     "\"maße.xml\" is missing"},
+    {{MEMBER("a.gdml", WITH_ENTITY("ab.xml")), MEMBER("Ab.xml", CUBE), MEMBER("aB.xml", CUBE)},
+     NULL,
+     "a.gdml",
+     2,
+     "\"ab.xml\" is missing"},
     {{MEMBER("a.gdml", WITH_ENTITY("../s.xml")), MEMBER("../s.xml", CUBE)},
      NULL,
      "a.gdml",
@@ -255,10 +293,44 @@ START_TEST(whatever_is_cut_short_is_refused)
 }
 END_TEST
 
+START_TEST(damaged_gzip_data_is_refused)
+{
+    enum { CRC_FROM_END = 8 };
+    struct writing packed = pack_files(PACK_GZIP, (struct packed_file[]){MEMBER("a.gdml", MODULE("W")), {0}});
+    packed.items[packed.count - CRC_FROM_END] ^= 1;
+    struct error err;
+    ck_assert_ptr_null(read_bytes(packed.items, packed.count, NULL, &err));
+    assert_holds(err.message, "gzip data is damaged");
+    free(packed.items);
+}
+END_TEST
+
+static bool is_archive(const char *bytes, size_t size)
+{
+    struct error err;
+    struct upload *upload = upload_unpack(bytes, size, size, &err);
+    ck_assert_msg(upload, "%s", err.message);
+    bool result = upload_is_archive(upload);
+    upload_free(upload);
+    return result;
+}
+
+START_TEST(a_tar_without_a_magic_is_told_from_zeros_by_its_checksum)
+{
+    enum { BLOCK = 512, CHECKSUM_AT = 148, CHECKSUM_BYTES = 8 };
+    char bytes[4 * BLOCK] = "";
+    ck_assert(!is_archive(bytes, sizeof bytes));
+    bytes[0] = 'a';
+    ck_assert(!is_archive(bytes, sizeof bytes));
+    snprintf(bytes + CHECKSUM_AT, CHECKSUM_BYTES, "%06o", 'a' + CHECKSUM_BYTES * ' ');
+    ck_assert(is_archive(bytes, sizeof bytes));
+}
+END_TEST
+
 static void assert_id(struct writing packed, const char *entry, const char *want)
 {
     struct error err;
-    struct upload *upload = upload_open(packed.items, packed.count, entry, 1000, &err);
+    struct upload *upload = formats_open(packed.items, packed.count, entry, 1000, &err);
     ck_assert_msg(upload, "%s", err.message);
     ck_assert_str_eq(upload_id(upload), want);
     upload_free(upload);
@@ -297,6 +369,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_fault_in_an_archive_names_its_file, 0, COUNT(bad_archives));
     tcase_add_test(tests, a_file_on_the_disk_is_never_included);
     tcase_add_test(tests, whatever_is_cut_short_is_refused);
+    tcase_add_test(tests, damaged_gzip_data_is_refused);
+    tcase_add_test(tests, a_tar_without_a_magic_is_told_from_zeros_by_its_checksum);
     tcase_add_test(tests, the_id_depends_on_the_files_and_the_entry_alone);
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,23 +1,26 @@
-/* Finds an archive's main file. The files are only skimmed for what they include, since an included one
- * need not be a whole XML document. */
+/* The files are only skimmed for what they include, since an included one need not be a whole XML document.
+ * The choice enters the id, so an archive that has a main file by these rules must keep it. */
+#include "server/formats/gdml/entry.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/upload/files.h"
 #include "server/upload/text.h"
 
 enum { LISTED_FILES = 8, TAG_BYTES = 2 * UPLOAD_MAX_PATH };
 
-struct role {
+struct entry_clues {
     bool included, includes, has_setup, has_structure;
 };
 
-struct skim {
+struct entry_search {
     const struct upload *upload;
-    struct role *roles;
-    size_t index; /* of the file being skimmed */
+    const struct upload_file *files;
+    size_t count;
+    struct entry_clues *clues; /* one for each file */
+    size_t index;              /* of the file being skimmed */
 };
 
 /* Whether the tag has this name, after any namespace prefix. */
@@ -57,35 +60,35 @@ static char *entity_path(char *tag)
 }
 
 /* The main file's folder is not known yet, so each folder above the including file stands in for it. */
-static void mark_included(struct skim *skim, const char *path)
+static void mark_included(struct entry_search *search, const char *path)
 {
-    const struct upload_file *files = skim->upload->files.items, *found = NULL;
+    const struct upload_file *files = search->files, *found = NULL;
     char beside[UPLOAD_MAX_PATH];
-    snprintf(beside, sizeof beside, "%s", files[skim->index].path);
+    snprintf(beside, sizeof beside, "%s", files[search->index].path);
     for (char *slash = beside; path && slash && !found;) {
-        found = path_find(skim->upload, beside, NULL, path);
+        found = upload_find(search->upload, beside, NULL, path);
         slash = strrchr(beside, '/');
         if (slash)
             *slash = '\0';
     }
-    skim->roles[skim->index].includes |= path != NULL;
-    if (found && found != &files[skim->index])
-        skim->roles[found - files].included = true;
+    search->clues[search->index].includes |= path != NULL;
+    if (found && found != &files[search->index])
+        search->clues[found - files].included = true;
 }
 
-static void skim_tag(struct skim *skim, char *tag)
+static void skim_tag(struct entry_search *search, char *tag)
 {
     if (is_tag(tag, "setup"))
-        skim->roles[skim->index].has_setup = true;
+        search->clues[search->index].has_setup = true;
     else if (is_tag(tag, "structure"))
-        skim->roles[skim->index].has_structure = true;
+        search->clues[search->index].has_structure = true;
     else if (is_tag(tag, "file"))
-        mark_included(skim, module_path(tag));
+        mark_included(search, module_path(tag));
     else if (is_tag(tag, "!ENTITY"))
-        mark_included(skim, entity_path(tag));
+        mark_included(search, entity_path(tag));
 }
 
-static void skim_text(struct skim *skim, const char *at, const char *end)
+static void skim_text(struct entry_search *search, const char *at, const char *end)
 {
     while (at < end && isspace((unsigned char)*at))
         at++;
@@ -102,72 +105,69 @@ static void skim_text(struct skim *skim, const char *at, const char *end)
         while (at < end && *at != '<' && *at != '>' && length + 1 < sizeof tag)
             tag[length++] = *at++;
         tag[length] = '\0';
-        skim_tag(skim, tag);
+        skim_tag(search, tag);
     }
 }
 
-static void skim_files(struct skim *skim)
+static void skim_files(struct entry_search *search)
 {
-    for (skim->index = 0; skim->index < skim->upload->files.count; skim->index++) {
-        const struct upload_file *file = &skim->upload->files.items[skim->index];
+    for (search->index = 0; search->index < search->count; search->index++) {
+        const struct upload_file *file = &search->files[search->index];
         struct text text;
         struct error not_text;
         if (!text_decode(file->bytes, file->size, "CP1252", &text, &not_text))
             continue;
-        skim_text(skim, text.bytes, text.bytes + text.size);
+        skim_text(search, text.bytes, text.bytes + text.size);
         text_free(&text);
     }
 }
 
 /* How much a file looks like a main file; 0 for not at all. */
-static int rank(const struct upload_file *file, struct role role)
+static int rank(const struct upload_file *file, struct entry_clues clues)
 {
     const char *dot = strrchr(file->path, '.');
     bool is_named_gdml = dot && strcasecmp(dot, ".gdml") == 0;
-    int likeness = role.has_setup || (role.includes && is_named_gdml)
+    int likeness = clues.has_setup || (clues.includes && is_named_gdml)
                        ? 2
-                       : role.has_structure || role.includes || is_named_gdml;
-    return likeness > 0 && !role.included ? likeness + 2 : likeness;
+                       : clues.has_structure || clues.includes || is_named_gdml;
+    return likeness > 0 && !clues.included ? likeness + 2 : likeness;
 }
 
-static const struct upload_file *choose(const struct upload *upload, const struct role *roles,
-                                        struct error *err)
+static bool choose(const struct entry_search *search, const struct upload_file **found, struct error *err)
 {
-    const struct upload_file *files = upload->files.items, *chosen = NULL;
+    const struct upload_file *files = search->files, *chosen = NULL;
+    const struct entry_clues *clues = search->clues;
     int best = 1;
-    for (size_t i = 0; i < upload->files.count; i++)
-        if (rank(&files[i], roles[i]) > best)
-            best = rank(&files[i], roles[i]);
+    for (size_t i = 0; i < search->count; i++)
+        if (rank(&files[i], clues[i]) > best)
+            best = rank(&files[i], clues[i]);
     char list[sizeof err->message] = "";
     size_t count = 0;
-    for (size_t i = 0; i < upload->files.count; i++) {
-        if (rank(&files[i], roles[i]) != best)
+    for (size_t i = 0; i < search->count; i++) {
+        if (rank(&files[i], clues[i]) != best)
             continue;
         chosen = &files[i];
         if (count++ < LISTED_FILES)
             snprintf(list + strlen(list), sizeof list - strlen(list), "%s\"%.100s\"", count > 1 ? ", " : "",
                      chosen->path);
     }
-    if (count == 0)
-        error_set(err, ERROR_GEOMETRY, "the archive holds no GDML file");
-    else if (count > 1)
-        error_set(err, ERROR_GEOMETRY,
-                  "%zu files of the archive could be its main file; name one with entry=: %s%s", count, list,
-                  count > LISTED_FILES ? ", ..." : "");
-    return count == 1 ? chosen : NULL;
+    if (count > 1)
+        return error_set(err, ERROR_GEOMETRY,
+                         "%zu files of the archive could be its main file; name one with entry=: %s%s", count,
+                         list, count > LISTED_FILES ? ", ..." : "");
+    *found = chosen;
+    return true;
 }
 
-const struct upload_file *entry_find(const struct upload *upload, struct error *err)
+bool gdml_find_entry(const struct upload *upload, const struct upload_file **found, struct error *err)
 {
-    if (upload->files.count == 1)
-        return upload->files.items;
-    struct skim skim = {.upload = upload, .roles = calloc(upload->files.count, sizeof *skim.roles)};
-    if (!skim.roles) {
-        error_no_memory(err);
-        return NULL;
-    }
-    skim_files(&skim);
-    const struct upload_file *chosen = choose(upload, skim.roles, err);
-    free(skim.roles);
-    return chosen;
+    struct entry_search search = {.upload = upload};
+    search.files = upload_files(upload, &search.count);
+    search.clues = calloc(search.count, sizeof *search.clues);
+    if (!search.clues)
+        return error_no_memory(err);
+    skim_files(&search);
+    bool ok = choose(&search, found, err);
+    free(search.clues);
+    return ok;
 }
