@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.22)
 project(xrayd VERSION 0.1.0 DESCRIPTION "X-rays of GDML detector geometries over HTTP" LANGUAGES C)
 
 option(XRAYD_CUDA "Build the CUDA back end if there is a toolkit" ON)
+option(XRAYD_NATIVE "Build CUDA kernels for this machine's cards alone, and none if it has no card" OFF)
 option(XRAYD_WERROR "Treat warnings as errors" OFF)
 set(XRAYD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(XRAYD_ASSERTS "Keep assert() in the C code; a build with sanitizers always does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +27,17 @@ if(XRAYD_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=${XRAYD_SANITIZE};-fno-sanitize-recover=all;-g>")
   add_link_options(-fsanitize=${XRAYD_SANITIZE})
 endif()
+if(XRAYD_ASSERTS OR XRAYD_SANITIZE)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-UNDEBUG>)
+  message(STATUS "Assertions are on: this build is for tests, not for packages or benchmarks")
+endif()
+
+# Hardening. _FORTIFY_SOURCE needs optimisation, and its functions bypass the sanitizers' own checks.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-fstack-protector-strong>)
+if(NOT XRAYD_SANITIZE AND CMAKE_BUILD_TYPE MATCHES "Rel")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+endif()
+add_link_options(LINKER:-z,relro,-z,now)
 
 include(gpu/cuda/toolkit.cmake)
 find_package(PkgConfig REQUIRED)
