@@ -1,5 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_check_modules(API_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpng libisal libxrl)
+pkg_check_modules(API_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpng libisal libxrl nettle zlib)
 
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} viewer/*)
 list(APPEND assets openapi.yaml)
@@ -11,14 +11,13 @@ add_custom_command(
   VERBATIM)
 add_custom_target(generated DEPENDS assets.inc) # for the linter
 
+file(GLOB endpoints CONFIGURE_DEPENDS endpoints/*.c)
 add_library(
   xrayd_api STATIC
-  answer.c assets.c assets.inc
-  catalog/catalog.c catalog/elements.c catalog/frame.c catalog/names.c catalog/tree.c
-  encode/colors.c encode/deflate.c encode/json.c encode/png.c encode/output.c encode/svg.c encode/table.c
+  assets.c assets.inc describe.c request.c ${endpoints}
+  encode/colors.c encode/deflate.c encode/jsonx.c encode/output.c encode/picture.c encode/svg.c encode/table.c
   encode/text.c
-  query/filter.c query/quantity.c query/query.c query/view.c query/window.c
-  topics/budget.c topics/budget_parts.c topics/budget_plot.c topics/describe.c topics/inquiry.c
-  topics/materials.c topics/overlaps.c topics/ray.c topics/render.c topics/slice.c topics/volumes.c)
+  index/content_bounds.c index/elements.c index/names.c index/scene_index.c index/tree.c
+  query/filter.c query/quantity.c query/query.c query/view.c query/window.c)
 target_include_directories(xrayd_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(xrayd_api PUBLIC xrayd_gpu PkgConfig::JANSSON PRIVATE PkgConfig::API_LIBRARIES)

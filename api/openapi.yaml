@@ -309,7 +309,7 @@ paths:
         - $ref: "#/components/parameters/table_format"
       responses:
         "200":
-          description: The stretches in order, those in the world too.
+          description: The intervals in order, those in the world too.
           content:
             application/json: {schema: {$ref: "#/components/schemas/Ray"}}
             text/csv: {schema: {type: string}}
@@ -566,7 +566,7 @@ paths:
       tags: [service]
       operationId: viewer
       summary: The viewer
-      description: Its query holds `geometry` and the parameters of the questions.
+      description: Its query holds `geometry` and the parameters of the requests.
       security: []
       responses:
         "200":

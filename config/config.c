@@ -7,16 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "config/settings.h"
+#include "config/flags.h"
 #include "gpu/base/nearest.h"
 
-enum source { SOURCE_NONE, SOURCE_FILE, SOURCE_ENVIRONMENT, SOURCE_FLAGS };
+enum setting_source { SOURCE_NONE, SOURCE_FILE, SOURCE_ENVIRONMENT, SOURCE_FLAGS };
 enum { MAX_NAME = 64 };
 
 /* The sources are read from the strongest to the weakest, and the first to give a setting keeps it. */
-struct loader {
+struct config_loader {
     struct config *config;
-    enum source given_by[SETTING_MAX_COUNT];
+    enum setting_source given_by[SETTING_MAX_COUNT];
     const char *file; /* the JSON file, or NULL */
     struct error *err;
 };
@@ -32,10 +32,10 @@ static void to_flag_spelling(const char *text, size_t length, char name[MAX_NAME
 static const struct setting *find_setting(const char *name, const char *origin, struct error *err)
 {
     struct nearest nearest = nearest_start(name);
-    for (size_t i = 0; i < setting_count; i++) {
-        if (strcmp(settings[i].name, name) == 0)
-            return &settings[i];
-        nearest_offer(&nearest, settings[i].name);
+    for (size_t i = 0; i < settings_count; i++) {
+        if (strcmp(settings_table[i].name, name) == 0)
+            return &settings_table[i];
+        nearest_offer(&nearest, settings_table[i].name);
     }
     char hint[256];
     error_set(err, ERROR_PARAMETER, "unknown setting %s%s", origin,
@@ -44,41 +44,12 @@ static const struct setting *find_setting(const char *name, const char *origin, 
 }
 
 /* Whether this source decides the setting. */
-static bool claim(struct loader *loader, const struct setting *setting, enum source source)
+static bool claim(struct config_loader *loader, const struct setting *setting, enum setting_source source)
 {
-    enum source *given_by = &loader->given_by[setting - settings];
+    enum setting_source *given_by = &loader->given_by[setting - settings_table];
     if (*given_by == SOURCE_NONE)
         *given_by = source;
     return *given_by == source;
-}
-
-/* Takes the flag at `*next`, and the word after it if that is its value. */
-static bool read_flag(struct loader *loader, char *const **next)
-{
-    const char *word = *(*next)++, *equals = strchr(word, '=');
-    if (strncmp(word, "--", 2) != 0)
-        return error_set(loader->err, ERROR_PARAMETER,
-                         "unknown command or flag \"%s\" (a command must be the first word)", word);
-    char name[MAX_NAME], origin[MAX_NAME + 2];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
-    snprintf(origin, sizeof origin, "--%s", name);
-
-    const struct setting *setting = NULL;
-    if (strcmp(name, "config") != 0 && !(setting = find_setting(name, origin, loader->err)))
-        return false;
-    const char *value = equals ? equals + 1 : NULL;
-    if (!value && setting && setting->type == SETTING_SWITCH)
-        value = "true";
-    if (!value && (!**next || strncmp(**next, "--", 2) == 0))
-        return error_set(loader->err, ERROR_PARAMETER, "%s needs a value", origin);
-    if (!value)
-        value = *(*next)++;
-    if (!setting) {
-        loader->file = value;
-        return true;
-    }
-    claim(loader, setting, SOURCE_FLAGS);
-    return setting_assign(setting, loader->config, value, origin, loader->err);
 }
 
 /* Kubernetes and Docker describe a service called xrayd, or xrayd-anything, with variables such as these. */
@@ -88,19 +59,19 @@ static bool is_service_link(const char *variable, const char *value)
            strstr(variable, "_PORT_") || strncmp(value, "tcp://", 6) == 0;
 }
 
-static bool assign_separated(struct loader *loader, const struct setting *setting, const char *text,
+static bool assign_separated(struct config_loader *loader, const struct setting *setting, const char *text,
                              const char *origin)
 {
     char *rest = arena_string(&loader->config->arena, text);
     if (!rest)
         return error_no_memory(loader->err);
     for (char *item; (item = strsep(&rest, ","));)
-        if (*item && !setting_assign(setting, loader->config, item + strspn(item, " "), origin, loader->err))
+        if (*item && !settings_assign(setting, loader->config, item + strspn(item, " "), origin, loader->err))
             return false;
     return true;
 }
 
-static bool read_variable(struct loader *loader, const char *entry)
+static bool read_variable(struct config_loader *loader, const char *entry)
 {
     static const char prefix[] = "XRAYD_";
     const char *equals = strchr(entry, '=');
@@ -120,25 +91,25 @@ static bool read_variable(struct loader *loader, const char *entry)
         return setting != NULL;
     if (setting->type == SETTING_LIST)
         return assign_separated(loader, setting, equals + 1, origin);
-    return setting_assign(setting, loader->config, equals + 1, origin, loader->err);
+    return settings_assign(setting, loader->config, equals + 1, origin, loader->err);
 }
 
-static bool assign_json(struct loader *loader, const struct setting *setting, const json_t *value,
+static bool assign_json(struct config_loader *loader, const struct setting *setting, const json_t *value,
                         const char *origin)
 {
     if (json_is_string(value))
-        return setting_assign(setting, loader->config, json_string_value(value), origin, loader->err);
+        return settings_assign(setting, loader->config, json_string_value(value), origin, loader->err);
     if (setting->type == SETTING_TEXT || setting->type == SETTING_LIST)
         return error_set(loader->err, ERROR_PARAMETER, "%s must be a string%s", origin,
                          setting->type == SETTING_LIST ? " or a list of strings" : "");
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-    bool ok = text ? setting_assign(setting, loader->config, text, origin, loader->err)
+    bool ok = text ? settings_assign(setting, loader->config, text, origin, loader->err)
                    : error_no_memory(loader->err);
     free(text);
     return ok;
 }
 
-static bool read_key(struct loader *loader, const char *key, const json_t *value)
+static bool read_key(struct config_loader *loader, const char *key, const json_t *value)
 {
     char name[MAX_NAME], origin[512];
     to_flag_spelling(key, strlen(key), name);
@@ -154,7 +125,7 @@ static bool read_key(struct loader *loader, const char *key, const json_t *value
     return true;
 }
 
-static bool read_file(struct loader *loader)
+static bool read_file(struct config_loader *loader)
 {
     FILE *file = fopen(loader->file, "re");
     if (!file)
@@ -217,36 +188,47 @@ static bool check_combinations(const struct config *config, struct error *err)
     return true;
 }
 
-bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err)
+bool config_load_command(struct config *config, const struct command_syntax *command, char *const *arguments,
+                         char *const *environment, struct error *err)
 {
     *config = (struct config){0};
     for (char *const *word = arguments; *word; word++) {
         config->wants_help |= strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0;
-        config->wants_version |= strcmp(*word, "--version") == 0;
+        config->wants_version |= command == &flags_daemon_syntax && strcmp(*word, "--version") == 0;
     }
     if (config->wants_help || config->wants_version)
         return true;
 
-    struct loader loader = {.config = config, .err = err};
-    while (*arguments)
-        if (!read_flag(&loader, &arguments))
-            return false;
+    struct flags flags = {0};
+    if (!flags_read(config, command, arguments, &flags, err))
+        return false;
+    struct config_loader loader = {.config = config, .file = flags.file, .err = err};
+    for (size_t i = 0; i < settings_count; i++)
+        loader.given_by[i] = flags.given[i] ? SOURCE_FLAGS : SOURCE_NONE;
     for (char *const *entry = environment; *entry; entry++)
         if (!read_variable(&loader, *entry))
             return false;
     if (loader.file && !read_file(&loader))
         return false;
-    for (size_t i = 0; i < setting_count; i++)
-        if (loader.given_by[i] == SOURCE_NONE && settings[i].initial &&
-            !setting_assign(&settings[i], config, settings[i].initial, settings[i].name, err))
+    for (size_t i = 0; i < settings_count; i++)
+        if (loader.given_by[i] == SOURCE_NONE && settings_table[i].initial &&
+            !settings_assign(&settings_table[i], config, settings_table[i].initial, settings_table[i].name,
+                             err))
             return false;
     return (config->data_dir || choose_data_dir(config, environment, err)) && check_combinations(config, err);
 }
 
+bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err)
+{
+    return config_load_command(config, &flags_daemon_syntax, arguments, environment, err);
+}
+
 void config_free(struct config *config)
 {
-    for (size_t i = 0; i < setting_count; i++)
-        setting_clear(&settings[i], config);
+    free(config->operands.items);
+    config->operands = (text_list){0};
+    for (size_t i = 0; i < settings_count; i++)
+        settings_clear(&settings_table[i], config);
     arena_free(&config->arena);
 }
 
@@ -256,7 +238,8 @@ void config_print_help(FILE *out)
           "A flag beats a variable, which beats the file. Sizes take K, M, G or T, in powers of 1024.\n\n",
           out);
     fprintf(out, "  %-28s %s\n", "--config FILE", "a JSON object of settings");
-    for (const struct setting *setting = settings; setting < settings + setting_count; setting++) {
+    for (const struct setting *setting = settings_table; setting < settings_table + settings_count;
+         setting++) {
         char flag[2 * MAX_NAME];
         int width =
             snprintf(flag, sizeof flag, "--%s %s", setting->name, setting->argument ? setting->argument : "");

@@ -41,6 +41,7 @@ struct config {
     unsigned log_format; /* enum log_format */
     unsigned log_level;  /* enum log_level */
 
+    text_list operands;             /* of a command */
     bool wants_help, wants_version; /* if either is set, the settings may not have been read */
     struct arena arena;             /* holds the text */
 };
@@ -48,5 +49,22 @@ struct config {
 /* `arguments` lacks the program's name. It and `environment` end with NULL. Free the result on failure too.
  */
 bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err);
+
+/* A flag of a command that is no setting. */
+struct command_flag {
+    const char *name; /* without its dashes; NULL ends a list */
+    char letter;      /* of its short form, or 0 */
+    bool takes_value;
+    const char **value; /* receives the value, in `arguments`; or the name, if it takes none */
+};
+
+struct command_syntax {
+    const struct command_flag *flags;
+    const char *const *settings; /* the names of those that it takes as flags, and then NULL */
+};
+
+/* The same for the words after a command's name. Those that are no flags become `operands`. */
+bool config_load_command(struct config *config, const struct command_syntax *command, char *const *arguments,
+                         char *const *environment, struct error *err);
 void config_free(struct config *config);
 void config_print_help(FILE *out);

@@ -10,7 +10,7 @@
 #define MAX_SIZE 0x1p60
 #define WEEK 604800
 
-const struct setting settings[] = {
+const struct setting settings_table[] = {
     {"bind", FIELD(TEXT, bind), "127.0.0.1", 0, 0, "ADDRESS",
      "where to listen; 0.0.0.0 or :: for everywhere"},
     {"port", FIELD(COUNT, port), "8080", 0, 65535, "N", "0 takes a free one, which the log names"},
@@ -37,7 +37,7 @@ const struct setting settings[] = {
     {"backend", FIELD(CHOICE, backend), "auto", 0, 0, "auto|cuda|cpu", "cuda never falls back to the CPU"},
     {"device", FIELD(COUNT, device), "0", 0, 1023, "N", "which CUDA device"},
     {"threads", FIELD(COUNT, threads), "0", 0, 4096, "N",
-     "CPU tracing threads; 0 for all cores, within any CPU quota"},
+     "for tracing on the CPU and compressing a PNG; 0 for all cores, within any CPU quota"},
     {"slots", FIELD(COUNT, slots), "0", 0, 64, "N", "jobs on the GPU at once; 0 leaves it to the back end"},
     {"device-memory", FIELD(SIZE, device_memory), "0", 0, MAX_SIZE, "SIZE",
      "for geometries on the GPU; 0 for 90% of what is free at start"},
@@ -69,8 +69,8 @@ const struct setting settings[] = {
     {"log-level", FIELD(CHOICE, log_level), "info", 0, 0, "error|warning|info|debug",
      "info logs each request"},
 };
-const size_t setting_count = COUNT(settings);
-_Static_assert(COUNT(settings) <= SETTING_MAX_COUNT, "raise SETTING_MAX_COUNT");
+const size_t settings_count = COUNT(settings_table);
+_Static_assert(COUNT(settings_table) <= SETTING_MAX_COUNT, "raise SETTING_MAX_COUNT");
 
 static bool parse_choice(const char *choices, const char *text, unsigned *index)
 {
@@ -151,8 +151,8 @@ static bool assign_text(const struct setting *setting, struct config *config, vo
     return true;
 }
 
-bool setting_assign(const struct setting *setting, struct config *config, const char *text,
-                    const char *origin, struct error *err)
+bool settings_assign(const struct setting *setting, struct config *config, const char *text,
+                     const char *origin, struct error *err)
 {
     void *field = (char *)config + setting->offset;
     switch (setting->type) {
@@ -171,7 +171,7 @@ bool setting_assign(const struct setting *setting, struct config *config, const 
     }
 }
 
-void setting_clear(const struct setting *setting, struct config *config)
+void settings_clear(const struct setting *setting, struct config *config)
 {
     if (setting->type != SETTING_LIST)
         return;

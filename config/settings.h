@@ -24,11 +24,11 @@ struct setting {
 
 enum { SETTING_MAX_COUNT = 64 };
 
-extern const struct setting settings[];
-extern const size_t setting_count;
+extern const struct setting settings_table[];
+extern const size_t settings_count;
 
 /* Sets the field, or appends to a list. `origin` says where the text stood, for the message. */
-bool setting_assign(const struct setting *setting, struct config *config, const char *text,
-                    const char *origin, struct error *err);
+bool settings_assign(const struct setting *setting, struct config *config, const char *text,
+                     const char *origin, struct error *err);
 /* Empties a list; does nothing to another type. */
-void setting_clear(const struct setting *setting, struct config *config);
+void settings_clear(const struct setting *setting, struct config *config);

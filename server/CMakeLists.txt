@@ -5,30 +5,31 @@ add_subdirectory(cli)
 add_library(
   xrayd_server STATIC
   daemon.c
-  library.c
+  geometries.c
   log.c
   metrics.c
-  registry.c
+  metrics_page.c
+  scene_cache.c
   service.c
   timestamp.c
   http/access.c
   http/connections.c
   http/exchange.c
-  http/geometries.c
+  http/handle_endpoint.c
+  http/handle_geometries.c
+  http/handle_pages.c
   http/http.c
+  http/http_request.c
   http/listener.c
   http/multipart.c
-  http/pages.c
-  http/questions.c
   http/reply.c
-  http/request.c
   http/routes.c
-  limits/allowance.c
-  limits/gate.c
+  limits/admission_queue.c
+  limits/deadline.c
   limits/heap.c
-  limits/patience.c
+  limits/memory_budget.c
   store/changes.c
-  store/files.c
+  store/file.c
   store/record.c
   store/store.c)
 target_compile_definitions(xrayd_server PUBLIC XRAYD_VERSION="${PROJECT_VERSION}")

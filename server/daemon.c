@@ -4,15 +4,15 @@
 #include <stdlib.h>
 
 #include "gpu/base/clock.h"
+#include "server/geometries.h"
 #include "server/http/http.h"
-#include "server/library.h"
 #include "server/limits/heap.h"
 #include "server/log.h"
 
 #define TICK_SECONDS 0.1
 #define DRAIN_TICK_SECONDS 0.005
 #define TIDY_SECONDS 1.0
-#define LAST_WORDS_SECONDS 2.0 /* for cancelled requests to send their 503 */
+#define CANCEL_GRACE_SECONDS 2.0 /* for cancelled requests to send their 503 */
 
 static sigset_t stop_signals(void)
 {
@@ -49,7 +49,7 @@ static void serve(struct service *service, struct http *http)
             continue;
         unsigned long before = requests;
         requests = service->metrics.api_requests;
-        service_tidy(service, requests == before && !gate_count(&service->renders).active);
+        service_tidy(service, requests == before && !admission_queue_count(&service->renders).active);
         next_tidy = clock_seconds() + TIDY_SECONDS;
     }
 }
@@ -70,20 +70,20 @@ static bool wait_for_requests(struct http *http, double seconds)
 static void drain(struct service *service, struct http *http)
 {
     service->draining = true;
-    bool patient = engine_alive(service->engine);
-    if (patient)
+    bool graceful = engine_alive(service->engine);
+    if (graceful)
         log_message(LOG_LEVEL_INFO, "shutting down: finishing the requests in flight");
     else
         log_message(LOG_LEVEL_ERROR,
                     "the GPU has failed: exiting, since only a new process can use it again");
-    for (double end = clock_seconds() + service->config->drain_delay; patient && clock_seconds() < end;)
-        patient = tick(http, DRAIN_TICK_SECONDS);
+    for (double end = clock_seconds() + service->config->drain_delay; graceful && clock_seconds() < end;)
+        graceful = tick(http, DRAIN_TICK_SECONDS);
     http_stop_accepting(http);
-    if (patient && wait_for_requests(http, service->config->drain_timeout))
+    if (graceful && wait_for_requests(http, service->config->drain_timeout))
         return;
     log_message(LOG_LEVEL_WARNING, "cancelling the requests in flight");
     service->abandoned = true;
-    wait_for_requests(http, LAST_WORDS_SECONDS);
+    wait_for_requests(http, CANCEL_GRACE_SECONDS);
 }
 
 int daemon_run(const struct config *config)
@@ -101,7 +101,7 @@ int daemon_run(const struct config *config)
         return EXIT_FAILURE;
     }
     bool ok =
-        service_open(&service, config, &err) && library_prepare(&service, &err) && http_start(http, &err);
+        service_open(&service, config, &err) && geometries_prepare(&service, &err) && http_start(http, &err);
     if (ok) {
         serve(&service, http);
         drain(&service, http);

@@ -13,7 +13,7 @@ static enum log_level chosen_level = LOG_LEVEL_INFO;
 static const char *const level_names[] = {"error", "warning", "info", "debug"};
 
 /* No longer than a pipe takes in one piece, so that the lines of two threads never mix. */
-struct line {
+struct log_line {
     char text[PIPE_BUF];
     size_t length;
 };
@@ -26,7 +26,7 @@ void log_configure(enum log_format format, enum log_level level)
     chosen_level = level;
 }
 
-__attribute__((format(printf, 2, 3))) static void append(struct line *line, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void append(struct log_line *line, const char *format, ...)
 {
     size_t room = sizeof line->text - line->length;
     va_list arguments;
@@ -37,7 +37,7 @@ __attribute__((format(printf, 2, 3))) static void append(struct line *line, cons
 }
 
 /* Only printable ASCII passes, so that a user's text can neither forge a line nor drive a terminal. */
-static void append_escaped(struct line *line, const char *text, bool quoted)
+static void append_escaped(struct log_line *line, const char *text, bool quoted)
 {
     size_t end = line->length + MAX_VALUE_BYTES;
     end = end < sizeof line->text - 16 ? end : sizeof line->text - 16;
@@ -55,12 +55,12 @@ static void append_escaped(struct line *line, const char *text, bool quoted)
     }
 }
 
-static void append_key(struct line *line, const char *key)
+static void append_key(struct log_line *line, const char *key)
 {
     append(line, chosen_format == LOG_FORMAT_JSON ? ",\"%s\":" : " %s=", key);
 }
 
-static void append_text(struct line *line, const char *key, const char *value)
+static void append_text(struct log_line *line, const char *key, const char *value)
 {
     if (!*value)
         return;
@@ -71,13 +71,13 @@ static void append_text(struct line *line, const char *key, const char *value)
     append(line, "%s", quote);
 }
 
-static void append_number(struct line *line, const char *key, double value, int decimals)
+static void append_number(struct log_line *line, const char *key, double value, int decimals)
 {
     append_key(line, key);
     append(line, "%.*f", decimals, value);
 }
 
-static void begin(struct line *line, enum log_level level, const char *message)
+static void begin(struct log_line *line, enum log_level level, const char *message)
 {
     line->length = 0;
     if (chosen_format == LOG_FORMAT_JSON) {
@@ -89,7 +89,7 @@ static void begin(struct line *line, enum log_level level, const char *message)
     }
 }
 
-static void finish(struct line *line)
+static void finish(struct log_line *line)
 {
     if (chosen_format == LOG_FORMAT_JSON)
         append(line, "}");
@@ -108,14 +108,14 @@ void log_message(enum log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    struct line line;
+    struct log_line line;
     begin(&line, level, message);
     finish(&line);
 }
 
 void log_notice(const char *message)
 {
-    struct line line;
+    struct log_line line;
     begin(&line, LOG_LEVEL_INFO, message);
     finish(&line);
 }
@@ -125,7 +125,7 @@ void log_request(const struct log_request *request)
     enum log_level level = request->status >= 500 ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO;
     if (level > chosen_level)
         return;
-    struct line line;
+    struct log_line line;
     begin(&line, level, "request");
     append_text(&line, "client", request->client);
     append_text(&line, "method", request->method);

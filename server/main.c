@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/answer.h"
+#include "api/endpoints/endpoint.h"
 #include "server/cli/cli.h"
 #include "server/daemon.h"
 
@@ -11,9 +11,12 @@ static void print_help(void)
 {
     fputs("xrayd X-rays GDML detector geometries, on the GPU if there is one.\n\n"
           "Usage: xrayd [SETTING...]                    serve HTTP until SIGTERM\n"
-          "       xrayd COMMAND FILE [QUERY] [-o OUT]   answer one question, without a server\n\n"
-          "Commands: render, slice, ray, budget, overlaps, volumes, materials. See xrayd render --help.\n\n",
+          "       xrayd COMMAND FILE [QUERY] [-o OUT]   answer one request, without a server\n\n"
+          "Commands:",
           stdout);
+    for (const struct endpoint *const *endpoint = endpoint_list; *endpoint; endpoint++)
+        printf(" %s%s", (*endpoint)->name, endpoint[1] ? "," : ".");
+    fputs(" See xrayd render --help.\n\n", stdout);
     config_print_help(stdout);
 }
 
@@ -23,7 +26,7 @@ int main(int argc, char **argv)
         return cli_main(argc, argv);
 
     char hint[64];
-    if (argc > 1 && *argv[1] != '-' && *topic_hint(argv[1], hint, sizeof hint)) {
+    if (argc > 1 && *argv[1] != '-' && *endpoint_hint(argv[1], hint, sizeof hint)) {
         fprintf(stderr, "xrayd: unknown command \"%s\"%s\n", argv[1], hint);
         return EXIT_USAGE;
     }

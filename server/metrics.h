@@ -1,4 +1,4 @@
-/* What the daemon counts, and the page that Prometheus reads. Safe from any thread. */
+/* What the daemon counts. Safe from any thread. */
 #pragma once
 
 #include <pthread.h>
@@ -10,14 +10,14 @@
 enum stage { STAGE_REQUEST, STAGE_QUEUE, STAGE_TRACE, STAGE_ENCODE, STAGE_COUNT };
 enum { METRICS_BUCKETS = 17 };
 
-struct histogram {
+struct metrics_histogram {
     unsigned long counts[METRICS_BUCKETS]; /* each bucket's own, not those below it */
     double sum;
 };
 
 struct route_metrics {
     const char *route;
-    struct histogram stages[STAGE_COUNT];
+    struct metrics_histogram stages[STAGE_COUNT];
 };
 
 struct status_count {
@@ -35,11 +35,12 @@ struct metrics {
     atomic_uint connections;
 };
 
-struct service;
-
 void metrics_init(struct metrics *metrics);
 void metrics_free(struct metrics *metrics);
 /* `route` is one of a fixed set of static strings. A stage that the request did not have is NAN. */
 void metrics_record(struct metrics *metrics, const char *route, unsigned status,
                     const double ms[STAGE_COUNT]);
-void metrics_print(struct service *service, FILE *out);
+
+/* In Prometheus's text format: the HELP and TYPE lines of xrayd_`name`, and the series of the requests. */
+void metrics_print_heading(FILE *out, const char *name, const char *help);
+void metrics_print_requests(struct metrics *metrics, FILE *out);

@@ -31,9 +31,10 @@ bool service_open(struct service *service, const struct config *config, struct e
 {
     *service = (struct service){.config = config, .buffers.limit = config->buffer_memory};
     identify_build(service->build, sizeof service->build);
-    gate_init(&service->renders, "render", config->max_renders, config->render_queue);
-    gate_init(&service->uploads, "upload", config->max_uploads, config->upload_queue);
-    gate_init(&service->loads, "load", config->max_uploads, config->max_renders + config->render_queue);
+    admission_queue_init(&service->renders, "render", config->max_renders, config->render_queue);
+    admission_queue_init(&service->uploads, "upload", config->max_uploads, config->upload_queue);
+    admission_queue_init(&service->loads, "load", config->max_uploads,
+                         config->max_renders + config->render_queue);
     metrics_init(&service->metrics);
 
     struct engine_options options = {.backend = (enum backend)config->backend,
@@ -48,13 +49,13 @@ bool service_open(struct service *service, const struct config *config, struct e
                 info->device, config->data_dir);
     if (info->fallback)
         log_message(LOG_LEVEL_WARNING, "tracing on the CPU: %s", info->fallback);
-    service->registry = registry_open(service->engine, config->host_memory, device_budget(config, info));
-    return service->registry || error_no_memory(err);
+    service->scenes = scene_cache_open(service->engine, config->host_memory, device_budget(config, info));
+    return service->scenes || error_no_memory(err);
 }
 
 void service_close(struct service *service)
 {
-    registry_close(service->registry);
+    scene_cache_close(service->scenes);
     store_close(service->store);
     engine_close(service->engine);
     metrics_free(&service->metrics);
@@ -74,7 +75,7 @@ static bool is_deleted(void *store, const char *id)
 
 void service_tidy(struct service *service, bool idle)
 {
-    registry_sweep(service->registry, is_deleted, service->store);
+    scene_cache_sweep(service->scenes, is_deleted, service->store);
     if (idle)
         heap_trim();
 }

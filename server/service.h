@@ -2,10 +2,10 @@
 #pragma once
 
 #include "config/config.h"
-#include "server/limits/allowance.h"
-#include "server/limits/gate.h"
+#include "server/limits/admission_queue.h"
+#include "server/limits/memory_budget.h"
 #include "server/metrics.h"
-#include "server/registry.h"
+#include "server/scene_cache.h"
 #include "server/store/store.h"
 
 struct service {
@@ -13,10 +13,10 @@ struct service {
     char build[32]; /* the version and a checksum of the program: another build may give other bytes */
     struct engine *engine;
     struct store *store;
-    struct registry *registry;
-    struct gate renders, uploads;
-    struct gate loads; /* of stored geometries that are not in memory */
-    struct allowance buffers;
+    struct scene_cache *scenes;
+    struct admission_queue renders, uploads;
+    struct admission_queue loads; /* of stored geometries that are not in memory */
+    struct memory_budget buffers;
     struct metrics metrics;
     atomic_bool draining;  /* not ready; requests are still answered */
     atomic_bool abandoned; /* work in flight is cancelled */

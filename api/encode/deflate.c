@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
+
+#include "gpu/base/cores.h"
 
 enum {
     STRIP_BYTES = 192 << 10, /* the least that is worth a thread */
@@ -12,15 +15,20 @@ enum {
     OPENING_BYTES = 8,
     LANES = 16, /* the filters go in steps of this many bytes, which compilers make one instruction */
     FILTER_SUB = 1,
-    ADLER_MODULUS = 65521,
 };
 
 struct strip {
-    struct rows rows;
+    struct deflate_input rows;
     struct text *output;
-    pthread_t thread;
     uint32_t checksum;
-    bool last, threaded;
+    bool last;
+};
+
+/* A run of strips for one thread. */
+struct deflate_worker {
+    struct strip *first, *end;
+    pthread_t thread;
+    bool started;
 };
 
 struct deflater {
@@ -83,14 +91,13 @@ static void deflate_band(struct deflater *deflater, size_t size, bool ends, stru
     deflate_bytes(deflater, size, ends && !strip->last ? SYNC_FLUSH : NO_FLUSH, strip->output);
 }
 
-static void *deflate_strip(void *context)
+static void deflate_strip(struct strip *strip)
 {
-    struct strip *strip = context;
-    const struct rows *rows = &strip->rows;
+    const struct deflate_input *rows = &strip->rows;
     struct deflater *deflater = malloc(sizeof *deflater + BAND_BYTES + 1 + rows->row_bytes);
     if (!deflater) {
         strip->output->failed = true;
-        return NULL;
+        return;
     }
     isal_deflate_init(&deflater->stream);
     deflater->stream.level = 1;
@@ -110,18 +117,35 @@ static void *deflate_strip(void *context)
         }
     }
     free(deflater);
+}
+
+static void *run_worker(void *context)
+{
+    const struct deflate_worker *worker = context;
+    for (struct strip *strip = worker->first; strip < worker->end; strip++)
+        deflate_strip(strip);
     return NULL;
 }
 
-/* The Adler-32 of two runs of bytes, from that of each. */
-static uint32_t join_checksums(uint32_t first, uint32_t second, uint64_t second_size)
+/* The calling thread is the first worker, and stands in for any that cannot be started. */
+static void deflate_strips(struct strip *strips, size_t count, unsigned threads)
 {
-    uint64_t carried = (first & 0xffff) + ADLER_MODULUS - 1;
-    uint64_t low = carried + (second & 0xffff), high = (first >> 16) + (second >> 16) + second_size * carried;
-    return (uint32_t)(high % ADLER_MODULUS << 16 | low % ADLER_MODULUS);
+    size_t used = count == 1 ? 1 : threads ? threads : cores_available();
+    used = used < count ? used : count;
+    struct deflate_worker workers[DEFLATE_MAX_STRIPS];
+    for (size_t i = 0; i < used; i++) {
+        workers[i] = (struct deflate_worker){.first = strips + count * i / used,
+                                             .end = strips + count * (i + 1) / used};
+        workers[i].started = i > 0 && pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
+    }
+    for (size_t i = 0; i < used; i++)
+        if (workers[i].started)
+            pthread_join(workers[i].thread, NULL);
+        else
+            run_worker(&workers[i]);
 }
 
-bool deflate_rows(const struct rows *rows, struct deflated *deflated)
+bool deflate_rows(const struct deflate_input *rows, unsigned threads, struct deflated *deflated)
 {
     size_t count = rows->count * rows->row_bytes / STRIP_BYTES;
     count = count < 1 ? 1 : count > DEFLATE_MAX_STRIPS ? DEFLATE_MAX_STRIPS : count;
@@ -135,16 +159,13 @@ bool deflate_rows(const struct rows *rows, struct deflated *deflated)
         strips[i] = (struct strip){*rows, &deflated->strips[i], .checksum = 1, .last = i + 1 == count};
         strips[i].rows.bytes += first * rows->row_bytes;
         strips[i].rows.count = rows->count * (i + 1) / count - first;
-        strips[i].threaded = i > 0 && pthread_create(&strips[i].thread, NULL, deflate_strip, &strips[i]) == 0;
     }
+    deflate_strips(strips, count, threads);
     uint32_t checksum = 1;
     bool ok = true;
     for (struct strip *strip = strips; strip < strips + count; strip++) {
-        if (strip->threaded)
-            pthread_join(strip->thread, NULL);
-        else
-            deflate_strip(strip);
-        checksum = join_checksums(checksum, strip->checksum, strip->rows.count * (1 + rows->row_bytes));
+        z_off_t size = (z_off_t)(strip->rows.count * (1 + rows->row_bytes));
+        checksum = (uint32_t)adler32_combine(checksum, strip->checksum, size);
         const uint8_t trailer[] = {checksum >> 24, checksum >> 16, checksum >> 8, checksum};
         text_append(strip->output, trailer, strip->last ? sizeof trailer : 0);
         ok &= !strip->output->failed;

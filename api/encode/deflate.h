@@ -5,7 +5,7 @@
 
 enum { DEFLATE_MAX_STRIPS = 8 };
 
-struct rows {
+struct deflate_input {
     const uint8_t *bytes;
     size_t count, row_bytes, pixel_bytes;
     bool wide; /* 16-bit samples, in the host's order */
@@ -16,5 +16,6 @@ struct deflated {
     struct text strips[DEFLATE_MAX_STRIPS];
 };
 
-/* False if memory ran out. The same rows always give the same bytes. */
-bool deflate_rows(const struct rows *rows, struct deflated *deflated);
+/* False if memory ran out. The same rows always give the same bytes, whatever `threads` is: the most to use,
+ * or 0 for all cores. */
+bool deflate_rows(const struct deflate_input *rows, unsigned threads, struct deflated *deflated);

@@ -5,58 +5,58 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/encode/json.h"
+#include "api/encode/jsonx.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "pixels are sent as they lie in memory");
 
 enum { NPY_PREAMBLE_BYTES = 10, NPY_HEADER_BYTES = 128 };
 
-static bool add_header(struct answer *answer, const char *name, char *value, struct error *err)
+static bool add_header(struct response *response, const char *name, char *value, struct error *err)
 {
-    if (value && ARRAY_PUSH(answer->headers, (struct header){name, value}))
+    if (value && ARRAY_PUSH(response->headers, (struct response_header){name, value}))
         return true;
     free(value);
     return error_no_memory(err);
 }
 
-bool output_header(struct answer *answer, const char *name, struct error *err, const char *format, ...)
+bool output_header(struct response *response, const char *name, struct error *err, const char *format, ...)
 {
     char *value;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&value, format, arguments);
     va_end(arguments);
-    return add_header(answer, name, length < 0 ? NULL : value, err);
+    return add_header(response, name, length < 0 ? NULL : value, err);
 }
 
-bool output_numbers(struct answer *answer, const char *name, const double *numbers, size_t count,
+bool output_numbers(struct response *response, const char *name, const double *numbers, size_t count,
                     struct error *err)
 {
     struct text value = {0};
     text_add_numbers(&value, numbers, count);
-    return output_header_text(answer, name, &value, err);
+    return output_header_text(response, name, &value, err);
 }
 
-bool output_header_text(struct answer *answer, const char *name, struct text *value, struct error *err)
+bool output_header_text(struct response *response, const char *name, struct text *value, struct error *err)
 {
-    return add_header(answer, name, text_take(value), err);
+    return add_header(response, name, text_take(value), err);
 }
 
-bool output_text(struct answer *answer, const char *content_type, struct text *body, struct error *err)
+bool output_text(struct response *response, const char *content_type, struct text *body, struct error *err)
 {
-    answer->content_type = content_type;
-    answer->size = body->bytes.count;
-    answer->body = text_take(body);
-    return answer->body || error_no_memory(err);
+    response->content_type = content_type;
+    response->size = body->bytes.count;
+    response->body = text_take(body);
+    return response->body || error_no_memory(err);
 }
 
-bool output_json(struct answer *answer, json_t *document, struct error *err)
+bool output_json(struct response *response, json_t *document, struct error *err)
 {
     struct text body = {0};
-    text_add_json(&body, document, 0);
+    jsonx_write(&body, document, 0);
     text_add(&body, "\n");
     json_decref(document);
-    return output_text(answer, "application/json", &body, err);
+    return output_text(response, "application/json", &body, err);
 }
 
 /* Version 1.0: a magic string, the version, the length of a Python dict, and that dict, padded to a line. */
@@ -73,18 +73,18 @@ static void write_npy_header(char *header, const char *type, uint32_t width, uin
     dict[room - 1] = '\n';
 }
 
-void *output_array(struct answer *answer, const char *npy_type, uint32_t width, uint32_t height,
-                   struct error *err)
+void *output_array(struct response *response, enum output_layout layout, const char *dtype, uint32_t width,
+                   uint32_t height, struct error *err)
 {
-    size_t header = npy_type ? NPY_HEADER_BYTES : 0;
-    answer->content_type = "application/octet-stream";
-    answer->size = header + (size_t)width * height * sizeof(float);
-    answer->body = malloc(answer->size);
-    if (!answer->body) {
+    size_t header = layout == OUTPUT_NPY ? NPY_HEADER_BYTES : 0;
+    response->content_type = "application/octet-stream";
+    response->size = header + (size_t)width * height * sizeof(float);
+    response->body = malloc(response->size);
+    if (!response->body) {
         error_no_memory(err);
         return NULL;
     }
-    if (npy_type)
-        write_npy_header(answer->body, npy_type, width, height);
-    return (char *)answer->body + header;
+    if (layout == OUTPUT_NPY)
+        write_npy_header(response->body, dtype, width, height);
+    return (char *)response->body + header;
 }

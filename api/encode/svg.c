@@ -1,10 +1,11 @@
 #include "api/encode/svg.h"
 
+#include <nettle/base64.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/catalog/names.h"
+#include "api/index/names.h"
 #include "gpu/base/affine.h"
 
 /* In px. */
@@ -28,10 +29,10 @@ static void add_words(struct text *svg, const char *words, size_t size, size_t m
     struct text clean = {0};
     text_add_printable(&clean, words, size);
     svg->failed |= clean.failed;
-    size_t letters = utf8_count(clean.bytes.items, clean.bytes.count), letter = 0;
+    size_t letters = text_utf8_count(clean.bytes.items, clean.bytes.count), letter = 0;
     for (size_t i = 0; i < clean.bytes.count; i++) {
         const char *c = &clean.bytes.items[i];
-        bool starts = utf8_count(c, 1);
+        bool starts = text_utf8_count(c, 1);
         letter += starts;
         if (letters > max_letters && letter >= max_letters / 2 && letter <= letters - max_letters / 2)
             text_add(svg, starts && letter == max_letters / 2 ? "…" : "");
@@ -54,10 +55,10 @@ static void add_label(struct text *svg, double x, double y, const char *attribut
 static size_t shown_size(const struct figure *figure, size_t entry)
 {
     const char *name = figure->legend[entry].name;
-    size_t stem = name_stem(name);
+    size_t stem = names_stem_length(name);
     for (size_t i = 0; i < figure->legend_count; i++)
         if (i != entry && strncmp(figure->legend[i].name, name, stem) == 0 &&
-            name_stem(figure->legend[i].name) == stem)
+            names_stem_length(figure->legend[i].name) == stem)
             return strlen(name);
     return stem;
 }
@@ -71,7 +72,7 @@ static double legend_column_width(const struct figure *figure)
 {
     double letters = 0;
     for (size_t i = 0; i < figure->legend_count; i++)
-        letters = max_of(letters, (double)utf8_count(figure->legend[i].name, shown_size(figure, i)));
+        letters = max_of(letters, (double)text_utf8_count(figure->legend[i].name, shown_size(figure, i)));
     return SWATCH + LETTER_WIDTH * (1 + min_of(letters, LEGEND_MAX_LETTERS)) + GAP / 2.0;
 }
 
@@ -103,7 +104,7 @@ double svg_y(const struct figure *figure, double value)
     return figure->height * ((figure->y.high - value) / (figure->y.high - figure->y.low));
 }
 
-double svg_tick_step(const struct axis *axis, double length)
+double svg_tick_step(const struct svg_axis *axis, double length)
 {
     static const double decimal[] = {1, 2, 5, 10}, degrees[] = {15, 30, 45, 90, 180};
     double least = (axis->high - axis->low) / max_of(length / TICK_SPACING, 2);
@@ -135,7 +136,7 @@ static void add_number(struct text *svg, const struct figure *figure, bool uprig
 /* Ticks point inwards from both sides. Every so many is longer and has a number. */
 static void add_ticks(struct text *svg, const struct figure *figure, bool upright)
 {
-    const struct axis *axis = upright ? &figure->y : &figure->x;
+    const struct svg_axis *axis = upright ? &figure->y : &figure->x;
     double length = upright ? figure->height : figure->width,
            across = upright ? figure->width : figure->height;
     double step = svg_tick_step(axis, length),
@@ -195,20 +196,6 @@ void svg_end(struct text *svg, const struct figure *figure)
     text_add(svg, "</g>\n</svg>\n");
 }
 
-static void add_base64(struct text *svg, const unsigned char *bytes, size_t size)
-{
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t i = 0; i < size; i += 3) {
-        uint32_t bits = 0;
-        for (size_t k = 0; k < 3; k++)
-            bits = bits << 8 | (i + k < size ? bytes[i + k] : 0);
-        char group[4];
-        for (size_t k = 0; k < 4; k++)
-            group[k] = i + k <= size ? alphabet[bits >> (18 - 6 * k) & 0x3f] : '=';
-        text_append(svg, group, sizeof group);
-    }
-}
-
 void svg_add_picture(struct text *svg, const struct figure *figure, const struct text *png)
 {
     svg->failed |= png->failed;
@@ -217,6 +204,8 @@ void svg_add_picture(struct text *svg, const struct figure *figure, const struct
         "<image width=\"%g\" height=\"%g\" preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" "
         "xlink:href=\"data:image/png;base64,",
         figure->width, figure->height);
-    add_base64(svg, (const unsigned char *)png->bytes.items, png->bytes.count);
+    char *digits = text_extend(svg, BASE64_ENCODE_RAW_LENGTH(png->bytes.count));
+    if (digits)
+        base64_encode_raw(digits, png->bytes.count, (const uint8_t *)png->bytes.items);
     text_add(svg, "\"/>\n");
 }

@@ -1,4 +1,4 @@
-/* A figure in SVG: a framed area with two axes, a heading, and a legend at its right. It has no scripts or
+/* A figure in SVG: a plot area with two axes, a heading, and a legend at its right. It has no scripts or
  * style sheets, and names in it stay text. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #define SVG_CONTENT_TYPE "image/svg+xml"
 
-struct axis {
+struct svg_axis {
     const char *label;
     double low, high; /* at the left and the right, or the bottom and the top */
     bool in_degrees;  /* so that ticks fall on parts of a right angle */
@@ -21,7 +21,7 @@ struct legend_entry {
 struct figure {
     const char *title, *subtitle;
     double width, height; /* of the area, in px. What is drawn in it has its origin at the top left */
-    struct axis x, y;
+    struct svg_axis x, y;
     const struct legend_entry *legend;
     size_t legend_count;
 };
@@ -37,4 +37,4 @@ double svg_y(const struct figure *figure, double value);
 /* A typographer's minus for a negative value, else nothing. */
 const char *svg_sign(double value);
 /* A round distance between ticks. */
-double svg_tick_step(const struct axis *axis, double length);
+double svg_tick_step(const struct svg_axis *axis, double length);

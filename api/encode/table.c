@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/encode/json.h"
+#include "api/encode/jsonx.h"
 #include "api/encode/output.h"
 
 enum { CSV_DIGITS = 12, TEXT_DIGITS = 7, MAX_PADDED_WIDTH = 60 };
@@ -69,7 +69,7 @@ static void measure_columns(const json_t *cells, struct layout *layouts, struct 
         const json_t *row = json_array_get(cells, r);
         for (size_t c = 0; c < json_array_size(row); c++) {
             const char *field = format_cell(cell, json_array_get(row, c), TEXT_DIGITS);
-            double width = min_of((double)utf8_count(field, strlen(field)), MAX_PADDED_WIDTH);
+            double width = min_of((double)text_utf8_count(field, strlen(field)), MAX_PADDED_WIDTH);
             layouts[c].width = (int)max_of(layouts[c].width, width);
             layouts[c].to_the_right |= json_is_number(json_array_get(row, c));
         }
@@ -88,14 +88,14 @@ static void write_aligned(struct text *text, const json_t *cells, struct text *c
         for (size_t c = 0; c < columns; c++) {
             const char *field = format_cell(cell, json_array_get(json_array_get(cells, r), c), TEXT_DIGITS);
             bool last = c + 1 == columns;
-            int padding = (int)max_of(layouts[c].width - (double)utf8_count(field, strlen(field)), 0);
+            int padding = (int)max_of(layouts[c].width - (double)text_utf8_count(field, strlen(field)), 0);
             int before = layouts[c].to_the_right ? padding : 0, after = last ? 0 : padding - before;
             text_format(text, "%*s%s%*s%s", before, "", field, after, "", last ? "\n" : "  ");
         }
     free(layouts);
 }
 
-bool table_output_cells(struct answer *answer, enum table_format format, json_t *cells, const char *note,
+bool table_output_cells(struct response *response, enum table_format format, json_t *cells, const char *note,
                         struct error *err)
 {
     if (!cells)
@@ -107,8 +107,8 @@ bool table_output_cells(struct answer *answer, enum table_format format, json_t 
     body.failed |= cell.failed;
     free(cell.bytes.items);
     json_decref(cells);
-    return output_text(answer, format == TABLE_CSV ? "text/csv; charset=utf-8" : "text/plain; charset=utf-8",
-                       &body, err);
+    return output_text(
+        response, format == TABLE_CSV ? "text/csv; charset=utf-8" : "text/plain; charset=utf-8", &body, err);
 }
 
 /* NULL if the row has no such cell. */
@@ -132,20 +132,20 @@ static json_t *cells_of(const struct table *table, json_t *first_row, json_t *ro
         if (column->optional && !look_up(first_row, column))
             continue;
         json_t *cell = row ? json_incref(look_up(row, column)) : json_string(column->heading);
-        cells = json_push(cells, cell || !row ? cell : json_null());
+        cells = jsonx_push(cells, cell || !row ? cell : json_null());
     }
     return cells;
 }
 
-bool table_output(struct answer *answer, enum table_format format, const struct table *table,
+bool table_output(struct response *response, enum table_format format, const struct table *table,
                   json_t *document, const char *note, struct error *err)
 {
     if (format == TABLE_JSON || !document)
-        return output_json(answer, document, err);
+        return output_json(response, document, err);
     const json_t *rows = json_object_get(document, table->rows);
-    json_t *cells = json_push(json_array(), cells_of(table, json_array_get(rows, 0), NULL));
+    json_t *cells = jsonx_push(json_array(), cells_of(table, json_array_get(rows, 0), NULL));
     for (size_t i = 0; cells && i < json_array_size(rows); i++)
-        cells = json_push(cells, cells_of(table, json_array_get(rows, 0), json_array_get(rows, i)));
+        cells = jsonx_push(cells, cells_of(table, json_array_get(rows, 0), json_array_get(rows, i)));
     json_decref(document);
-    return table_output_cells(answer, format, cells, note, err);
+    return table_output_cells(response, format, cells, note, err);
 }

@@ -1,7 +1,9 @@
 /* Rows of JSON values as CSV, or as text in aligned columns. */
 #pragma once
 
-#include "api/answer.h"
+#include <jansson.h>
+
+#include "api/request.h"
 
 enum table_format { TABLE_JSON, TABLE_CSV, TABLE_TEXT };
 
@@ -20,8 +22,8 @@ struct table {
 
 /* Answers with the document or with its table. Takes the document, which is NULL if making it failed. `note`
  * is NULL, or a line to put under a text table. */
-bool table_output(struct answer *answer, enum table_format format, const struct table *table,
+bool table_output(struct response *response, enum table_format format, const struct table *table,
                   json_t *document, const char *note, struct error *err);
 /* The same for an array of arrays of cells, the headings first, in CSV or text. */
-bool table_output_cells(struct answer *answer, enum table_format format, json_t *cells, const char *note,
+bool table_output_cells(struct response *response, enum table_format format, json_t *cells, const char *note,
                         struct error *err);

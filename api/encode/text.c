@@ -13,14 +13,21 @@ static bool make_room(struct text *text, size_t size)
     return !text->failed;
 }
 
-void text_append(struct text *text, const void *bytes, size_t size)
+char *text_extend(struct text *text, size_t size)
 {
     if (!make_room(text, size))
-        return;
-    if (size)
-        memcpy(text->bytes.items + text->bytes.count, bytes, size);
+        return NULL;
+    char *start = text->bytes.items + text->bytes.count;
     text->bytes.count += size;
-    text->bytes.items[text->bytes.count] = '\0';
+    start[size] = '\0';
+    return start;
+}
+
+void text_append(struct text *text, const void *bytes, size_t size)
+{
+    char *start = text_extend(text, size);
+    if (start && size)
+        memcpy(start, bytes, size);
 }
 
 void text_add(struct text *text, const char *string)
@@ -95,7 +102,7 @@ void text_add_printable(struct text *text, const char *string, size_t size)
 {
     for (const char *end = string + size; string < end;) {
         uint32_t code = 0;
-        size_t length = utf8_decode(string, &code);
+        size_t length = text_utf8_decode(string, &code);
         bool control = code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff;
         if (length && !control)
             text_append(text, string, length);
@@ -126,7 +133,7 @@ char *text_take(struct text *text)
     return string;
 }
 
-char *percent_decode(char *text)
+char *text_percent_decode(char *text)
 {
     char *to = text;
     for (const char *from = text; *from; from++, to++) {
@@ -139,7 +146,7 @@ char *percent_decode(char *text)
     return text;
 }
 
-size_t utf8_decode(const char *string, uint32_t *code)
+size_t text_utf8_decode(const char *string, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* that needs each length */
     const unsigned char *bytes = (const unsigned char *)string;
@@ -154,7 +161,7 @@ size_t utf8_decode(const char *string, uint32_t *code)
     return *code >= least[length] && *code <= 0x10ffff && !surrogate ? length : 0;
 }
 
-size_t utf8_count(const char *string, size_t size)
+size_t text_utf8_count(const char *string, size_t size)
 {
     size_t count = 0;
     for (size_t i = 0; i < size; i++)

@@ -13,6 +13,8 @@ struct text {
     bool failed;
 };
 
+/* Adds `size` bytes for the caller to fill. NULL once memory has run out. */
+char *text_extend(struct text *text, size_t size);
 void text_append(struct text *text, const void *bytes, size_t size);
 void text_add(struct text *text, const char *string);
 void text_format(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -28,8 +30,8 @@ void text_add_escaped(struct text *text, const char *string, size_t max_size);
 char *text_take(struct text *text);
 
 /* Turns each %XX but %00 into its byte, in place. Returns `text`. */
-char *percent_decode(char *text);
+char *text_percent_decode(char *text);
 /* The length of the UTF-8 sequence at the start of a string; 0 if it is not valid. */
-size_t utf8_decode(const char *string, uint32_t *code);
+size_t text_utf8_decode(const char *string, uint32_t *code);
 /* How many characters there are in `size` bytes. */
-size_t utf8_count(const char *string, size_t size);
+size_t text_utf8_count(const char *string, size_t size);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Uploads the example detector and asks each kind of question. Files go into the current folder.
+# Uploads the example detector and calls each endpoint. Files go into the current folder.
 # Usage: tour.sh [URL]
 set -eu
 server=${1:-http://localhost:8080}

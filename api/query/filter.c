@@ -3,28 +3,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/catalog/catalog.h"
+#include "api/index/scene_index.h"
 
 enum { LIST_MAX_ITEMS = 1000 };
 
-const struct rule filter_rules[] = {
-    {RULE(volume, VALUE_TEXT)},
-    {RULE(exclude, VALUE_TEXT)},
-    {RULE(only, VALUE_TEXT)},
-    {RULE(hide, VALUE_TEXT)},
-    {RULE(within, VALUE_NUMBERS), .form = "r,z", .max = INFINITY, .fallback = "inf,inf"},
+const struct query_rule filter_rules[] = {
+    {RULE(filter_query, volume, VALUE_TEXT)},
+    {RULE(filter_query, exclude, VALUE_TEXT)},
+    {RULE(filter_query, only, VALUE_TEXT)},
+    {RULE(filter_query, hide, VALUE_TEXT)},
+    {RULE(filter_query, within, VALUE_NUMBERS), .form = "r,z", .max = INFINITY, .default_text = "inf,inf"},
+    {0},
+};
+
+const struct query_rule filter_minus_rules[] = {
+    {RULE(filter_query, minus, VALUE_TEXT)},
     {0},
 };
 
 enum named { NAMED_MATERIALS, NAMED_VOLUMES };
 
 /* NULL for a side that is not there. */
-static const struct names *names_of(const struct filter *filter, size_t side, enum named named)
+static const struct sorted_names *names_of(const struct filter *filter, size_t side, enum named named)
 {
     if (side >= filter->count)
         return NULL;
-    const struct catalog *catalog = filter->sides[side].geometry->catalog;
-    return named == NAMED_VOLUMES ? &catalog->volumes : &catalog->materials;
+    const struct scene_index *index = filter->sides[side].geometry->index;
+    return named == NAMED_VOLUMES ? &index->volumes : &index->materials;
 }
 
 static bool is_exact_name(const struct filter *filter, enum named named, const char *text, size_t length)
@@ -49,7 +54,7 @@ static size_t item_length(const struct filter *filter, enum named named, const c
     return length;
 }
 
-static bool split_list(struct filter *filter, enum named named, const struct value *value,
+static bool split_list(struct filter *filter, enum named named, const struct query_value *value,
                        struct name_list *list, struct error *err)
 {
     char *text = arena_string(&filter->arena, value->text);
@@ -75,7 +80,7 @@ static bool split_list(struct filter *filter, enum named named, const struct val
 static bool find_name(const struct filter *filter, enum named named, const char *key, const char *text,
                       uint32_t found[2], struct error *err)
 {
-    const struct names *names[2] = {names_of(filter, 0, named), names_of(filter, 1, named)};
+    const struct sorted_names *names[2] = {names_of(filter, 0, named), names_of(filter, 1, named)};
     found[1] = NAME_ABSENT;
     if (!names_find(names[0], key, text, &found[0], err) ||
         (names[1] && !names_find(names[1], key, text, &found[1], err)))
@@ -84,11 +89,11 @@ static bool find_name(const struct filter *filter, enum named named, const char 
         return names_refuse(names[0], names[1], key, text, err);
     for (size_t side = 0; names[1] && side < 2; side++)
         if (found[side] == NAME_ABSENT)
-            found[side] = names_twin(names[1 - side], text, names[side]);
+            found[side] = names_counterpart(names[1 - side], text, names[side]);
     return true;
 }
 
-static void mark(const struct side *side, enum named named, uint32_t index, uint16_t value)
+static void mark(const struct filter_side *side, enum named named, uint32_t index, uint16_t value)
 {
     uint16_t *marks = named == NAMED_VOLUMES ? side->tags : side->listed;
     if (index != NAME_ABSENT && !marks[index])
@@ -109,9 +114,9 @@ static bool mark_item(const struct filter *filter, enum named named, const char 
     }
     bool matched = false;
     for (size_t side = 0; side < filter->count; side++) {
-        const struct names *names = names_of(filter, side, named);
+        const struct sorted_names *names = names_of(filter, side, named);
         for (size_t i = 0; i < names->entries.count; i++)
-            if (name_matches(names->entries.items[i].text, text)) {
+            if (names_match_pattern(names->entries.items[i].text, text)) {
                 mark(&filter->sides[side], named, names->entries.items[i].index, value);
                 matched = true;
             }
@@ -120,11 +125,12 @@ static bool mark_item(const struct filter *filter, enum named named, const char 
 }
 
 /* Zeroes the weights of the listed materials, or of the others. */
-static bool drop_materials(struct filter *filter, const struct value *value, bool listed, struct error *err)
+static bool drop_materials(struct filter *filter, const struct query_value *value, bool listed,
+                           struct error *err)
 {
     if (!value->given)
         return true;
-    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++) {
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
         side->listed = arena_take(&filter->arena, side->model->materials.count, sizeof *side->listed);
         if (!side->listed)
             return error_no_memory(err);
@@ -135,7 +141,7 @@ static bool drop_materials(struct filter *filter, const struct value *value, boo
     for (size_t i = 0; i < list.count; i++)
         if (!mark_item(filter, NAMED_MATERIALS, value->key, list.items[i], true, err))
             return false;
-    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++)
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++)
         for (size_t i = 0; i < side->model->materials.count; i++)
             if (side->listed[i] == listed)
                 side->weights[i] = 0;
@@ -144,7 +150,7 @@ static bool drop_materials(struct filter *filter, const struct value *value, boo
 
 bool filter_make_tags(struct filter *filter, struct error *err)
 {
-    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++) {
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
         if (!side->tags)
             side->tags = arena_take(&filter->arena, scene_roles(side->geometry->scene), sizeof *side->tags);
         if (!side->tags)
@@ -156,11 +162,11 @@ bool filter_make_tags(struct filter *filter, struct error *err)
 
 void filter_spread_tags(struct filter *filter, bool outermost_wins)
 {
-    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++)
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++)
         scene_spread_tags(side->geometry->scene, side->tags, outermost_wins);
 }
 
-bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16_t tag, uint16_t step,
+bool filter_tag_volumes(struct filter *filter, const struct query_value *value, uint16_t tag, uint16_t step,
                         struct name_list *list, struct error *err)
 {
     if (!filter_make_tags(filter, err) || !split_list(filter, NAMED_VOLUMES, value, list, err))
@@ -172,7 +178,7 @@ bool filter_tag_volumes(struct filter *filter, const struct value *value, uint16
     return true;
 }
 
-bool filter_find_volume(const struct filter *filter, const struct value *value, uint32_t volumes[2],
+bool filter_find_volume(const struct filter *filter, const struct query_value *value, uint32_t volumes[2],
                         struct error *err)
 {
     const char *text = value->text;
@@ -183,14 +189,14 @@ bool filter_find_volume(const struct filter *filter, const struct value *value, 
 }
 
 /* A side that lacks the volume counts 0, so that a difference shows a new or a dropped volume whole. */
-static bool choose_volume(struct filter *filter, const struct value *value, struct error *err)
+static bool choose_volume(struct filter *filter, const struct query_value *value, struct error *err)
 {
     uint32_t volumes[2] = {0};
     if (!filter_find_volume(filter, value, volumes, err))
         return false;
     filter->leading = &filter->sides[volumes[0] == NAME_ABSENT];
     for (size_t i = 0; i < filter->count; i++) {
-        struct side *side = &filter->sides[i];
+        struct filter_side *side = &filter->sides[i];
         if (volumes[i] != NAME_ABSENT)
             side->selection.volume = volumes[i];
         else if (filter_make_tags(filter, err))
@@ -203,7 +209,7 @@ static bool choose_volume(struct filter *filter, const struct value *value, stru
     return true;
 }
 
-static bool add_side(struct filter *filter, const struct geometry *geometry, const struct value *within,
+static bool add_side(struct filter *filter, const struct geometry *geometry, const struct query_value *within,
                      struct error *err)
 {
     const struct model *model = scene_model(geometry->scene);
@@ -215,19 +221,22 @@ static bool add_side(struct filter *filter, const struct geometry *geometry, con
     struct selection selection = {.resident = geometry->resident, .volume = model->world, .weights = weights};
     selection.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
     selection.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;
-    filter->sides[filter->count++] = (struct side){geometry, model, selection, weights, NULL, NULL};
+    filter->sides[filter->count++] = (struct filter_side){geometry, model, selection, weights, NULL, NULL};
     return true;
 }
 
-bool filter_read(const struct question *question, const struct query *query, struct filter *filter,
-                 struct error *err)
+bool filter_check(const struct filter_query *query, struct error *err)
 {
     if (query->within.numbers[0] == 0 || query->within.numbers[1] == 0)
         return error_set(err, ERROR_PARAMETER, "within is empty: its radius and half-length must be above 0");
-    if (query->minus.given && !question->minus)
-        return error_set(err, ERROR_NOT_FOUND, "minus: there is no geometry \"%.200s\"", query->minus.text);
-    if (!add_side(filter, &question->geometry, &query->within, err) ||
-        (query->minus.given && !add_side(filter, question->minus, &query->within, err)))
+    return true;
+}
+
+bool filter_resolve(const struct filter_query *query, const struct geometry geometries[2],
+                    struct filter *filter, struct error *err)
+{
+    if (!add_side(filter, &geometries[0], &query->within, err) ||
+        (query->minus.given && !add_side(filter, &geometries[1], &query->within, err)))
         return false;
     filter->leading = &filter->sides[0];
     struct name_list hidden;
@@ -244,14 +253,15 @@ void filter_free(struct filter *filter)
     arena_free(&filter->arena);
 }
 
-bool filter_frame(const struct filter *filter, struct bounds *frame, struct error *err)
+bool filter_content_bounds(const struct filter *filter, struct bounds *content, struct error *err)
 {
-    const struct side *side = filter->leading;
-    if (!catalog_frame(side->geometry->catalog, side->geometry->scene, side->selection.volume, frame, err))
+    const struct filter_side *side = filter->leading;
+    if (!scene_index_content_bounds(side->geometry->index, side->geometry->scene, side->selection.volume,
+                                    content, err))
         return false;
     double r = side->selection.within_r, z = side->selection.within_z;
-    struct bounds cut = bounds_intersection(*frame, (struct bounds){{-r, -r, -z}, {r, r, z}});
+    struct bounds cut = bounds_intersection(*content, (struct bounds){{-r, -r, -z}, {r, r, z}});
     if (cut.min.x < cut.max.x && cut.min.y < cut.max.y && cut.min.z < cut.max.z)
-        *frame = cut;
+        *content = cut;
     return true;
 }

@@ -3,15 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/catalog/elements.h"
-#include "api/catalog/tree.h"
+#include "api/index/elements.h"
+#include "api/index/tree.h"
 
 #define CM_PER_MM 0.1
 #define VACUUM_DENSITY 1e-20 /* g/cm3; GDML's vacuum has 1e-25, and any Z */
 
-const char *const quantity_names[] = {"density", "x0", "lambda", "length", "steps", "transmission", NULL};
+const char *const quantity_names[] = {[QUANTITY_DENSITY] = "density",
+                                      [QUANTITY_X0] = "x0",
+                                      [QUANTITY_LAMBDA] = "lambda",
+                                      [QUANTITY_LENGTH] = "length",
+                                      [QUANTITY_STEPS] = "steps",
+                                      [QUANTITY_TRANSMISSION] = "transmission",
+                                      NULL};
 
-const struct quantity_info quantities[] = {
+const struct quantity_info quantity_table[] = {
     [QUANTITY_DENSITY] = {"g/cm2", "Areal density (g/cm²)", MEASURE_SUM},
     [QUANTITY_X0] = {"X0", "Radiation lengths, x / X₀", MEASURE_SUM},
     [QUANTITY_LAMBDA] = {"lambda", "Interaction lengths, x / λ", MEASURE_SUM},
@@ -20,8 +26,8 @@ const struct quantity_info quantities[] = {
     [QUANTITY_TRANSMISSION] = {"fraction", NULL, MEASURE_TRANSMISSION},
 };
 
-const struct rule energy_rules[] = {
-    {RULE(energy, VALUE_NUMBERS), .min = 0.1, .max = 800, .unit = " keV"}, /* xraylib's tables */
+const struct query_rule quantity_energy_rules[] = {
+    {.key = "energy", .kind = VALUE_NUMBERS, .min = 0.1, .max = 800, .unit = " keV"}, /* xraylib's tables */
     {0},
 };
 
@@ -76,11 +82,11 @@ static bool refuse_material(const struct model *model, const struct volume *volu
     return error_locate(err, volume->source.file, volume->source.line);
 }
 
-static bool check_unknown_unused(const struct side *side, enum quantity quantity, struct error *err)
+static bool check_unknown_unused(const struct filter_side *side, enum quantity quantity, struct error *err)
 {
     struct selection everywhere = side->selection;
     everywhere.within_r = everywhere.within_z = INFINITY;
-    struct tree tree = {0};
+    struct volume_tree tree = {0};
     bool ok = tree_list(side->geometry->scene, &everywhere, TREE_WHOLE, &tree, err);
     for (size_t i = 0; ok && i < tree.nodes.count; i++) {
         const struct volume *volume = &side->model->volumes.items[tree.nodes.items[i].volume];
@@ -93,7 +99,7 @@ static bool check_unknown_unused(const struct side *side, enum quantity quantity
 
 bool quantity_weigh(struct filter *filter, enum quantity quantity, double energy, struct error *err)
 {
-    for (struct side *side = filter->sides; side < filter->sides + filter->count; side++) {
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
         bool all_known = true;
         for (size_t i = 0; i < side->model->materials.count; i++) {
             if (side->weights[i] > 0)

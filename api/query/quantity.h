@@ -10,6 +10,7 @@ enum quantity {
     QUANTITY_LENGTH,
     QUANTITY_STEPS,
     QUANTITY_TRANSMISSION,
+    QUANTITY_COUNT,
 };
 
 struct quantity_info {
@@ -19,8 +20,8 @@ struct quantity_info {
 };
 
 extern const char *const quantity_names[]; /* NULL after the last */
-extern const struct quantity_info quantities[];
-extern const struct rule energy_rules[];
+extern const struct quantity_info quantity_table[];
+extern const struct query_rule quantity_energy_rules[]; /* `energy` alone, into a struct query_value */
 
 /* `name` is one of quantity_names. */
 enum quantity quantity_named(const char *name);

@@ -5,12 +5,13 @@
 #include <string.h>
 
 #include "gpu/base/nearest.h"
+#include "gpu/model/model.h"
 
 enum { NUMBER_BYTES = 400, LIST_BYTES = 400, HINT_BYTES = 256 };
 
-static struct value *value_of(struct query *query, const struct rule *rule)
+static struct query_value *value_of(const struct query_group *group, const struct query_rule *rule)
 {
-    return (struct value *)((char *)query + rule->offset);
+    return (struct query_value *)((char *)group->values + rule->offset);
 }
 
 static void add_to_list(char list[LIST_BYTES], const char *word)
@@ -44,7 +45,7 @@ static bool parse_numbers(const char *text, size_t count, double *numbers)
     return true;
 }
 
-static bool check_bounds(const struct rule *rule, const char *text, double number, struct error *err)
+static bool check_bounds(const struct query_rule *rule, const char *text, double number, struct error *err)
 {
     bool is_length = rule->min == 0 && rule->max == 0;
     double min = is_length ? -MODEL_MAX_LENGTH : rule->min, max = is_length ? MODEL_MAX_LENGTH : rule->max;
@@ -56,7 +57,7 @@ static bool check_bounds(const struct rule *rule, const char *text, double numbe
                      text);
 }
 
-static bool read_numbers(const struct rule *rule, struct value *value, struct error *err)
+static bool read_numbers(const struct query_rule *rule, struct query_value *value, struct error *err)
 {
     size_t count = 1;
     for (const char *c = rule->form; c && *c; c++)
@@ -81,7 +82,7 @@ static bool read_numbers(const struct rule *rule, struct value *value, struct er
     return true;
 }
 
-static bool read_choice(const struct rule *rule, struct value *value, struct error *err)
+static bool read_choice(const struct query_rule *rule, struct query_value *value, struct error *err)
 {
     for (value->choice = 0; rule->choices[value->choice]; value->choice++)
         if (strcmp(rule->choices[value->choice], value->text) == 0)
@@ -93,7 +94,8 @@ static bool read_choice(const struct rule *rule, struct value *value, struct err
                      value->text);
 }
 
-static bool read_value(const struct rule *rule, const char *text, struct value *value, struct error *err)
+static bool read_value(const struct query_rule *rule, const char *text, struct query_value *value,
+                       struct error *err)
 {
     value->text = text ? text : "";
     if (!*value->text && !rule->may_be_empty)
@@ -103,71 +105,68 @@ static bool read_value(const struct rule *rule, const char *text, struct value *
     return rule->kind == VALUE_CHOICE ? read_choice(rule, value, err) : read_numbers(rule, value, err);
 }
 
-static const struct rule *find_rule(const struct rule *const *tables, const char *key)
-{
-    for (; *tables; tables++)
-        for (const struct rule *rule = *tables; rule->key; rule++)
-            if (strcmp(rule->key, key) == 0)
-                return rule;
-    return NULL;
-}
-
-static bool refuse_key(const char *topic, const struct rule *const *tables, const char *key,
+static bool refuse_key(const char *endpoint, const struct query_group *groups, const char *key,
                        struct error *err)
 {
     struct nearest nearest = nearest_start(key);
     char list[LIST_BYTES] = "", hint[HINT_BYTES];
-    for (; *tables; tables++)
-        for (const struct rule *rule = *tables; rule->key; rule++) {
+    for (; groups->rules; groups++)
+        for (const struct query_rule *rule = groups->rules; rule->key; rule++) {
             nearest_offer(&nearest, rule->key);
             add_to_list(list, rule->key);
         }
     return error_set(err, ERROR_PARAMETER, "unknown parameter \"%.100s\"%s (%s takes %s)", key,
-                     nearest_hint(&nearest, hint, sizeof hint), topic, list);
+                     nearest_hint(&nearest, hint, sizeof hint), endpoint, list);
 }
 
-bool query_read(const struct question *question, const struct rule *const *tables, struct query *query,
-                struct error *err)
+static bool read_parameter(const char *endpoint, const struct parameter *parameter,
+                           const struct query_group *groups, struct error *err)
 {
-    *query = (struct query){0};
-    for (size_t i = 0; i < question->parameter_count; i++) {
-        const struct parameter *parameter = &question->parameters[i];
-        if (!*parameter->key && !parameter->value) /* a stray "&" */
-            continue;
-        const struct rule *rule = find_rule(tables, parameter->key);
-        if (!rule)
-            return refuse_key(question->topic->name, tables, parameter->key, err);
-        struct value *value = value_of(query, rule);
-        if (value->given)
-            return error_set(err, ERROR_PARAMETER, "%s is given more than once", rule->key);
-        value->given = true;
-        if (!read_value(rule, parameter->value, value, err))
+    for (const struct query_group *group = groups; group->rules; group++)
+        for (const struct query_rule *rule = group->rules; rule->key; rule++) {
+            if (strcmp(rule->key, parameter->key) != 0)
+                continue;
+            struct query_value *value = value_of(group, rule);
+            if (value->given)
+                return error_set(err, ERROR_PARAMETER, "%s is given more than once", rule->key);
+            value->given = true;
+            return read_value(rule, parameter->value, value, err);
+        }
+    return refuse_key(endpoint, groups, parameter->key, err);
+}
+
+bool query_parse(const char *endpoint, const struct parameter *parameters, size_t count,
+                 const struct query_group *groups, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool stray_ampersand = !*parameters[i].key && !parameters[i].value;
+        if (!stray_ampersand && !read_parameter(endpoint, &parameters[i], groups, err))
             return false;
     }
-    for (; *tables; tables++)
-        for (const struct rule *rule = *tables; rule->key; rule++) {
-            struct value *value = value_of(query, rule);
+    for (const struct query_group *group = groups; group->rules; group++)
+        for (const struct query_rule *rule = group->rules; rule->key; rule++) {
+            struct query_value *value = value_of(group, rule);
             value->key = rule->key;
-            const char *fallback = rule->kind == VALUE_CHOICE ? rule->choices[0] : rule->fallback;
-            if (!value->given && fallback && !read_value(rule, fallback, value, err))
+            const char *text = rule->kind == VALUE_CHOICE ? rule->choices[0] : rule->default_text;
+            if (!value->given && text && !read_value(rule, text, value, err))
                 return false;
         }
     return true;
 }
 
-bool value_refuse(const struct value *value, const char *reason, struct error *err)
+bool query_refuse(const struct query_value *value, const char *reason, struct error *err)
 {
     return !value->given || error_set(err, ERROR_PARAMETER, "%s %s", value->key, reason);
 }
 
-struct vec3 value_vector(const struct value *value)
+struct vec3 query_vector(const struct query_value *value)
 {
     return (struct vec3){value->numbers[0], value->numbers[1], value->numbers[2]};
 }
 
-bool value_direction(const struct value *value, struct vec3 *direction, struct error *err)
+bool query_direction(const struct query_value *value, struct vec3 *direction, struct error *err)
 {
-    struct vec3 d = value_vector(value);
+    struct vec3 d = query_vector(value);
     double largest = max_of(fabs(d.x), max_of(fabs(d.y), fabs(d.z)));
     if (largest == 0)
         return error_set(err, ERROR_PARAMETER, "%s must not be 0,0,0", value->key);

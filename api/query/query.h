@@ -1,24 +1,22 @@
-/* A question's parameters, checked against the tables of its topic. */
+/* A request's parameters, checked against the tables of its endpoint. */
 #pragma once
 
-#include "api/answer.h"
+#include <stddef.h>
 
-struct value {
-    const char *key; /* NULL if the topic has no such parameter */
+#include "gpu/base/affine.h"
+#include "gpu/base/error.h"
+
+/* Decoded text, in the order given, with duplicates. `value` is NULL for a bare key. */
+struct parameter {
+    const char *key, *value;
+};
+
+struct query_value {
+    const char *key; /* NULL if the endpoint has no such parameter */
     bool given;
     const char *text;  /* as given, or the default; else NULL */
     double numbers[4]; /* of VALUE_INTEGER, VALUE_NUMBERS and VALUE_INTERVALS */
     unsigned choice;   /* an index of the rule's choices; 0 if not given */
-};
-
-/* Every parameter of every topic. Its text belongs to the question. */
-struct query {
-    struct value volume, exclude, only, hide, within, minus;
-    struct value view, direction, up, origin, source, width, height, window, range;
-    struct value quantity, energy, samples, format, scale, limits, colormap, bits;
-    struct value eta, theta, phi;
-    struct value axis, bins, span, over, by, mother, parts, top, rays, title;
-    struct value search, depth, offset, limit, tolerance;
 };
 
 enum value_kind {
@@ -30,26 +28,35 @@ enum value_kind {
 };
 
 /* What one parameter accepts. A table of rules ends with a zeroed one. */
-struct rule {
+struct query_rule {
     const char *key;
-    size_t offset;              /* of its value in struct query */
+    size_t offset;              /* of its value in the struct that the table fills */
     const char *form;           /* names the numbers of a list, and so says how many there are: "near,far" */
     double min, max;            /* of each number; both 0 for any length that a geometry can have */
     const char *unit;           /* for messages, with a space before it; or NULL */
     const char *const *choices; /* the default first, and NULL last */
-    const char *fallback;       /* the text to read when it is not given, or NULL */
+    const char *default_text;   /* the text to read when it is not given, or NULL */
     enum value_kind kind;
     bool may_be_empty;
     bool is_size; /* more than `max` is ERROR_TOO_LARGE */
 };
 
-#define RULE(name, value_kind) .key = #name, .offset = offsetof(struct query, name), .kind = (value_kind)
+/* The parameter `name`, whose value is the member of that name in `struct owner`. */
+#define RULE(owner, name, value_kind)                                                                        \
+    .key = #name, .offset = offsetof(struct owner, name), .kind = (value_kind)
 
-/* `tables` ends with NULL. An unknown, repeated or malformed parameter is ERROR_PARAMETER. */
-bool query_read(const struct question *question, const struct rule *const *tables, struct query *query,
-                struct error *err);
+/* A table of rules, and the zeroed struct that it fills. A list of groups ends with a zeroed one. */
+struct query_group {
+    const struct query_rule *rules;
+    void *values;
+};
+
+/* An unknown, repeated or malformed parameter is ERROR_PARAMETER. The values point into the parameters' text.
+ */
+bool query_parse(const char *endpoint, const struct parameter *parameters, size_t count,
+                 const struct query_group *groups, struct error *err);
 /* Fails if the value was given. `reason` follows its name: "applies only to format=png". */
-bool value_refuse(const struct value *value, const char *reason, struct error *err);
-struct vec3 value_vector(const struct value *value);
+bool query_refuse(const struct query_value *value, const char *reason, struct error *err);
+struct vec3 query_vector(const struct query_value *value);
 /* The unit vector along a value, which must not be zero. */
-bool value_direction(const struct value *value, struct vec3 *direction, struct error *err);
+bool query_direction(const struct query_value *value, struct vec3 *direction, struct error *err);

@@ -1,4 +1,4 @@
-/* The window and the size of an image, where the question leaves them open. */
+/* The window and the size of an image, where the request leaves them open. */
 #pragma once
 
 #include "gpu/job.h"

@@ -109,21 +109,21 @@ export const request = (url, options = {}) =>
 export const geometryUrl = (geometry) => `${GEOMETRIES}/${encodeURIComponent(geometry)}`;
 
 /**
- * @param {string} topic
+ * @param {string} endpoint
  * @param {Query} query
  */
-export const questionUrl = (topic, query) => `${geometryUrl(get('geometry'))}/${topic}?${encode(query)}`;
+export const endpointUrl = (endpoint, query) => `${geometryUrl(get('geometry'))}/${endpoint}?${encode(query)}`;
 
 /**
- * A question about the geometry on show.
- * @param {string} topic
+ * A request about the geometry on show.
+ * @param {string} endpoint
  * @param {Query} query
  * @param {AbortSignal} [signal]
  */
-export const ask = (topic, query, signal) => request(questionUrl(topic, query), { signal });
+export const ask = (endpoint, query, signal) => request(endpointUrl(endpoint, query), { signal });
 
-/** @type {(topic: string, query: Query, signal?: AbortSignal) => Promise<any>} */
-export const askJson = async (topic, query, signal) => (await ask(topic, query, signal)).json();
+/** @type {(endpoint: string, query: Query, signal?: AbortSignal) => Promise<any>} */
+export const askJson = async (endpoint, query, signal) => (await ask(endpoint, query, signal)).json();
 
 /**
  * Uploads with XMLHttpRequest, since fetch() tells nothing of its progress.

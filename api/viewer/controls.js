@@ -5,7 +5,7 @@ import { isAngular, lookAlong, moveTo, plane } from './camera.js';
 import { button, find, findAll, findAs, make } from './dom.js';
 import { fixed, rounded, shortName } from './format.js';
 import { onPicture, picture } from './painter.js';
-import { FILTERS, budgetQuantity, budgetSplit, currentTab, pictureTopic } from './query.js';
+import { FILTERS, budgetQuantity, budgetSplit, currentTab, pictureEndpoint } from './query.js';
 import { change, get, glide, settle, subscribe } from './state.js';
 import { dot } from './vector.js';
 
@@ -116,7 +116,7 @@ function showSlider() {
 
 /** The filters in force, above the picture, so that none is forgotten in a closed section. */
 function showChips() {
-  const ofRays = pictureTopic() === 'slice' ? [] : ['range', currentTab() === 'budget' ? 'origin' : 'source'];
+  const ofRays = pictureEndpoint() === 'slice' ? [] : ['range', currentTab() === 'budget' ? 'origin' : 'source'];
   const keys = [...FILTERS, ...ofRays].filter(get);
   const chips = keys.map((key) =>
     button(

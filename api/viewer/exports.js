@@ -1,6 +1,6 @@
 // Takes what is on show elsewhere: as a picture, as data, or as a curl command.
 
-import { ask, errorBox, questionUrl } from './api.js';
+import { ask, errorBox, endpointUrl } from './api.js';
 import { extentText } from './camera.js';
 import { find, findAs, make } from './dom.js';
 import { drawFigure, layOut } from './figure.js';
@@ -16,8 +16,8 @@ import { token } from './token.js';
 const PRINT = { ink: '#222', paper: '#fff', font: 'system-ui, sans-serif' };
 const SAVED_DENSITY = 2;
 
-/** @type {(topic: string, extension: string) => string} */
-const fileName = (topic, extension) => `${get('geometry').replace(/[^\w.-]/g, '_')}-${topic}.${extension}`;
+/** @type {(endpoint: string, extension: string) => string} */
+const fileName = (endpoint, extension) => `${get('geometry').replace(/[^\w.-]/g, '_')}-${endpoint}.${extension}`;
 
 /** @type {(blob: Blob, name: string) => void} */
 function download(blob, name) {
@@ -40,9 +40,9 @@ async function saving(save) {
   find('exports').removeAttribute('aria-busy');
 }
 
-/** @type {(topic: string, query: Query, format: string) => Promise<void>} */
-export const saveAnswer = (topic, query, format) =>
-  saving(async () => download(await (await ask(topic, { ...query, format })).blob(), fileName(topic, format)));
+/** @type {(endpoint: string, query: Query, format: string) => Promise<void>} */
+export const saveResponse = (endpoint, query, format) =>
+  saving(async () => download(await (await ask(endpoint, { ...query, format })).blob(), fileName(endpoint, format)));
 
 /**
  * The rays of the picture on show, one for each CSS pixel.
@@ -68,32 +68,32 @@ async function saveFigure() {
   download(blob, name);
 }
 
-/** The question whose answer is the tab's data. */
-function dataQuestion() {
+/** The request whose response is the tab's data. */
+function dataRequest() {
   const tab = queries.currentTab();
-  if (tab === 'budget') return { topic: tab, query: queries.budgetQuery(), format: 'csv' };
-  if (tab === 'overlaps') return { topic: tab, query: queries.overlapsQuery(), format: 'csv' };
-  return { topic: queries.pictureTopic(), query: pictureQuery(), format: 'npy' };
+  if (tab === 'budget') return { endpoint: tab, query: queries.budgetQuery(), format: 'csv' };
+  if (tab === 'overlaps') return { endpoint: tab, query: queries.overlapsQuery(), format: 'csv' };
+  return { endpoint: queries.pictureEndpoint(), query: pictureQuery(), format: 'npy' };
 }
 
 function savePicture() {
-  if (queries.currentTab() === 'budget') saveAnswer('budget', queries.budgetQuery(), 'svg');
-  else if (queries.pictureTopic() === 'slice') saveAnswer('slice', pictureQuery(), 'svg');
+  if (queries.currentTab() === 'budget') saveResponse('budget', queries.budgetQuery(), 'svg');
+  else if (queries.pictureEndpoint() === 'slice') saveResponse('slice', pictureQuery(), 'svg');
   else saving(saveFigure);
 }
 
 function saveData() {
-  const { topic, query, format } = dataQuestion();
-  saveAnswer(topic, query, format);
+  const { endpoint, query, format } = dataRequest();
+  saveResponse(endpoint, query, format);
 }
 
 /** The command names the token as $TOKEN, so that it is safe to pass on. */
 function curlCommand() {
-  const { topic, query } = dataQuestion();
-  const format = { budget: 'svg', overlaps: 'json' }[topic];
-  const url = questionUrl(topic, format ? { ...query, format } : { ...query, ...queries.toneQuery() });
+  const { endpoint, query } = dataRequest();
+  const format = { budget: 'svg', overlaps: 'json' }[endpoint];
+  const url = endpointUrl(endpoint, format ? { ...query, format } : { ...query, ...queries.toneQuery() });
   const header = token() ? ' -H "Authorization: Bearer $TOKEN"' : '';
-  return `curl${header} -o ./${fileName(topic, format || 'png')} '${location.origin}${url.replace(/'/g, '%27')}'`;
+  return `curl${header} -o ./${fileName(endpoint, format || 'png')} '${location.origin}${url.replace(/'/g, '%27')}'`;
 }
 
 async function copyCurl() {

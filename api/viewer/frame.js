@@ -48,16 +48,16 @@ function toneOf(response) {
 
 /**
  * Asks for a picture of the present view.
- * @param {string} topic
+ * @param {string} endpoint
  * @param {Query} query
  * @param {AbortSignal} [signal]
  * @returns {Promise<Frame>}
  */
-export async function fetchFrame(topic, query, signal) {
+export async function fetchFrame(endpoint, query, signal) {
   const viewed = isAngular() ? null : plane();
   const offsets = viewed ? [dot(viewed.origin, viewed.u), dot(viewed.origin, viewed.v)] : [0, 0];
   const start = performance.now();
-  const response = await ask(topic, query, signal);
+  const response = await ask(endpoint, query, signal);
   const bitmap = await createImageBitmap(await response.blob());
   const trace = /trace;dur=([\d.]+)/.exec(response.headers.get('Server-Timing') || '');
   const totalMs = performance.now() - start;

@@ -4,7 +4,7 @@ import { depthSpan } from './bounds.js';
 import { centreOf, isAngular, pan, plane, pointInPlane, stretch, turn, zoom } from './camera.js';
 import { afterPause, find, findAs } from './dom.js';
 import { canvas, extentOnShow, plotSize, pointAt, redraw } from './map.js';
-import { pictureTopic } from './query.js';
+import { pictureEndpoint } from './query.js';
 import { change, get, glide, settle } from './state.js';
 import { along, clamp, dot } from './vector.js';
 
@@ -27,7 +27,7 @@ export function positionOf(event) {
 }
 
 /** A slice or a depth range is tied to the image plane, which therefore has to turn with the view. */
-const tiedToPlane = () => pictureTopic() === 'slice' || get('range') !== '';
+const tiedToPlane = () => pictureEndpoint() === 'slice' || get('range') !== '';
 
 /** The point in the middle of the picture, half way through what is counted. */
 function pivot() {

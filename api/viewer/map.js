@@ -6,14 +6,14 @@ import { find, findAs } from './dom.js';
 import { drawFigure, fromScreen, layOut } from './figure.js';
 import { rounded } from './format.js';
 import { onPicture, picture, repaint, visibleExtent } from './painter.js';
-import { currentTab, hasPicture, pictureTopic } from './query.js';
+import { currentTab, hasPicture, pictureEndpoint } from './query.js';
 import { get, numbers, subscribe } from './state.js';
 
 export const canvas = findAs('canvas', HTMLCanvasElement);
 const holder = find('map');
 let drawing = 0;
 
-export const layout = () => layOut(holder.clientWidth, holder.clientHeight, pictureTopic() === 'render');
+export const layout = () => layOut(holder.clientWidth, holder.clientHeight, pictureEndpoint() === 'render');
 export const plotSize = () => [layout().plot.width, layout().plot.height];
 
 /** The part of the plane on show, or null while that is not known. */

@@ -6,7 +6,7 @@
 import { ask, sleep, wasCancelled } from './api.js';
 import { extentText, isAngular, widened } from './camera.js';
 import { extentOf, fetchFrame } from './frame.js';
-import { PLANE, pictureTopic, samples, toneQuery, valueQuery } from './query.js';
+import { PLANE, pictureEndpoint, samples, toneQuery, valueQuery } from './query.js';
 import { get, numbers, subject } from './state.js';
 
 /**
@@ -14,7 +14,7 @@ import { get, numbers, subject } from './state.js';
  * @typedef {import('./state.js').Query} Query
  *
  * @typedef {object} Target What the screen should show.
- * @property {string} topic
+ * @property {string} endpoint
  * @property {Query} query
  * @property {string} window
  * @property {string} samples
@@ -98,7 +98,7 @@ async function paint(target, window, density, last, signal) {
   const [width, height] = target.size.map((length) => Math.max(1, Math.round(length * density)));
   const finish = last ? { samples: target.samples } : heldTone(target);
   const query = { ...target.query, window, width: String(width), height: String(height), ...finish };
-  const frame = await fetchFrame(target.topic, query, signal);
+  const frame = await fetchFrame(target.endpoint, query, signal);
   signal.throwIfAborted();
   pixelsPerMs = (width * height * Number(finish.samples || 1) ** 2) / Math.max(frame.traceMs, 0.1);
   // While the view moves, the last sharp frame still serves for the part that it covers.
@@ -114,7 +114,7 @@ async function paint(target, window, density, last, signal) {
 async function paintInSteps(target, job) {
   const { signal } = job.controller;
   if (!target.window && defaultWindow.content !== target.content) {
-    const response = await ask(target.topic, { ...target.query, width: '8' }, signal);
+    const response = await ask(target.endpoint, { ...target.query, width: '8' }, signal);
     defaultWindow = { content: target.content, extent: extentOf(response) };
   }
   if (target !== wanted) return;
@@ -158,17 +158,17 @@ async function run() {
  * @returns {Target}
  */
 function targetOf(size) {
-  const topic = pictureTopic();
+  const endpoint = pictureEndpoint();
   const query = { ...valueQuery(), ...toneQuery() };
   const offPlane = Object.entries(query).filter(([key]) => !PLANE.includes(key));
   return {
-    topic,
+    endpoint,
     query,
     window: get('window'),
     samples: samples(),
     size,
-    content: JSON.stringify([subject(), topic, query]),
-    scene: JSON.stringify([subject(), topic, offPlane, isAngular()]),
+    content: JSON.stringify([subject(), endpoint, query]),
+    scene: JSON.stringify([subject(), endpoint, offPlane, isAngular()]),
   };
 }
 

@@ -14,7 +14,7 @@ export const defaultTab = () => (get('minus') ? 'compare' : 'render');
 export const currentTab = () => (TABS.includes(get('tab')) ? get('tab') : defaultTab());
 
 /** The route that draws a tab's picture. The overlaps are shown in a slice. */
-export const pictureTopic = (tab = currentTab()) => (['slice', 'overlaps'].includes(tab) ? 'slice' : 'render');
+export const pictureEndpoint = (tab = currentTab()) => (['slice', 'overlaps'].includes(tab) ? 'slice' : 'render');
 
 /** Whether the tab has a picture to show. */
 export const hasPicture = () => currentTab() !== 'budget' && (currentTab() !== 'compare' || get('minus') !== '');
@@ -26,7 +26,7 @@ export const energy = () => (get('quantity') === 'transmission' ? get('energy') 
  * @returns {Query}
  */
 export function valueQuery() {
-  if (pictureTopic() === 'slice') return select([...PLANE, ...FILTERS]);
+  if (pictureEndpoint() === 'slice') return select([...PLANE, ...FILTERS]);
   const minus = currentTab() === 'compare' ? get('minus') : '';
   return { ...select([...PLANE, 'source', 'range', 'quantity', ...FILTERS]), energy: energy(), minus };
 }
@@ -36,11 +36,11 @@ export function valueQuery() {
  * @returns {Query}
  */
 export function toneQuery() {
-  if (pictureTopic() === 'slice') return {};
+  if (pictureEndpoint() === 'slice') return {};
   return select(currentTab() === 'compare' ? ['limits'] : ['colormap', 'scale', 'limits']);
 }
 
-export const samples = () => (pictureTopic() === 'render' ? get('samples') : '');
+export const samples = () => (pictureEndpoint() === 'render' ? get('samples') : '');
 
 export const budgetQuantity = () => (BUDGET_QUANTITIES.includes(get('quantity')) ? get('quantity') : '');
 

@@ -3,10 +3,10 @@
 import { askJson, fill } from './api.js';
 import { rayThrough } from './camera.js';
 import { find, make, note } from './dom.js';
-import { saveAnswer } from './exports.js';
+import { saveResponse } from './exports.js';
 import { counted, fixed, shortName, significant } from './format.js';
 import { isolateButton } from './names.js';
-import { FILTERS, currentTab, energy, pictureTopic } from './query.js';
+import { FILTERS, currentTab, energy, pictureEndpoint } from './query.js';
 import { change, get, numbers, select, watch } from './state.js';
 
 /**
@@ -21,7 +21,7 @@ const HEADINGS = ['From', 'Volume', 'mm', 'Σ g/cm²', 'Σ X₀', 'Σ λ'];
 function rayQuery() {
   const point = numbers('pick', 2);
   if (!point || currentTab() === 'budget') return null;
-  const cut = pictureTopic() === 'slice';
+  const cut = pictureEndpoint() === 'slice';
   return { ...rayThrough(point, cut ? '' : get('range')), ...select(FILTERS), energy: cut ? '' : energy() };
 }
 
@@ -37,7 +37,7 @@ const running = (value, total) => (value && total && total > 1e-3 ? fixed(value,
  * @param {Totals} total
  */
 function row({ from, to, thickness, volume, material, path, density, x0, lambda, counted: counts }, total) {
-  const inSlice = pictureTopic() === 'slice' && from <= 0 && to > 0;
+  const inSlice = pictureEndpoint() === 'slice' && from <= 0 && to > 0;
   const sums = [running(density, total.density), running(x0, total.x0), running(lambda, total.lambda)];
   const figures = [significant(thickness), ...sums].map((text) => make('td', {}, text));
   const names = [
@@ -77,7 +77,7 @@ function table({ total, segments }) {
 
 export function startRay() {
   find('ray-close').addEventListener('click', () => change({ pick: '' }));
-  find('ray-save').addEventListener('click', () => saveAnswer('ray', rayQuery() || {}, 'csv'));
+  find('ray-save').addEventListener('click', () => saveResponse('ray', rayQuery() || {}, 'csv'));
   watch(rayQuery, async (query, signal) => {
     find('ray-title').textContent = `Ray through ${get('geometry').slice(0, 24)}`;
     await fill(find('ray'), async () => table(await askJson('ray', query, signal)));

@@ -101,7 +101,7 @@ export function toggleListed(key, name) {
   change({ [key]: list.replace(/^,|,$/g, '') });
 }
 
-/** Differs whenever the same question might get another answer. */
+/** Differs whenever the same request might get another answer. */
 export const subject = () => `${revision}/${get('geometry')}`;
 
 /**

@@ -2,7 +2,7 @@
 
 import { isAngular } from './camera.js';
 import { find, findAll } from './dom.js';
-import { currentTab, defaultTab, pictureTopic } from './query.js';
+import { currentTab, defaultTab, pictureEndpoint } from './query.js';
 import { change, get, subscribe } from './state.js';
 
 const tabs = findAll('[role=tab]');
@@ -22,8 +22,8 @@ export function toTab(tab) {
     ...(crosses('compare') ? { limits: '' } : {}),
     ...(reframing ? { origin: '', range: '' } : {}),
     ...(reframing && get('origin') ? { window: '', pick: '' } : {}),
-    ...(pictureTopic(tab) === 'slice' ? { source: '' } : {}),
-    ...(pictureTopic(tab) === 'slice' && isAngular() ? { view: '', origin: '' } : {}),
+    ...(pictureEndpoint(tab) === 'slice' ? { source: '' } : {}),
+    ...(pictureEndpoint(tab) === 'slice' && isAngular() ? { view: '', origin: '' } : {}),
   };
 }
 

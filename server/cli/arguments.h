@@ -1,16 +1,17 @@
 /* The words of `xrayd COMMAND FILE [QUERY...] [OPTION...]`. */
 #pragma once
 
-#include "api/answer.h"
+#include "api/endpoints/endpoint.h"
 #include "config/config.h"
 
 /* Its text is in argv or in the arena. */
 struct arguments {
-    const struct topic *topic;
+    const struct endpoint *endpoint;
     const char *file, *entry;
     const char *minus;  /* the file that the parameter names, or NULL */
+    const char *body;   /* the file that holds the body, for an endpoint that has one */
     const char *output; /* NULL for standard output */
-    bool quiet, wants_help;
+    bool quiet;
     ARRAY(struct parameter) parameters; /* with the format that the output implies, if none was given */
     struct config config;               /* as the daemon would have it */
     struct arena arena;

@@ -8,22 +8,24 @@
 #include "server/cli/arguments.h"
 #include "server/cli/progress_bar.h"
 #include "server/formats/formats.h"
-#include "server/store/files.h"
+#include "server/store/file.h"
 
 enum { EXIT_OVERLAPS = 1, EXIT_TROUBLE = 2 };
 
 /* A geometry, and what owns its parts. */
-struct loaded {
+struct loaded_geometry {
     struct scene *scene;
-    struct catalog *catalog;
+    struct scene_index *index;
     struct resident *resident;
 };
 
-struct run {
+struct cli_run {
     struct arguments arguments;
+    char *body;
+    struct request request;
     struct engine *engine;
-    struct loaded loaded[2]; /* the file, and that of `minus` */
-    struct answer answer;
+    struct loaded_geometry loaded[2]; /* the file, and that of `minus` */
+    struct response response;
 };
 
 /* One line, as compilers write them. A file's text cannot steer the terminal. */
@@ -42,12 +44,35 @@ static void report(const char *file, long line, const char *kind, const char *me
     free(clean.bytes.items);
 }
 
+static char *read_input(const char *path, size_t max_bytes, size_t *size)
+{
+    return file_read(AT_FDCWD, strcmp(path, "-") == 0 ? "/dev/stdin" : path, max_bytes, size);
+}
+
+static bool parse(struct cli_run *run, struct error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    run->request = (struct request){
+        .endpoint = arguments->endpoint,
+        .parameters = arguments->parameters.items,
+        .parameter_count = arguments->parameters.count,
+        .max_pixels = arguments->config.max_pixels,
+    };
+    if (arguments->endpoint->has_body) {
+        run->body = read_input(arguments->body, arguments->config.max_unpacked, &run->request.body_size);
+        if (!run->body)
+            return error_set(err, ERROR_NOT_FOUND, "cannot read %s: %m", arguments->body);
+        run->request.body = run->body;
+    }
+    return request_parse(&run->request, err);
+}
+
 /* `in_archive` tells whether the places in its messages are members of the file. */
 static struct scene *read_scene(const char *path, const char *entry, size_t max_bytes, bool *in_archive,
                                 struct error *err)
 {
     size_t size;
-    char *bytes = file_read(AT_FDCWD, strcmp(path, "-") == 0 ? "/dev/stdin" : path, max_bytes, &size);
+    char *bytes = read_input(path, max_bytes, &size);
     if (!bytes) {
         error_set(err, ERROR_NOT_FOUND, "cannot read it: %m");
         return NULL;
@@ -60,7 +85,7 @@ static struct scene *read_scene(const char *path, const char *entry, size_t max_
     return model ? scene_build(model, err) : NULL;
 }
 
-static bool load(struct run *run, const char *path, const char *entry, struct loaded *loaded,
+static bool load(struct cli_run *run, const char *path, const char *entry, struct loaded_geometry *loaded,
                  struct error *err)
 {
     bool in_archive = false;
@@ -73,17 +98,17 @@ static bool load(struct run *run, const char *path, const char *entry, struct lo
         report(in_archive && warning->source.file ? warning->source.file : path, warning->source.line,
                "warning", warning->message, warning->count);
     }
-    loaded->catalog = catalog_build(loaded->scene, err);
-    if (loaded->catalog && run->engine)
+    loaded->index = scene_index_build(loaded->scene, err);
+    if (loaded->index && run->engine)
         loaded->resident = engine_load(run->engine, loaded->scene, err);
-    return loaded->catalog && (loaded->resident || !run->engine);
+    return loaded->index && (loaded->resident || !run->engine);
 }
 
-static bool prepare(struct run *run, struct error *err)
+static bool prepare(struct cli_run *run, struct error *err)
 {
     const struct arguments *arguments = &run->arguments;
     const struct config *config = &arguments->config;
-    if (arguments->topic->needs_engine) {
+    if (arguments->endpoint->needs_engine) {
         struct engine_options options = {config->backend, (int)config->device, config->threads, .slots = 1};
         run->engine = engine_open(&options, err);
         if (!run->engine)
@@ -93,49 +118,43 @@ static bool prepare(struct run *run, struct error *err)
            (!arguments->minus || load(run, arguments->minus, NULL, &run->loaded[1], err));
 }
 
-static struct geometry geometry_of(const struct loaded *loaded)
+static struct geometry geometry_of(const struct loaded_geometry *loaded)
 {
-    return (struct geometry){loaded->scene, loaded->catalog, loaded->resident};
+    return (struct geometry){loaded->scene, loaded->index, loaded->resident};
 }
 
-static bool ask(struct run *run, struct error *err)
+static bool execute(struct cli_run *run, struct error *err)
 {
     const struct arguments *arguments = &run->arguments;
-    struct geometry minus = geometry_of(&run->loaded[1]);
-    struct question question = {
-        .topic = arguments->topic,
-        .parameters = arguments->parameters.items,
-        .parameter_count = arguments->parameters.count,
-        .geometry = geometry_of(&run->loaded[0]),
-        .minus = minus.scene ? &minus : NULL,
+    struct request_context context = {
+        .geometries = {geometry_of(&run->loaded[0]), geometry_of(&run->loaded[1])},
         .engine = run->engine,
-        .max_pixels = arguments->config.max_pixels,
         .threads = arguments->config.threads,
     };
     struct progress_bar bar = {0};
     if (!arguments->quiet)
-        question.progress = progress_bar_start(&bar, arguments->topic->name);
-    bool ok = answer_question(&question, &run->answer, err);
+        context.progress = progress_bar_start(&bar, arguments->endpoint->name);
+    bool ok = request_execute(&run->request, &context, &run->response, err);
     progress_bar_end(&bar);
     return ok;
 }
 
-static bool write_answer(const struct run *run, struct error *err)
+static bool write_response(const struct cli_run *run, struct error *err)
 {
     const char *path = run->arguments.output;
     FILE *out = path ? fopen(path, "wbe") : stdout;
-    bool written = out && fwrite(run->answer.body, 1, run->answer.size, out) == run->answer.size;
+    bool written = out && fwrite(run->response.body, 1, run->response.size, out) == run->response.size;
     if (!out || (path ? fclose(out) : fflush(out)) != 0 || !written)
         return error_set(err, ERROR_NO_SPACE, "cannot write %s: %m", path ? path : "the answer");
     return true;
 }
 
 /* Says what the headers would, where the file cannot: bare pixels have no shape, and arrays no window. */
-static void report_headers(const struct run *run)
+static void report_headers(const struct cli_run *run)
 {
-    bool is_array = strcmp(run->answer.content_type, "application/octet-stream") == 0;
-    for (size_t i = 0; i < run->answer.headers.count; i++) {
-        const struct header *header = &run->answer.headers.items[i];
+    bool is_array = strcmp(run->response.content_type, "application/octet-stream") == 0;
+    for (size_t i = 0; i < run->response.headers.count; i++) {
+        const struct response_header *header = &run->response.headers.items[i];
         if (strcmp(header->name, "X-Xray-Overlap") == 0)
             report(run->arguments.file, 0, "warning: the picture depends on an overlap (see xrayd overlaps)",
                    header->value, 1);
@@ -144,13 +163,15 @@ static void report_headers(const struct run *run)
     }
 }
 
-static void finish(struct run *run)
+static void finish(struct cli_run *run)
 {
-    answer_free(&run->answer);
-    for (struct loaded *loaded = run->loaded; loaded < run->loaded + COUNT(run->loaded); loaded++) {
+    response_free(&run->response);
+    request_free(&run->request);
+    free(run->body);
+    for (struct loaded_geometry *loaded = run->loaded; loaded < run->loaded + COUNT(run->loaded); loaded++) {
         if (loaded->resident)
             engine_unload(run->engine, loaded->resident);
-        catalog_free(loaded->catalog);
+        scene_index_free(loaded->index);
         scene_free(loaded->scene);
     }
     engine_close(run->engine);
@@ -159,25 +180,25 @@ static void finish(struct run *run)
 
 bool cli_is_command(const char *word)
 {
-    return topic_find(word) != NULL;
+    return endpoint_find(word) != NULL;
 }
 
 int cli_main(int argc, char **argv)
 {
     (void)argc;
-    struct run run = {0};
+    struct cli_run run = {0};
     struct error err = {0};
     bool ok = arguments_read(&run.arguments, argv, &err);
-    if (ok && run.arguments.wants_help) {
+    if (ok && run.arguments.config.wants_help) {
         arguments_print_help(stdout);
     } else if (ok) {
-        ok = prepare(&run, &err) && ask(&run, &err) && write_answer(&run, &err);
+        ok = parse(&run, &err) && prepare(&run, &err) && execute(&run, &err) && write_response(&run, &err);
         if (ok && !run.arguments.quiet)
             report_headers(&run);
     }
     if (!ok)
         report(err.file, err.line, "error", err.message, 1);
-    int status = !ok ? EXIT_TROUBLE : run.answer.found_overlaps ? EXIT_OVERLAPS : EXIT_SUCCESS;
+    int status = !ok ? EXIT_TROUBLE : run.response.found_overlaps ? EXIT_OVERLAPS : EXIT_SUCCESS;
     finish(&run);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The daemon's questions without a daemon: `xrayd render FILE QUERY -o OUT` and the like. */
+/* The daemon's requests without a daemon: `xrayd render FILE QUERY -o OUT` and the like. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,7 +5,7 @@
 
 #include "gpu/base/clock.h"
 
-enum { PATIENCE_MS = 400, REDRAW_MS = 100 };
+enum { FIRST_DRAW_MS = 400, REDRAW_MS = 100 };
 
 static const char full_bar[] = "##############################";
 
@@ -28,7 +28,7 @@ static bool draw(void *context, double done)
 struct progress progress_bar_start(struct progress_bar *bar, const char *label)
 {
     double now = clock_ms();
-    *bar = (struct progress_bar){.label = label, .started_ms = now, .next_ms = now + PATIENCE_MS};
+    *bar = (struct progress_bar){.label = label, .started_ms = now, .next_ms = now + FIRST_DRAW_MS};
     return (struct progress){isatty(STDERR_FILENO) ? draw : NULL, bar};
 }
 

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "server/http/reply.h"
-#include "server/store/files.h"
+#include "server/http/sha256.h"
+#include "server/store/file.h"
 
 enum { MAX_TOKEN_FILE_BYTES = 4096 };
 
@@ -24,7 +25,7 @@ static bool hash_token(const char *text, uint8_t digest[SHA256_DIGEST_SIZE])
     struct sha256_ctx hash;
     sha256_init(&hash);
     sha256_update(&hash, (size_t)(end - start), (const uint8_t *)start);
-    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+    sha256_finish(&hash, digest);
     return end > start && !end[strspn(end, blanks)];
 }
 
@@ -53,10 +54,10 @@ bool access_init(struct access *access, const struct config *config, struct erro
     return true;
 }
 
-static bool check_token(const struct access *access, struct request *request, enum right needed)
+static bool check_token(const struct access *access, struct http_request *request, enum right needed)
 {
     static const char scheme[] = "Bearer ";
-    const char *given = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    const char *given = http_request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
     uint8_t digest[SHA256_DIGEST_SIZE];
     bool has_token = given && strncasecmp(given, scheme, strlen(scheme)) == 0 &&
                      hash_token(given + strlen(scheme), digest);
@@ -98,25 +99,25 @@ static bool is_own_host(const struct access *access, const char *host)
            is_listed(&access->config->allowed_hosts, host);
 }
 
-static bool has_header(const struct request *request, const char *name, const char *value)
+static bool has_header(const struct http_request *request, const char *name, const char *value)
 {
-    const char *given = request_header(request, name);
+    const char *given = http_request_header(request, name);
     return given && strcasecmp(given, value) == 0;
 }
 
 /* An <img> or a <script> sends no Origin, but browsers say where it is. Following a link shows the other site
  * nothing. */
-static bool is_embedded_elsewhere(const struct request *request, enum right needed)
+static bool is_embedded_elsewhere(const struct http_request *request, enum right needed)
 {
     return (has_header(request, "Sec-Fetch-Site", "cross-site") ||
             has_header(request, "Sec-Fetch-Site", "same-site")) &&
            (needed == RIGHT_WRITE || !has_header(request, "Sec-Fetch-Dest", "document"));
 }
 
-static bool check_site(const struct access *access, struct request *request, enum right needed)
+static bool check_site(const struct access *access, struct http_request *request, enum right needed)
 {
-    const char *host = request_header(request, MHD_HTTP_HEADER_HOST);
-    const char *origin = request_header(request, MHD_HTTP_HEADER_ORIGIN);
+    const char *host = http_request_header(request, MHD_HTTP_HEADER_HOST);
+    const char *origin = http_request_header(request, MHD_HTTP_HEADER_ORIGIN);
     if (host && !is_own_host(access, host))
         return reply_problem(
             request, MHD_HTTP_FORBIDDEN,
@@ -135,7 +136,7 @@ static bool check_site(const struct access *access, struct request *request, enu
         "a page from the Origin \"%.200s\" may not use this server, unless --cors-origin allows it", origin);
 }
 
-bool access_check(const struct access *access, struct request *request, enum right needed)
+bool access_check(const struct access *access, struct http_request *request, enum right needed)
 {
     if (needed == RIGHT_NONE)
         return true;
@@ -159,9 +160,9 @@ static enum MHD_Result expose(void *context, enum MHD_ValueKind kind, const char
     return MHD_YES;
 }
 
-void access_add_headers(const struct access *access, struct request *request)
+void access_add_headers(const struct access *access, struct http_request *request)
 {
-    const char *origin = request_header(request, MHD_HTTP_HEADER_ORIGIN);
+    const char *origin = http_request_header(request, MHD_HTTP_HEADER_ORIGIN);
     const text_list *allowed = &access->config->cors_origins;
     if (origin && is_listed(allowed, origin)) {
         struct exposed exposed = {0};

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <nettle/sha2.h>
 
-#include "server/http/request.h"
+#include "server/http/http_request.h"
 
 enum right {
     RIGHT_NONE,  /* anyone: health checks */
@@ -22,6 +22,6 @@ struct access {
 
 bool access_init(struct access *access, const struct config *config, struct error *err);
 /* False after giving the request its refusal. */
-bool access_check(const struct access *access, struct request *request, enum right needed);
+bool access_check(const struct access *access, struct http_request *request, enum right needed);
 /* Adds to a reply what tells a browser which sites may see it. */
-void access_add_headers(const struct access *access, struct request *request);
+void access_add_headers(const struct access *access, struct http_request *request);

@@ -31,7 +31,7 @@ static bool is_busy(const struct connection *connection, double now)
     return connection->phase != PHASE_IDLE && connection->phase != PHASE_DROPPED;
 }
 
-bool connection_has_input(const struct connection *connection, int wait_ms)
+bool connections_has_input(const struct connection *connection, int wait_ms)
 {
     return poll(&(struct pollfd){.fd = connection->socket, .events = POLLIN}, 1, wait_ms) > 0;
 }
@@ -44,7 +44,7 @@ static void drop_longest_idle(struct connections *connections, bool flooded, dou
     TAILQ_FOREACH (each, &connections->open, link) {
         bool idle =
             each->phase == PHASE_IDLE || (each->phase == PHASE_FRESH && (flooded || !is_busy(each, now)));
-        if (idle && (!oldest || each->since < oldest->since) && !connection_has_input(each, 0))
+        if (idle && (!oldest || each->since < oldest->since) && !connections_has_input(each, 0))
             oldest = each;
     }
     if (oldest)

@@ -50,4 +50,4 @@ void connections_drop_slow(struct connections *connections);
 /* How many have a request under way, or are so new that one is probably about to arrive. */
 unsigned connections_busy(struct connections *connections);
 /* Whether there is something to read on its socket, now or within so long. */
-bool connection_has_input(const struct connection *connection, int wait_ms);
+bool connections_has_input(const struct connection *connection, int wait_ms);

@@ -21,7 +21,8 @@ static struct connection *tracked(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-static void set_phase(struct exchanges *exchanges, struct request *request, enum phase phase, size_t bytes)
+static void set_phase(struct exchanges *exchanges, struct http_request *request, enum phase phase,
+                      size_t bytes)
 {
     connections_set_phase(&exchanges->connections, tracked(request->connection), phase, bytes);
 }
@@ -29,13 +30,13 @@ static void set_phase(struct exchanges *exchanges, struct request *request, enum
 void *exchange_begin(void *context, const char *target, struct MHD_Connection *connection)
 {
     const struct exchanges *exchanges = context;
-    struct request *request = tracked(connection) ? malloc(sizeof *request) : NULL;
+    struct http_request *request = tracked(connection) ? malloc(sizeof *request) : NULL;
     char *copy = request ? strdup(target ? target : "") : NULL;
     if (!copy) {
         free(request);
         return NULL;
     }
-    *request = (struct request){
+    *request = (struct http_request){
         .service = exchanges->service,
         .connection = connection,
         .target = copy,
@@ -50,13 +51,13 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
                                      const char *value)
 {
     (void)kind;
-    struct request *request = context;
+    struct http_request *request = context;
     if (*key || value) /* "a=1&&b=2" and a last '&' are harmless */
         request->parameters.items[request->parameters.count++] = (struct parameter){key, value};
     return MHD_YES;
 }
 
-static bool read_query(struct request *request, struct error *err)
+static bool read_query(struct http_request *request, struct error *err)
 {
     if (strstr(request->target, "%00"))
         return error_set(err, ERROR_PARAMETER, "the URL holds a zero byte (%%00)");
@@ -68,15 +69,18 @@ static bool read_query(struct request *request, struct error *err)
 }
 
 /* 0 if it is not known in advance. */
-static size_t announced_length(const struct request *request)
+static size_t announced_length(const struct http_request *request)
 {
-    const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    const char *length = http_request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     return length ? (size_t)strtoull(length, NULL, 10) : 0;
 }
 
-static bool check_body_size(const struct request *request, size_t size, struct error *err)
+static bool check_body_size(const struct http_request *request, size_t size, struct error *err)
 {
     size_t limit = request->service->config->max_upload;
+    if (size > limit && request->endpoint)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "the body is larger than the limit of %zu bytes (--max-upload)", limit);
     return size <= limit ||
            error_set(err, ERROR_TOO_LARGE,
                      "the upload is larger than the limit of %zu bytes (--max-upload): GDML may "
@@ -84,25 +88,25 @@ static bool check_body_size(const struct request *request, size_t size, struct e
                      limit);
 }
 
-static bool admit(struct request *request, struct error *err)
+static bool admit(struct http_request *request, struct error *err)
 {
     const struct route *route = request->route;
-    if (route->right >= RIGHT_READ)
+    bool is_api = route->right == RIGHT_READ || route->right == RIGHT_WRITE;
+    if (is_api)
         request->service->metrics.api_requests++;
-    if (route->right >= RIGHT_READ && tracked(request->connection)->surplus)
+    if (is_api && tracked(request->connection)->surplus)
         return error_set(err, ERROR_BUSY,
                          "all %u connections are busy (--max-connections): try again shortly",
                          request->service->config->max_connections);
-    return read_query(request, err) &&
-           (!route->admit_body ||
-            (route->admit_body(request, err) && check_body_size(request, announced_length(request), err)));
+    return read_query(request, err) && (!route->check_headers || route->check_headers(request, err)) &&
+           (!route->has_body || check_body_size(request, announced_length(request), err));
 }
 
 /* Memory is counted as it arrives, so that merely announcing a large body takes none from others. */
-static bool keep_body(struct request *request, const char *bytes, size_t size, struct error *err)
+static bool keep_body(struct http_request *request, const char *bytes, size_t size, struct error *err)
 {
     if (!check_body_size(request, request->received, err) ||
-        !allowance_take(&request->service->buffers, &request->held, size, err))
+        !memory_budget_take(&request->service->buffers, &request->held, size, err))
         return false;
     size_t announced = request->body.count ? 0 : announced_length(request);
     if (!ARRAY_RESERVE(request->body, announced > size ? announced : size))
@@ -112,7 +116,7 @@ static bool keep_body(struct request *request, const char *bytes, size_t size, s
     return true;
 }
 
-static void add_common_headers(struct exchanges *exchanges, struct request *request)
+static void add_common_headers(struct exchanges *exchanges, struct http_request *request)
 {
     if (request->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
@@ -129,7 +133,7 @@ static void add_common_headers(struct exchanges *exchanges, struct request *requ
         reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 
-static enum MHD_Result send_reply(struct exchanges *exchanges, struct request *request)
+static enum MHD_Result send_reply(struct exchanges *exchanges, struct http_request *request)
 {
     if (!request->response)
         return MHD_NO;
@@ -143,16 +147,16 @@ static enum MHD_Result send_reply(struct exchanges *exchanges, struct request *r
 
 /* A reply before the body closes the connection, so it comes only if the client waits for one, whether or not
  * it says so, or if the body is too large to throw away. */
-static bool refuses_at_once(const struct request *request)
+static bool refuses_at_once(const struct http_request *request)
 {
-    const char *expect = request_header(request, MHD_HTTP_HEADER_EXPECT);
+    const char *expect = http_request_header(request, MHD_HTTP_HEADER_EXPECT);
     size_t length = announced_length(request);
     return (expect && strcasecmp(expect, "100-continue") == 0) ||
            length > request->service->config->max_upload + DISCARD_BYTES ||
-           (length > LARGE_BODY_BYTES && !connection_has_input(tracked(request->connection), BODY_WAIT_MS));
+           (length > LARGE_BODY_BYTES && !connections_has_input(tracked(request->connection), BODY_WAIT_MS));
 }
 
-static enum MHD_Result on_headers(struct exchanges *exchanges, struct request *request)
+static enum MHD_Result on_headers(struct exchanges *exchanges, struct http_request *request)
 {
     struct error err;
     set_phase(exchanges, request, PHASE_RECEIVING, 0);
@@ -162,24 +166,24 @@ static enum MHD_Result on_headers(struct exchanges *exchanges, struct request *r
     return request->status && refuses_at_once(request) ? send_reply(exchanges, request) : MHD_YES;
 }
 
-static enum MHD_Result on_body(struct exchanges *exchanges, struct request *request, const char *bytes,
+static enum MHD_Result on_body(struct exchanges *exchanges, struct http_request *request, const char *bytes,
                                size_t size)
 {
     struct error err;
     request->received += size;
     set_phase(exchanges, request, PHASE_RECEIVING, request->received);
-    if (!request->status && request->route->admit_body && !keep_body(request, bytes, size, &err))
+    if (!request->status && request->route->has_body && !keep_body(request, bytes, size, &err))
         reply_error(request, &err);
     return request->received > request->service->config->max_upload + DISCARD_BYTES ? MHD_NO : MHD_YES;
 }
 
-static enum MHD_Result on_complete(struct exchanges *exchanges, struct request *request)
+static enum MHD_Result on_complete(struct exchanges *exchanges, struct http_request *request)
 {
     struct service *service = request->service;
     struct error err;
     if (!request->status) {
         set_phase(exchanges, request, PHASE_WORKING, 0);
-        request->patience = (struct patience){.start = clock_seconds(),
+        request->deadline = (struct deadline){.start = clock_seconds(),
                                               .timeout = service->config->request_timeout,
                                               .socket = tracked(request->connection)->socket,
                                               .abandoned = &service->abandoned};
@@ -194,7 +198,7 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
                                  void **state)
 {
     (void)connection, (void)version;
-    struct request *request = *state;
+    struct http_request *request = *state;
     if (!request)
         return MHD_NO;
     if (!request->path) {
@@ -219,7 +223,7 @@ static void hide_tokens(char *target)
     }
 }
 
-static void record(struct request *request, enum MHD_RequestTerminationCode code)
+static void record(struct http_request *request, enum MHD_RequestTerminationCode code)
 {
     bool delivered = code == MHD_REQUEST_TERMINATED_COMPLETED_OK && request->status;
     /* Without a path, libmicrohttpd refused the headers itself or never got their end. */
@@ -244,11 +248,11 @@ void exchange_end(void *context, struct MHD_Connection *connection, void **state
                   enum MHD_RequestTerminationCode code)
 {
     (void)connection;
-    struct request *request = *state;
+    struct http_request *request = *state;
     if (!request)
         return;
     *state = NULL;
-    request_drop_body(request);
+    http_request_drop_body(request);
     set_phase(context, request, PHASE_IDLE, 0);
     record(request, code);
     if (request->response)

@@ -11,7 +11,7 @@
 #include "server/http/exchange.h"
 #include "server/http/listener.h"
 #include "server/log.h"
-#include "server/store/files.h"
+#include "server/store/file.h"
 
 enum {
     CONNECTION_BYTES = 128 << 10, /* holds a request's line and headers, and then pieces of its body */

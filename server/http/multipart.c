@@ -26,12 +26,12 @@ static bool header_parameter(const char *line, const char *key, char *value, siz
 }
 
 /* From the end of a delimiter to the start of the next. */
-static bool read_part(const char *start, const char *end, struct part *part, struct error *err)
+static bool read_part(const char *start, const char *end, struct multipart_part *part, struct error *err)
 {
     const char *blank = memmem(start, (size_t)(end - start), "\r\n\r\n", 4);
     if (!blank || blank - start >= MAX_HEADER_BYTES)
         return error_set(err, ERROR_PARAMETER, "the headers of a part of the multipart body have no end");
-    *part = (struct part){.bytes = blank + 4, .size = (size_t)(end - blank - 4)};
+    *part = (struct multipart_part){.bytes = blank + 4, .size = (size_t)(end - blank - 4)};
     char headers[MAX_HEADER_BYTES], filename[2];
     snprintf(headers, sizeof headers, "%.*s", (int)(blank - start), start);
     const char *disposition = strcasestr(headers, "\nContent-Disposition:");

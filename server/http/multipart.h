@@ -7,7 +7,7 @@
 
 enum { MULTIPART_MAX_PARTS = 8 };
 
-struct part {
+struct multipart_part {
     char name[64]; /* cut short if it is longer */
     bool has_filename;
     const char *bytes; /* inside the body */
@@ -15,7 +15,7 @@ struct part {
 };
 
 struct multipart {
-    struct part parts[MULTIPART_MAX_PARTS];
+    struct multipart_part parts[MULTIPART_MAX_PARTS];
     size_t count;
 };
 

@@ -5,39 +5,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void set_reply(struct request *request, unsigned status, const char *content_type, void *body,
+#include "api/encode/jsonx.h"
+#include "server/http/sha256.h"
+
+static void set_reply(struct http_request *request, unsigned status, const char *content_type, void *body,
                       size_t size, enum MHD_ResponseMemoryMode mode)
 {
     if (request->response)
         MHD_destroy_response(request->response);
-    request_drop_body(request);
+    http_request_drop_body(request);
     request->status = status;
     request->response_size = size;
     request->response = MHD_create_response_from_buffer(size, body, mode);
     if (mode == MHD_RESPMEM_MUST_FREE && request->response)
-        allowance_set(&request->service->buffers, &request->held, size);
+        memory_budget_set(&request->service->buffers, &request->held, size);
     else if (mode == MHD_RESPMEM_MUST_FREE)
         free(body);
     if (content_type)
         reply_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
 }
 
-void reply_take(struct request *request, unsigned status, const char *content_type, void *body, size_t size)
+void reply_take(struct http_request *request, unsigned status, const char *content_type, void *body,
+                size_t size)
 {
     set_reply(request, status, content_type, body, size, MHD_RESPMEM_MUST_FREE);
 }
 
-void reply_static(struct request *request, const char *content_type, const void *body, size_t size)
+void reply_static(struct http_request *request, const char *content_type, const void *body, size_t size)
 {
     set_reply(request, MHD_HTTP_OK, content_type, (void *)body, size, MHD_RESPMEM_PERSISTENT);
 }
 
-void reply_empty(struct request *request, unsigned status)
+void reply_empty(struct http_request *request, unsigned status)
 {
     set_reply(request, status, NULL, NULL, 0, MHD_RESPMEM_PERSISTENT);
 }
 
-void reply_header(struct request *request, const char *name, const char *value)
+void reply_header(struct http_request *request, const char *name, const char *value)
 {
     if (request->response)
         MHD_add_response_header(request->response, name, value);
@@ -47,7 +51,7 @@ void reply_make_etag(struct sha256_ctx *hash, char etag[ETAG_SIZE])
 {
     uint8_t digest[SHA256_DIGEST_SIZE];
     char digits[BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE)];
-    sha256_digest(hash, sizeof digest, digest);
+    sha256_finish(hash, digest);
     base16_encode_update(digits, sizeof digest, digest);
     snprintf(etag, ETAG_SIZE, "\"%.32s\"", digits);
 }
@@ -62,15 +66,15 @@ void reply_etag_of(const void *bytes, size_t size, char etag[ETAG_SIZE])
 
 /* libmicrohttpd 0.9 gives a 304 a Content-Length of 0, which caches must ignore (RFC 9111, 3.2). It can be
  * made to leave it out only by closing the connection or by sending a stray chunk. */
-void reply_tag(struct request *request, const char *etag)
+void reply_tag(struct http_request *request, const char *etag)
 {
-    const char *known = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
-    if (request_has_etag(request, etag) || (known && strcmp(known, "*") == 0))
+    const char *known = http_request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    if (http_request_has_etag(request, etag) || (known && strcmp(known, "*") == 0))
         reply_empty(request, MHD_HTTP_NOT_MODIFIED);
     reply_header(request, MHD_HTTP_HEADER_ETAG, etag);
 }
 
-static void reply_document(struct request *request, unsigned status, const char *content_type,
+static void reply_document(struct http_request *request, unsigned status, const char *content_type,
                            json_t *document)
 {
     char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
@@ -90,19 +94,19 @@ static void reply_document(struct request *request, unsigned status, const char 
         reply_tag(request, etag);
 }
 
-void reply_json(struct request *request, unsigned status, json_t *document)
+void reply_json(struct http_request *request, unsigned status, json_t *document)
 {
     reply_document(request, status, "application/json", document);
 }
 
-static void reply_fault(struct request *request, unsigned status, const struct error *err)
+static void reply_fault(struct http_request *request, unsigned status, const struct error *err)
 {
     const char *title =
         status == STATUS_CLIENT_LEFT ? "Client Closed Request" : MHD_get_reason_phrase_for(status);
     json_t *problem = json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title", title, "status",
-                                (int)status, "detail", json_text(err->message));
+                                (int)status, "detail", jsonx_text(err->message));
     if (*err->file)
-        json_object_set_new(problem, "file", json_text(err->file));
+        json_object_set_new(problem, "file", jsonx_text(err->file));
     if (err->line)
         json_object_set_new(problem, "line", json_integer(err->line));
     reply_document(request, status, "application/problem+json", problem);
@@ -111,7 +115,7 @@ static void reply_fault(struct request *request, unsigned status, const struct e
                  err->message);
 }
 
-void reply_error(struct request *request, const struct error *err)
+void reply_error(struct http_request *request, const struct error *err)
 {
     static const unsigned statuses[] = {
         [ERROR_NONE] = 500,      [ERROR_PARAMETER] = 400, [ERROR_NOT_FOUND] = 404,
@@ -122,7 +126,7 @@ void reply_error(struct request *request, const struct error *err)
     reply_fault(request, statuses[err->kind], err);
 }
 
-bool reply_problem(struct request *request, unsigned status, const char *format, ...)
+bool reply_problem(struct http_request *request, unsigned status, const char *format, ...)
 {
     struct error err = {0};
     va_list arguments;

@@ -7,15 +7,16 @@
 #include "server/http/reply.h"
 
 static const struct route routes[] = {
-    {"GET", "/v1/geometries/{id}/{topic}", "question", RIGHT_READ, handle_question, NULL},
-    {"GET", "/v1/geometries/{id}", "describe", RIGHT_READ, handle_describe, NULL},
-    {"DELETE", "/v1/geometries/{id}", "delete", RIGHT_WRITE, handle_delete, NULL},
-    {"GET", "/v1/geometries", "list", RIGHT_READ, handle_list, NULL},
-    {"POST", "/v1/geometries", "upload", RIGHT_WRITE, handle_upload, admit_upload},
-    {"GET", "/healthz", "healthz", RIGHT_NONE, handle_health, NULL},
-    {"GET", "/readyz", "readyz", RIGHT_NONE, handle_readiness, NULL},
-    {"GET", "/metrics", "metrics", RIGHT_VISIT, handle_metrics, NULL},
-    {"GET", "{asset}", "asset", RIGHT_VISIT, handle_asset, NULL},
+    {"GET", "/v1/geometries/{id}/{endpoint}", "endpoint", RIGHT_READ, false, handle_endpoint, NULL},
+    {"POST", "/v1/geometries/{id}/{endpoint}", "endpoint", RIGHT_READ, true, handle_endpoint, NULL},
+    {"GET", "/v1/geometries/{id}", "describe", RIGHT_READ, false, handle_describe, NULL},
+    {"DELETE", "/v1/geometries/{id}", "delete", RIGHT_WRITE, false, handle_delete, NULL},
+    {"GET", "/v1/geometries", "list", RIGHT_READ, false, handle_list, NULL},
+    {"POST", "/v1/geometries", "upload", RIGHT_WRITE, true, handle_upload, handle_upload_headers},
+    {"GET", "/healthz", "healthz", RIGHT_NONE, false, handle_health, NULL},
+    {"GET", "/readyz", "readyz", RIGHT_NONE, false, handle_readiness, NULL},
+    {"GET", "/metrics", "metrics", RIGHT_VISIT, false, handle_metrics, NULL},
+    {"GET", "{asset}", "asset", RIGHT_VISIT, false, handle_asset, NULL},
 };
 
 static bool skip(const char **text, const char *prefix)
@@ -27,14 +28,17 @@ static bool skip(const char **text, const char *prefix)
     return true;
 }
 
-/* Fills in the request's reference and topic on the way. */
-static bool path_matches(const char *pattern, struct request *request)
+/* Fills in the request's reference and endpoint on the way. */
+static bool path_matches(const struct route *route, struct http_request *request)
 {
+    const char *pattern = route->pattern;
     for (const char *path = request->path;; pattern++, path++) {
         if (skip(&pattern, "{asset}"))
             return asset_find(path) != NULL;
-        if (skip(&pattern, "{topic}"))
-            return (request->topic = topic_find(path)) != NULL;
+        if (skip(&pattern, "{endpoint}")) {
+            request->endpoint = endpoint_find(path);
+            return request->endpoint && request->endpoint->has_body == route->has_body;
+        }
         if (skip(&pattern, "{id}")) {
             size_t length = strcspn(path, "/");
             if (!length)
@@ -48,12 +52,12 @@ static bool path_matches(const char *pattern, struct request *request)
 }
 
 /* NULL if none takes the request's method; `allowed` then lists those that its path does take. */
-static const struct route *find_route(struct request *request, char *allowed, size_t size)
+static const struct route *find_route(struct http_request *request, char *allowed, size_t size)
 {
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
     size_t length = 0;
     for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
-        if (!path_matches(route->pattern, request))
+        if (!path_matches(route, request))
             continue;
         if (strcmp(route->method, method) == 0)
             return route;
@@ -64,7 +68,8 @@ static const struct route *find_route(struct request *request, char *allowed, si
     return NULL;
 }
 
-static void reply_without_route(const struct access *access, struct request *request, const char *allowed)
+static void reply_without_route(const struct access *access, struct http_request *request,
+                                const char *allowed)
 {
     /* A browser's preflight never carries a token. */
     bool preflight = strcmp(request->method, "OPTIONS") == 0;
@@ -76,7 +81,8 @@ static void reply_without_route(const struct access *access, struct request *req
         char hint[64];
         reply_problem(request, MHD_HTTP_NOT_FOUND, "there is no route %.300s%s (/openapi.yaml lists them)",
                       request->path,
-                      *request->reference && !topic_find(last) ? topic_hint(last, hint, sizeof hint) : "");
+                      *request->reference && !endpoint_find(last) ? endpoint_hint(last, hint, sizeof hint)
+                                                                  : "");
         return;
     }
     if (preflight)
@@ -87,7 +93,7 @@ static void reply_without_route(const struct access *access, struct request *req
     reply_header(request, MHD_HTTP_HEADER_ALLOW, allowed);
 }
 
-void routes_choose(const struct access *access, struct request *request)
+void routes_choose(const struct access *access, struct http_request *request)
 {
     char allowed[64];
     const struct route *route = find_route(request, allowed, sizeof allowed);
@@ -95,7 +101,7 @@ void routes_choose(const struct access *access, struct request *request)
         reply_without_route(access, request, allowed);
         return;
     }
-    request->label = request->topic ? request->topic->name : route->name;
+    request->label = request->endpoint ? request->endpoint->name : route->name;
     if (access_check(access, request, route->right))
         request->route = route;
 }

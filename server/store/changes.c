@@ -10,13 +10,13 @@
 #include <unistd.h>
 
 #include "gpu/base/clock.h"
-#include "server/store/files.h"
+#include "server/store/file.h"
 #include "server/store/layout.h"
 
 #define NEW_GEOMETRY SCRATCH_DIR "/geometry"
 #define NEW_NAME SCRATCH_DIR "/name"
 
-enum { LOCK_PATIENCE_SECONDS = 60 };
+enum { LOCK_TIMEOUT_SECONDS = 60 };
 
 /* In the order of a repair: the record goes last, since it vouches for the others. */
 static const char *const geometry_files[] = {UPLOAD_FILE, DESCRIPTION_FILE, RECORD_FILE};
@@ -30,7 +30,7 @@ static bool remove_names_of(struct store *store, const char *id)
         if (strcmp(names.items[i].id, id) == 0)
             ok = file_remove(store->dir, store_path(NAMES_DIR, names.items[i].name, NULL).text);
     free(names.items);
-    return ok && directory_sync(store->dir, NAMES_DIR);
+    return ok && file_sync_directory(store->dir, NAMES_DIR);
 }
 
 /* Fails only if a delete cannot be finished. Anything else that stays is in nobody's way. */
@@ -46,7 +46,7 @@ static bool clear_scratch_entry(void *context, const char *name)
 
 static bool clear_scratch(struct store *store)
 {
-    return directory_each(store->dir, SCRATCH_DIR, clear_scratch_entry, store);
+    return file_list_directory(store->dir, SCRATCH_DIR, clear_scratch_entry, store);
 }
 
 static bool create_folders(struct store *store)
@@ -54,7 +54,7 @@ static bool create_folders(struct store *store)
     static const char *const folders[] = {GEOMETRIES_DIR, NAMES_DIR, SCRATCH_DIR};
     for (size_t i = 0; i < COUNT(folders); i++)
         if (!file_exists(store->dir, folders[i]) &&
-            (mkdirat(store->dir, folders[i], 0777) != 0 || !directory_sync(store->dir, ".")))
+            (mkdirat(store->dir, folders[i], 0777) != 0 || !file_sync_directory(store->dir, ".")))
             return false;
     return true;
 }
@@ -67,7 +67,7 @@ static bool take_lock(int lock, double deadline, struct error *err)
             return store_failed(err, "lock the data directory");
         if (clock_seconds() > deadline)
             return error_set(err, ERROR_BUSY, "another process has held the data directory's lock for %d s",
-                             LOCK_PATIENCE_SECONDS);
+                             LOCK_TIMEOUT_SECONDS);
         usleep(1000);
     }
     return true;
@@ -83,7 +83,7 @@ static void end_change(struct store *store, int lock)
 /* Returns the lock, or -1. The kernel drops it if the daemon dies. */
 static int begin_change(struct store *store, struct error *err)
 {
-    double deadline = clock_seconds() + LOCK_PATIENCE_SECONDS;
+    double deadline = clock_seconds() + LOCK_TIMEOUT_SECONDS;
     pthread_mutex_lock(&store->writing);
     int lock = openat(store->dir, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     bool ok = lock >= 0 ? take_lock(lock, deadline, err) : store_failed(err, "write to the data directory");
@@ -103,7 +103,7 @@ struct store *store_open(const char *path, size_t quota, struct error *err)
     }
     pthread_mutex_init(&store->writing, NULL);
     store->quota = quota;
-    store->dir = directory_create(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    store->dir = file_create_directory(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (store->dir < 0)
         store_failed(err, "open the data directory");
     int lock = store->dir < 0 ? -1 : begin_change(store, err);
@@ -163,7 +163,7 @@ static bool publish_geometry(struct store *store, const char *id, bool repair)
         if (renameat(store->dir, store_path(NEW_GEOMETRY, geometry_files[i], NULL).text, store->dir,
                      store_path(folder.text, geometry_files[i], NULL).text) != 0)
             return false;
-    return directory_sync(store->dir, folder.text);
+    return file_sync_directory(store->dir, folder.text);
 }
 
 /* All that needs space is written before anything is renamed, so a full disk changes nothing. */
@@ -174,9 +174,9 @@ static bool add_locked(struct store *store, const struct store_addition *additio
     char line[STORE_ID_SIZE + 1];
     bool sound = false;
     *created = store_lacks(store, id);
-    if (!*created && !record_verify(store, addition, &sound, err))
+    if (!*created && !store_verify_record(store, addition, &sound, err))
         return false;
-    if (!sound && !record_write(store, NEW_GEOMETRY, addition))
+    if (!sound && !store_write_record(store, NEW_GEOMETRY, addition))
         return store_failed(err, "store the upload");
     if (*created && store->quota && !check_quota(store, folder_bytes(store, NEW_GEOMETRY), err))
         return false;
@@ -186,12 +186,14 @@ static bool add_locked(struct store *store, const struct store_addition *additio
         return store_failed(err, "store the name");
 
     /* What is there already is synced too: whoever put it there may have died before doing so. */
-    if ((!sound && !publish_geometry(store, id, !*created)) || !directory_sync(store->dir, GEOMETRIES_DIR))
+    if ((!sound && !publish_geometry(store, id, !*created)) ||
+        !file_sync_directory(store->dir, GEOMETRIES_DIR))
         return store_failed(err, "store the upload");
     if (renames &&
         renameat(store->dir, NEW_NAME, store->dir, store_path(NAMES_DIR, addition->name, NULL).text) != 0)
         return store_failed(err, "store the name");
-    return !addition->name || directory_sync(store->dir, NAMES_DIR) || store_failed(err, "store the name");
+    return !addition->name || file_sync_directory(store->dir, NAMES_DIR) ||
+           store_failed(err, "store the name");
 }
 
 bool store_add(struct store *store, const struct store_addition *addition, struct store_receipt *receipt,
@@ -220,14 +222,14 @@ static bool remove_locked(struct store *store, const char *reference, char id[ST
     if (store_resolve(store, reference, id, err))
         return (renameat(store->dir, store_path(GEOMETRIES_DIR, id, NULL).text, store->dir,
                          store_path(SCRATCH_DIR, id, NULL).text) == 0 &&
-                directory_sync(store->dir, SCRATCH_DIR) && directory_sync(store->dir, GEOMETRIES_DIR) &&
-                clear_scratch(store)) ||
+                file_sync_directory(store->dir, SCRATCH_DIR) &&
+                file_sync_directory(store->dir, GEOMETRIES_DIR) && clear_scratch(store)) ||
                store_failed(err, "delete the geometry");
     if (err->kind != ERROR_GEOMETRY)
         return false;
     id[0] = '\0';
     return (file_remove(store->dir, store_path(NAMES_DIR, reference, NULL).text) &&
-            directory_sync(store->dir, NAMES_DIR)) ||
+            file_sync_directory(store->dir, NAMES_DIR)) ||
            store_failed(err, "delete the name");
 }
 

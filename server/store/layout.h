@@ -35,7 +35,7 @@ bool store_is_name(const char *text);
 bool store_read_name(struct store *store, const char *name, char id[STORE_ID_SIZE]);
 
 /* Writes and syncs a geometry's files in a new `folder`. Sets errno. */
-bool record_write(struct store *store, const char *folder, const struct store_addition *addition);
+bool store_write_record(struct store *store, const char *folder, const struct store_addition *addition);
 /* Sets `sound` to whether the stored copy of this content can be used as it is. */
-bool record_verify(struct store *store, const struct store_addition *addition, bool *sound,
-                   struct error *err);
+bool store_verify_record(struct store *store, const struct store_addition *addition, bool *sound,
+                         struct error *err);

@@ -8,7 +8,7 @@
 
 #include "api/encode/text.h"
 #include "server/formats/formats.h"
-#include "server/store/files.h"
+#include "server/store/file.h"
 #include "server/store/layout.h"
 #include "server/timestamp.h"
 
@@ -67,7 +67,7 @@ static char *encode_entry(const char *entry)
 static char *decode_entry(const char *text)
 {
     char *entry = strdup(text);
-    return entry ? percent_decode(entry) : NULL;
+    return entry ? text_percent_decode(entry) : NULL;
 }
 
 static bool unpack_record(struct store *store, const char *id, json_t *root, struct store_record *record,
@@ -168,7 +168,8 @@ void store_upload_free(struct store_upload *upload)
     *upload = (struct store_upload){0};
 }
 
-bool record_verify(struct store *store, const struct store_addition *addition, bool *sound, struct error *err)
+bool store_verify_record(struct store *store, const struct store_addition *addition, bool *sound,
+                         struct error *err)
 {
     const char *id = upload_id(addition->files), *entry = upload_entry(addition->files);
     struct store_record record = {0};
@@ -202,7 +203,7 @@ static char *print_record(const struct store_addition *addition, const char *des
     return text;
 }
 
-bool record_write(struct store *store, const char *folder, const struct store_addition *addition)
+bool store_write_record(struct store *store, const char *folder, const struct store_addition *addition)
 {
     char *description = json_dumps(addition->description, JSON_COMPACT);
     char *record = description ? print_record(addition, description) : NULL;
@@ -213,7 +214,7 @@ bool record_write(struct store *store, const char *folder, const struct store_ad
         file_write(store->dir, store_path(folder, DESCRIPTION_FILE, NULL).text, description,
                    strlen(description)) &&
         file_write(store->dir, store_path(folder, RECORD_FILE, NULL).text, record, strlen(record)) &&
-        directory_sync(store->dir, folder);
+        file_sync_directory(store->dir, folder);
     int cause = errno;
     free(record);
     free(description);

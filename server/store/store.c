@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "gpu/base/nearest.h"
-#include "server/store/files.h"
+#include "server/store/file.h"
 #include "server/store/layout.h"
 
 struct store_path store_path(const char *folder, const char *name, const char *file)
@@ -78,7 +78,7 @@ static bool not_found(struct store *store, const char *reference, struct error *
 {
     store_names names = {0};
     struct nearest nearest = nearest_start(reference);
-    if (!store_is_id(reference) && directory_each(store->dir, NAMES_DIR, collect_name, &names))
+    if (!store_is_id(reference) && file_list_directory(store->dir, NAMES_DIR, collect_name, &names))
         for (size_t i = 0; i < names.count; i++)
             if (strcmp(names.items[i].name, reference) != 0)
                 nearest_offer(&nearest, names.items[i].name);
@@ -129,7 +129,7 @@ static int compare_names(const void *a, const void *b)
 
 bool store_list_names(struct store *store, store_names *names, struct error *err)
 {
-    if (!directory_each(store->dir, NAMES_DIR, collect_name, names))
+    if (!file_list_directory(store->dir, NAMES_DIR, collect_name, names))
         return store_failed(err, "list the names");
     size_t kept = 0;
     for (size_t i = 0; i < names->count; i++) {
@@ -155,6 +155,6 @@ static bool collect_id(void *ids, const char *name)
 
 bool store_list_ids(struct store *store, store_ids *ids, struct error *err)
 {
-    return directory_each(store->dir, GEOMETRIES_DIR, collect_id, ids) ||
+    return file_list_directory(store->dir, GEOMETRIES_DIR, collect_id, ids) ||
            store_failed(err, "list the geometries");
 }

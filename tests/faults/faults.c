@@ -21,7 +21,7 @@
 
 #include "gpu/engine.h"
 #include "server/formats/formats.h"
-#include "server/store/files.h"
+#include "server/store/file.h"
 
 #define WRAP(function) extern __typeof__(function) __real_##function, __wrap_##function
 WRAP(engine_alive);

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/answer.h"
+#include "api/describe.h"
+#include "api/endpoints/endpoint.h"
 
 /* NOLINTBEGIN(readability-identifier-naming) */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -34,9 +35,9 @@ static inline void require_refusal(const struct error *err)
 
 /* NULL if the bytes are refused. */
 struct model *subject_read(const void *bytes, size_t size);
-/* Takes the model and makes it ready for questions, on the CPU. False if it is refused. */
+/* Takes the model and makes it ready for requests, on the CPU. False if it is refused. */
 bool subject_open(struct model *model, struct geometry *geometry);
 void subject_close(struct geometry *geometry);
-/* Splits the query in place. False if it is refused; the answer is to be freed either way. */
-bool subject_ask(const struct geometry *geometry, const struct topic *topic, char *query,
-                 struct answer *answer);
+/* Splits the query in place. False if it is refused; the response is to be freed either way. */
+bool subject_request(const struct geometry *geometry, const struct endpoint *endpoint, char *query,
+                     struct response *response);

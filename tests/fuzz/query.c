@@ -1,4 +1,4 @@
-/* Any text as "topic?query", asked of a small geometry. */
+/* Any text as "endpoint?query", asked of a small geometry. */
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -27,15 +27,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     char *text = strndup((const char *)data, size), *query = text;
     require(text, "out of memory");
-    const struct topic *topic = topic_find(strsep(&query, "?"));
-    struct answer answer = {0};
-    if (topic && subject_ask(&geometry, topic, query, &answer)) {
-        require(answer.content_type && (answer.body || answer.size == 0), "an answer has no body");
-        for (size_t i = 0; i < answer.headers.count; i++)
-            for (const char *at = answer.headers.items[i].value; *at; at++)
+    const struct endpoint *endpoint = endpoint_find(strsep(&query, "?"));
+    struct response response = {0};
+    if (endpoint && subject_request(&geometry, endpoint, query, &response)) {
+        require(response.content_type && (response.body || response.size == 0), "an answer has no body");
+        for (size_t i = 0; i < response.headers.count; i++)
+            for (const char *at = response.headers.items[i].value; *at; at++)
                 require(*at >= ' ' && *at <= '~', "a header is not printable ASCII");
     }
-    answer_free(&answer);
+    response_free(&response);
     free(text);
     return 0;
 }

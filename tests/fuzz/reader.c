@@ -13,13 +13,13 @@ static void render(const struct geometry *geometry, const char *view)
 {
     char query[100];
     snprintf(query, sizeof query, "%s&width=8&height=4&format=f32", view);
-    struct answer answer = {0};
-    if (subject_ask(geometry, topic_find("render"), query, &answer)) {
-        const float *pixels = answer.body;
-        for (size_t i = 0; i < answer.size / sizeof *pixels; i++)
+    struct response response = {0};
+    if (subject_request(geometry, endpoint_find("render"), query, &response)) {
+        const float *pixels = response.body;
+        for (size_t i = 0; i < response.size / sizeof *pixels; i++)
             require(isfinite(pixels[i]) && pixels[i] >= 0, "a pixel is negative or not finite");
     }
-    answer_free(&answer);
+    response_free(&response);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -35,16 +35,16 @@ bool subject_open(struct model *model, struct geometry *geometry)
         require_refusal(&err);
         return false;
     }
-    geometry->catalog = catalog_build(geometry->scene, &err);
+    geometry->index = scene_index_build(geometry->scene, &err);
     geometry->resident = engine_load(engine(), geometry->scene, &err);
-    require(geometry->catalog && geometry->resident, err.message);
+    require(geometry->index && geometry->resident, err.message);
     return true;
 }
 
 void subject_close(struct geometry *geometry)
 {
     engine_unload(engine(), (struct resident *)geometry->resident);
-    catalog_free((struct catalog *)geometry->catalog);
+    scene_index_free((struct scene_index *)geometry->index);
     scene_free((struct scene *)geometry->scene);
 }
 
@@ -60,28 +60,26 @@ static bool proceed(void *calls, double done)
     return ++*(int *)calls < 4 || done > 0.2;
 }
 
-bool subject_ask(const struct geometry *geometry, const struct topic *topic, char *query,
-                 struct answer *answer)
+bool subject_request(const struct geometry *geometry, const struct endpoint *endpoint, char *query,
+                     struct response *response)
 {
     struct parameter parameters[MAX_PARAMETERS];
     int calls = 0;
-    struct question question = {.topic = topic,
-                                .parameters = parameters,
-                                .geometry = *geometry,
-                                .engine = engine(),
-                                .max_pixels = MAX_PIXELS,
-                                .threads = 1,
-                                .reserve = reserve,
-                                .progress = {proceed, &calls}};
-    while (query && *query && question.parameter_count < MAX_PARAMETERS) {
+    struct request request = {
+        .endpoint = endpoint, .parameters = parameters, .body = "", .max_pixels = MAX_PIXELS};
+    struct request_context context = {.geometries = {*geometry, *geometry},
+                                      .engine = engine(),
+                                      .threads = 1,
+                                      .reserve = reserve,
+                                      .progress = {proceed, &calls}};
+    while (query && *query && request.parameter_count < MAX_PARAMETERS) {
         char *value = strsep(&query, "&");
         const char *key = strsep(&value, "=");
-        parameters[question.parameter_count++] = (struct parameter){key, value};
-        if (strcmp(key, "minus") == 0)
-            question.minus = geometry;
+        parameters[request.parameter_count++] = (struct parameter){key, value};
     }
     struct error err = {0};
-    bool answered = answer_question(&question, answer, &err);
+    bool answered = request_parse(&request, &err) && request_execute(&request, &context, response, &err);
+    request_free(&request);
     if (!answered)
         require_refusal(&err);
     return answered;

@@ -101,9 +101,9 @@ class Client:
     def delete(self, geometry):
         return self.request("DELETE", f"/v1/geometries/{geometry}")
 
-    def ask(self, geometry, topic, /, **query):
-        """The reply to a question, whatever its status. `topic` may carry a query: "render?view=x"."""
-        return self.get(f"/v1/geometries/{geometry}/{topic}", **query)
+    def ask(self, geometry, endpoint, /, **query):
+        """The reply to a request, whatever its status. `endpoint` may carry a query: "render?view=x"."""
+        return self.get(f"/v1/geometries/{geometry}/{endpoint}", **query)
 
     def image(self, geometry, text="", /, **query):
         """A render that must succeed, as an array. Parameters come as a query string, keywords or both."""

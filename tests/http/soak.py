@@ -23,7 +23,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-QUESTIONS = [
+TARGETS = [
     "render?format=npy&view=z&width={size}&height={size}",
     "render?format=npy&view=etaphi&quantity=x0&width={size}",
     "render?direction=1,2,3&width={size}&height={size}",
@@ -87,7 +87,7 @@ class Soak:
     def __init__(self, options):
         self.options, self.run = options, uuid.uuid4().hex[:12]
         self.files = [detector(layers, self.run) for layers in range(2, 50, 4)]
-        self.questions = [question.format(size=options.size) for question in QUESTIONS]
+        self.requests = [request.format(size=options.size) for request in TARGETS]
         self.ids, self.wanted = [], {}
 
     def learn(self):
@@ -95,13 +95,13 @@ class Soak:
         session = Session(self.options)
         bodies = self.files + [path.read_bytes() for path in self.options.files]
         self.ids = [session.upload(body) for body in bodies]
-        self.questions.append(f"{self.questions[0]}&minus={self.ids[0]}")
+        self.requests.append(f"{self.requests[0]}&minus={self.ids[0]}")
         for identity in self.ids:
-            for question in self.questions:
-                self.wanted[identity, question] = session.call(
-                    "GET", f"/v1/geometries/{identity}/{question}"
-                )[1]
-            image = np.load(io.BytesIO(self.wanted[identity, self.questions[0]]))
+            for request in self.requests:
+                self.wanted[identity, request] = session.call("GET", f"/v1/geometries/{identity}/{request}")[
+                    1
+                ]
+            image = np.load(io.BytesIO(self.wanted[identity, self.requests[0]]))
             assert np.isfinite(image).all(), "a reference image is not finite"
             assert image.max() > image.min(), "a reference image is flat"
         session.close()
@@ -122,10 +122,10 @@ class Soak:
             damaged = json.loads(session.call("GET", "/v1/geometries")[1])["damaged"]
             assert not any(report.get("id") in self.ids for report in damaged), damaged
         else:
-            question = choose.choice(self.questions)
-            target = f"/v1/geometries/{name if may_be_gone and roll < 0.5 else identity}/{question}"
+            request = choose.choice(self.requests)
+            target = f"/v1/geometries/{name if may_be_gone and roll < 0.5 else identity}/{request}"
             status, data = session.call("GET", target, expect=(200, *may_be_gone))
-            assert status == 404 or data == self.wanted[identity, question], f"{target} differs"
+            assert status == 404 or data == self.wanted[identity, request], f"{target} differs"
 
     def client(self, seed):
         session, choose = Session(self.options), random.Random(seed)

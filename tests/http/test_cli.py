@@ -1,4 +1,4 @@
-"""The questions from the command line."""
+"""The requests from the command line."""
 
 import gzip
 import json
@@ -30,7 +30,7 @@ def xrayd(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("topic", "query", "form"),
+    ("endpoint", "query", "form"),
     [
         ("render", "view=y&width=64&colormap=magma", "png"),
         ("render", "view=etaphi&width=32&exclude=G4%5FAIR", "npy"),
@@ -42,11 +42,13 @@ def xrayd(tmp_path):
         ("materials", "only=G4_S*", "json"),
     ],
 )
-def test_a_command_writes_what_the_daemon_sends(xrayd, toy, tmp_path, topic, query, form):
-    expected = toy.ask(f"{topic}?{query}", format=form).expect(200).body
-    xrayd(topic, "toy.gdml", query, "-o", f"out.{form}")
+def test_a_command_writes_what_the_daemon_sends(xrayd, toy, tmp_path, endpoint, query, form):
+    expected = toy.ask(f"{endpoint}?{query}", format=form).expect(200).body
+    xrayd(endpoint, "toy.gdml", query, "-o", f"out.{form}")
     assert (tmp_path / f"out.{form}").read_bytes() == expected
-    assert xrayd(topic, "--threads", "1", "toy.gdml", *query.split("&"), f"format={form}").stdout == expected
+    assert (
+        xrayd(endpoint, "--threads", "1", "toy.gdml", *query.split("&"), f"format={form}").stdout == expected
+    )
 
 
 def test_the_exit_status_tells_of_overlaps(xrayd, tmp_path):
@@ -83,6 +85,8 @@ def test_standard_input_and_a_second_file(xrayd, tmp_path):
         (["render", "toy.gdml", "--backend", "abacus"], "--backend"),
         (["render", "toy.gdml", "--max-pixels=10"], "too large"),
         (["render", "toy.gdml", "-o"], "-o needs a value"),
+        (["render", "broken.gdml", "widht=4"], 'unknown parameter "widht"'),
+        (["render", "toy.gdml", "--body", "toy.gdml"], "render takes no --body"),
         (["render", "toy.gdml", "width=4", "-o", "no/such/x.png"], "cannot write no/such/x.png"),
         (["render", "toy.gdml", "-o", "./toy.gdml"], "would overwrite the geometry"),
         (["render", "toy.gdml", "minus=kept.png"], "would overwrite the geometry"),

@@ -16,8 +16,8 @@ RENDERING = 'xrayd_queue_active{queue="render"}'
 WAITING = 'xrayd_queue_waiting{queue="render"}'
 
 
-def get(topic):
-    return f"GET /v1/geometries/a/{topic} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+def get(endpoint):
+    return f"GET /v1/geometries/a/{endpoint} HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
 
 def expect_busy(reply, cause):
@@ -64,6 +64,42 @@ def test_a_full_render_queue_refuses_while_all_else_answers(start_holding, backg
     daemon.switch_off("hold_render")
     assert [each.result().status for each in held] == [200] * 5
     assert daemon.metric('xrayd_queue_refusals_total{queue="render"}') == 1
+
+
+BAD_SYNTAX = [
+    "render?widht=8",
+    "render?format=f32&scale=log",
+    "render?direction=0,1,0&up=0,2,0",
+    "render?within=0,1",
+    "slice?view=x&direction=1,0,0",
+    "budget?span=-50,50",
+    "budget?by=material&parts=A",
+    "overlaps?limit=many",
+    "ray?eta=1&theta=2",
+    "volumes?depth=-1",
+    "materials?format=png",
+]
+
+
+def test_bad_syntax_is_refused_even_when_the_queue_is_full(start_holding):
+    daemon = start_holding("--max-renders", 1, "--render-queue", 0)
+    with daemon.raw(get(HELD)):
+        daemon.wait_for_metric(RENDERING, 1)
+        expect_busy(daemon.ask("a", HELD), "render queue is full")
+        for target in BAD_SYNTAX:
+            daemon.ask("a", target).problem(400)
+
+
+def test_bad_syntax_loads_no_geometry(start_daemon, tmp_path):
+    start_daemon(data_dir=tmp_path / "data").upload(cube(), name="a")
+    daemon = start_daemon(data_dir=tmp_path / "data")
+    for target in BAD_SYNTAX:
+        daemon.ask("a", target).problem(400)
+    daemon.ask("a", "render?width=60000&height=60000").problem(413)
+    daemon.ask("absent", HELD).problem(404)
+    assert daemon.metric("xrayd_host_loads_total") == 0
+    daemon.ask("a", HELD).expect(200)
+    assert daemon.metric("xrayd_host_loads_total") == 1
 
 
 def test_a_small_render_passes_a_long_one(start_holding):

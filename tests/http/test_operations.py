@@ -63,8 +63,8 @@ def test_without_a_gpu_auto_says_why_and_cuda_refuses(start_daemon, tmp_path):
 def used_daemon(start_daemon):
     daemon = start_daemon()
     daemon.upload(cube(), name="a")
-    for topic in ("render?width=8", "render?width=9", "render?width=none", "materials"):
-        daemon.ask("a", topic)
+    for endpoint in ("render?width=8", "render?width=9", "render?width=none", "materials"):
+        daemon.ask("a", endpoint)
     wait_until(lambda: daemon.log.count(" request ") == 5)
     return daemon
 

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-TOPICS = [
+ENDPOINTS = [
     "render?width=4",
     "slice?width=4",
     "ray?eta=0",
@@ -85,12 +85,12 @@ def test_a_bad_parameter_is_a_400(toy, target, words):
 @pytest.mark.parametrize(
     "size", ["width=60000&height=60000", "width=99999999999999999999", "width=9&window=0,1,0,1e6"]
 )
-@pytest.mark.parametrize("topic", ["render", "slice"])
-def test_too_large_an_image_is_a_413(toy, topic, size):
-    assert "pixels" in toy.refusal(f"{topic}?{size}", 413)
+@pytest.mark.parametrize("endpoint", ["render", "slice"])
+def test_too_large_an_image_is_a_413(toy, endpoint, size):
+    assert "pixels" in toy.refusal(f"{endpoint}?{size}", 413)
 
 
-@pytest.mark.parametrize("target", TOPICS)
+@pytest.mark.parametrize("target", ENDPOINTS)
 @pytest.mark.parametrize(
     ("parameter", "words"),
     [

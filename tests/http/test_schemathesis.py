@@ -12,24 +12,26 @@ from harness import PATIENCE, ROOT
 from toy import faulty_gdml, toy_gdml
 
 SPECIFICATION = ROOT / "api" / "openapi.yaml"
-TOPICS = ["render", "slice", "ray", "budget", "overlaps", "volumes", "materials"]
+ENDPOINTS = ["render", "slice", "ray", "budget", "overlaps", "volumes", "materials"]
 
 
 def test_the_daemon_serves_the_specification(daemon):
     assert daemon.get("/openapi.yaml").expect(200).body == SPECIFICATION.read_bytes()
 
 
-@pytest.mark.parametrize("topic", TOPICS)
-def test_the_specification_has_each_parameter_and_choice_of_a_topic(toy, topic):
+@pytest.mark.parametrize("endpoint", ENDPOINTS)
+def test_the_specification_has_each_parameter_and_choice_of_an_endpoint(toy, endpoint):
     document = yaml.safe_load(SPECIFICATION.read_text())
-    listed = document["paths"][f"/v1/geometries/{{id}}/{topic}"]["get"]["parameters"]
+    listed = document["paths"][f"/v1/geometries/{{id}}/{endpoint}"]["get"]["parameters"]
     shared = document["components"]["parameters"]
     described = [shared[entry["$ref"].split("/")[-1]] if "$ref" in entry else entry for entry in listed]
     schemas = {entry["name"]: entry["schema"] for entry in described if entry["in"] == "query"}
-    assert set(re.search(r" takes (.*)\)", toy.refusal(f"{topic}?nonsense=1"))[1].split(", ")) == set(schemas)
+    assert set(re.search(r" takes (.*)\)", toy.refusal(f"{endpoint}?nonsense=1"))[1].split(", ")) == set(
+        schemas
+    )
     for name, schema in schemas.items():
         if "enum" in schema:
-            choices = re.search("one of (.*), not", toy.refusal(f"{topic}?{name}=nonsense"))[1].split(", ")
+            choices = re.search("one of (.*), not", toy.refusal(f"{endpoint}?{name}=nonsense"))[1].split(", ")
             assert set(choices) == set(map(str, schema["enum"]))
 
 

@@ -95,20 +95,20 @@ class Geometry:
     def __init__(self, daemon, text):
         self.daemon, self.id = daemon, daemon.upload(text)["id"]
 
-    def ask(self, topic, /, **query):
-        return self.daemon.ask(self.id, topic, **query)
+    def ask(self, endpoint, /, **query):
+        return self.daemon.ask(self.id, endpoint, **query)
 
-    def json(self, topic, /, **query):
-        return self.ask(topic, **query).expect(200).json()
+    def json(self, endpoint, /, **query):
+        return self.ask(endpoint, **query).expect(200).json()
 
-    def array(self, topic, /, **query):
-        return np.load(io.BytesIO(self.ask(topic, format="npy", **query).expect(200).body))
+    def array(self, endpoint, /, **query):
+        return np.load(io.BytesIO(self.ask(endpoint, format="npy", **query).expect(200).body))
 
     def image(self, text="", /, **query):
         return self.daemon.image(self.id, text, **query)
 
-    def csv(self, topic, /, **query):
-        reply = self.ask(topic, format="csv", **query).expect(200)
+    def csv(self, endpoint, /, **query):
+        reply = self.ask(endpoint, format="csv", **query).expect(200)
         assert reply.headers["Content-Type"].startswith("text/csv")
         return list(csv.DictReader(io.StringIO(reply.text, newline="")))
 
@@ -116,5 +116,5 @@ class Geometry:
         """The value of the one ray at this place in the image plane."""
         return self.image(width=1, height=1, window=f"{u - 1},{u + 1},{v - 1},{v + 1}", **query).item()
 
-    def refusal(self, topic, status=400, /, **query):
-        return self.ask(topic, **query).problem(status)["detail"]
+    def refusal(self, endpoint, status=400, /, **query):
+        return self.ask(endpoint, **query).problem(status)["detail"]

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/encode/png.h"
+#include "api/encode/jsonx.h"
+#include "api/encode/picture.h"
 #include "tests/unit/suite.h"
 
 #define BAD REPLACEMENT_CHARACTER
@@ -23,7 +24,7 @@ static const struct {
 
 START_TEST(any_bytes_become_text)
 {
-    json_t *string = json_text(texts[_i].bytes);
+    json_t *string = jsonx_text(texts[_i].bytes);
     ck_assert_str_eq(json_string_value(string), texts[_i].in_json);
     json_decref(string);
     struct text text = {0};
@@ -70,7 +71,13 @@ START_TEST(a_png_keeps_every_pixel)
     for (size_t i = 0; i < size; i++)
         pixels[i] = (unsigned char)(rand_r(&seed) >> 8);
     struct text file = {0};
-    text_add_png(&file, &(struct picture){pictures[_i].kind, width, height, .pixels = pixels});
+    const struct picture picture = {pictures[_i].kind, width, height, .pixels = pixels};
+    picture_write_png(&file, &picture, 3);
+    struct text serial = {0};
+    picture_write_png(&serial, &picture, 1);
+    ck_assert(serial.bytes.count == file.bytes.count &&
+              memcmp(serial.bytes.items, file.bytes.items, file.bytes.count) == 0);
+    free(serial.bytes.items);
     ck_assert(!file.failed);
     png_image image = {.version = PNG_IMAGE_VERSION};
     ck_assert(png_image_begin_read_from_memory(&image, file.bytes.items, file.bytes.count));
@@ -94,12 +101,12 @@ START_TEST(a_picture_always_gives_the_same_file)
         pixels[i] = i < 200 || i * i % 7 > 1 ? 0 : (uint8_t)(i * i / 3);
     const struct picture picture = {.kind = PICTURE_GRAY, .width = SIDE, .height = SIDE, .pixels = pixels};
     struct text first = {0};
-    text_add_png(&first, &picture);
+    picture_write_png(&first, &picture, 1);
     size_t different = 0;
     for (size_t i = 0; i < TRIES; i++) {
         struct text file = {0};
         kept[i] = malloc(1 << 16);
-        text_add_png(&file, &picture);
+        picture_write_png(&file, &picture, 1);
         different += file.bytes.count != first.bytes.count ||
                      memcmp(file.bytes.items, first.bytes.items, first.bytes.count) != 0;
         free(file.bytes.items);

@@ -2,16 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/catalog/names.h"
+#include "api/index/names.h"
 #include "tests/unit/suite.h"
 
 enum { AMBIGUOUS = -2, NONE = -1 };
 
-static struct names index_of(const char *const *texts, size_t count)
+static struct sorted_names index_of(const char *const *texts, size_t count)
 {
-    struct names names = {.kind = "volume"};
+    struct sorted_names names = {.kind = "volume"};
     for (uint32_t i = 0; i < count; i++)
-        ck_assert(ARRAY_PUSH(names.entries, (struct name){texts[i], i}));
+        ck_assert(ARRAY_PUSH(names.entries, (struct sorted_name){texts[i], i}));
     names_sort(&names);
     return names;
 }
@@ -30,7 +30,7 @@ static const struct {
 
 START_TEST(a_name_is_found_exactly_or_without_its_suffix)
 {
-    struct names names = index_of(known, COUNT(known));
+    struct sorted_names names = index_of(known, COUNT(known));
     struct error err;
     uint32_t index;
     int got = !names_find(&names, "volume", lookups[_i].text, &index, &err) ? AMBIGUOUS
@@ -43,13 +43,13 @@ END_TEST
 
 static const char *const old_version[] = {"Si0x10", "Al0x11", "Al0x12", "Cu", "Fe0x13", "Pb0x14"};
 static const char *const new_version[] = {"Si0x20", "Al0x12", "Cu0x21", "Fe0x22", "Fe0x23"};
-static const uint32_t twins[] = {0, NAME_ABSENT, 1, 2, NAME_ABSENT, NAME_ABSENT};
+static const uint32_t counterparts[] = {0, NAME_ABSENT, 1, 2, NAME_ABSENT, NAME_ABSENT};
 
-START_TEST(a_twin_leaves_no_doubt_on_either_side)
+START_TEST(a_counterpart_is_unambiguous_in_both)
 {
-    struct names own = index_of(old_version, COUNT(old_version)),
-                 other = index_of(new_version, COUNT(new_version));
-    ck_assert_uint_eq(names_twin(&own, old_version[_i], &other), twins[_i]);
+    struct sorted_names own = index_of(old_version, COUNT(old_version)),
+                        other = index_of(new_version, COUNT(new_version));
+    ck_assert_uint_eq(names_counterpart(&own, old_version[_i], &other), counterparts[_i]);
     free(own.entries.items);
     free(other.entries.items);
 }
@@ -76,8 +76,8 @@ static const struct {
 
 START_TEST(a_star_stands_for_any_text)
 {
-    ck_assert_msg(name_matches(patterns[_i].name, patterns[_i].pattern) == patterns[_i].want, "%s against %s",
-                  patterns[_i].name, patterns[_i].pattern);
+    ck_assert_msg(names_match_pattern(patterns[_i].name, patterns[_i].pattern) == patterns[_i].want,
+                  "%s against %s", patterns[_i].name, patterns[_i].pattern);
 }
 END_TEST
 
@@ -86,7 +86,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("names");
     TCase *tests = tcase_create("all");
     tcase_add_loop_test(tests, a_name_is_found_exactly_or_without_its_suffix, 0, COUNT(lookups));
-    tcase_add_loop_test(tests, a_twin_leaves_no_doubt_on_either_side, 0, COUNT(twins));
+    tcase_add_loop_test(tests, a_counterpart_is_unambiguous_in_both, 0, COUNT(counterparts));
     tcase_add_loop_test(tests, a_star_stands_for_any_text, 0, COUNT(patterns));
     suite_add_tcase(suite, tests);
     return suite;

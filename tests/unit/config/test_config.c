@@ -94,6 +94,9 @@ static const struct {
     const char *file, *message;
 } mistakes[] = {
     {.flag = "--prot=1", .message = "unknown setting --prot; did you mean \"port\""},
+    {.flag = "--por=1", .message = "unknown setting --por"},
+    {.flag = "--max=1", .message = "unknown setting --max"},
+    {.flag = "-p", .message = "unknown command or flag"},
     {.flag = "rendre", .message = "unknown command"},
     {.flag = "--port", .message = "--port needs a value"},
     {.flag = "--port=65536", .message = "from 0 to 65535"},
@@ -129,6 +132,43 @@ START_TEST(a_mistake_is_named)
 }
 END_TEST
 
+static char *const command_lines[][8] = {
+    {"file", "a=1", "-o", "out", "-q", "--threads", "3"},
+    {"-o=out", "--quiet", "--threads=3", "file", "a=1"},
+    {"--output", "out", "file", "--threads=3", "a=1", "-q"},
+    {"--output=out", "-q", "--threads=3", "--", "file", "a=1"},
+};
+
+START_TEST(a_command_takes_its_flags_anywhere)
+{
+    const char *output = NULL, *quiet = NULL;
+    const struct command_flag flags[] = {{"output", 'o', true, &output}, {"quiet", 'q', false, &quiet}, {0}};
+    const struct command_syntax syntax = {flags, (const char *const[]){"threads", NULL}};
+    ck_assert_msg(config_load_command(&config, &syntax, command_lines[_i], WORDS("HOME=/"), &err), "%s",
+                  err.message);
+    ck_assert_str_eq(output, "out");
+    ck_assert(quiet && config.threads == 3 && config.operands.count == 2);
+    ck_assert_str_eq(config.operands.items[0], "file");
+    ck_assert_str_eq(config.operands.items[1], "a=1");
+    config_free(&config);
+    ck_assert(!config_load_command(&config, &syntax, WORDS("--port=1"), WORDS("HOME=/"), &err));
+}
+END_TEST
+
+START_TEST(a_switch_takes_a_value_only_after_an_equals_sign)
+{
+    ck_assert(config_load(&config, WORDS("--allow-unauthenticated", "--port", "1"), WORDS("HOME=/"), &err));
+    ck_assert(config.allow_unauthenticated && config.port == 1);
+    config_free(&config);
+    ck_assert(config_load(&config, WORDS("--allow-unauthenticated=no"),
+                          WORDS("HOME=/", "XRAYD_ALLOW_UNAUTHENTICATED=1"), &err));
+    ck_assert(!config.allow_unauthenticated);
+    config_free(&config);
+    ck_assert(!config_load(&config, WORDS("--token-file", "--allow-unauthenticated"), WORDS("HOME=/"), &err));
+    ck_assert_str_eq(err.message, "--token-file needs a value");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("config");
@@ -139,6 +179,8 @@ Suite *test_suite(void)
     tcase_add_test(cases, the_variables_of_a_kubernetes_service_are_no_settings);
     tcase_add_loop_test(cases, sizes_take_units, 0, COUNT(sizes));
     tcase_add_loop_test(cases, a_mistake_is_named, 0, COUNT(mistakes));
+    tcase_add_loop_test(cases, a_command_takes_its_flags_anywhere, 0, COUNT(command_lines));
+    tcase_add_test(cases, a_switch_takes_a_value_only_after_an_equals_sign);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -39,7 +39,7 @@ START_TEST(parts_are_found)
     ck_assert_msg(form.count == forms[_i].count, "%s: %zu parts", forms[_i].title, form.count);
     if (!form.count)
         return;
-    const struct part *last = &form.parts[form.count - 1];
+    const struct multipart_part *last = &form.parts[form.count - 1];
     ck_assert_str_eq(last->name, forms[_i].name);
     ck_assert(last->has_filename == forms[_i].has_filename);
     ck_assert_uint_eq(last->size, strlen(forms[_i].content));

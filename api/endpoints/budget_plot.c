@@ -1,0 +1,179 @@
+/* A budget as a stacked histogram. In a difference, gains stack upwards and losses downwards. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/encode/colors.h"
+#include "api/encode/output.h"
+#include "api/encode/svg.h"
+#include "api/endpoints/budget.h"
+#include "api/index/names.h"
+
+#define HEADROOM 1.06
+#define LEAST_PLOTTED 1e-30
+
+enum { PLOT_WIDTH = 640, PLOT_HEIGHT = 420, COLOR_REST = 0xb8b8b8, COLOR_TOTAL = 0x000000 };
+
+struct plot {
+    const struct budget *budget;
+    struct figure figure;
+    struct text svg;
+    double *below, *above; /* for each bin: the edges of the band that is being drawn */
+};
+
+static bool is_rest(const struct budget *budget, size_t part)
+{
+    return budget->merged > 0 && part + 1 == budget->parts.count;
+}
+
+static uint32_t color_of_part(const struct budget *budget, size_t part)
+{
+    return is_rest(budget, part) ? COLOR_REST : color_of_series(part);
+}
+
+/* The share of a value that goes on the stack of this sign. */
+static double on_stack(double value, double sign)
+{
+    return sign * max_of(sign * value, 0);
+}
+
+static struct svg_axis value_axis(const struct budget *budget)
+{
+    struct svg_axis axis = {.label = quantity_table[budget->quantity].label};
+    for (uint32_t bin = 0; bin < budget->bins; bin++) {
+        double gains = 0, losses = 0;
+        for (size_t i = 0; i < budget->parts.count; i++) {
+            gains += on_stack(budget->parts.items[i].values[bin], 1);
+            losses += on_stack(budget->parts.items[i].values[bin], -1);
+        }
+        axis.high = max_of(axis.high, HEADROOM * gains);
+        axis.low = min_of(axis.low, HEADROOM * losses);
+    }
+    if (axis.high - axis.low < LEAST_PLOTTED)
+        return (struct svg_axis){axis.label, budget->context->request->filter.minus.given ? -1 : 0, 1, false};
+    double step = svg_tick_step(&axis, PLOT_HEIGHT) / 2;
+    axis.low = step * floor(axis.low / step);
+    axis.high = step * ceil(axis.high / step);
+    return axis;
+}
+
+/* Continues a path along the tops of the bins. */
+static void add_steps(struct plot *plot, const double *heights, bool backwards)
+{
+    const struct budget *budget = plot->budget;
+    for (uint32_t i = 0; i < budget->bins; i++) {
+        uint32_t bin = backwards ? budget->bins - 1 - i : i;
+        text_format(&plot->svg, "V%.2fH%.2f", svg_y(&plot->figure, heights[bin]),
+                    svg_x(&plot->figure, budget->edges[backwards ? bin : bin + 1]));
+    }
+}
+
+static void add_stack(struct plot *plot, double sign)
+{
+    const struct budget *budget = plot->budget;
+    memset(plot->above, 0, budget->bins * sizeof *plot->above);
+    for (size_t i = 0; i < budget->parts.count; i++) {
+        bool shows = false;
+        for (uint32_t bin = 0; bin < budget->bins; bin++) {
+            plot->below[bin] = plot->above[bin];
+            plot->above[bin] += on_stack(budget->parts.items[i].values[bin], sign);
+            shows = shows || plot->above[bin] != plot->below[bin];
+        }
+        if (!shows)
+            continue;
+        text_format(&plot->svg, "<path fill=\"#%06x\" d=\"M0 %.2f", color_of_part(budget, i),
+                    svg_y(&plot->figure, plot->below[0]));
+        add_steps(plot, plot->above, false);
+        add_steps(plot, plot->below, true);
+        text_add(&plot->svg, "Z\"/>\n");
+    }
+}
+
+static void add_total(struct plot *plot)
+{
+    text_format(&plot->svg, "<path d=\"M0 %.2fH%d\" stroke=\"#888\"/>\n", svg_y(&plot->figure, 0),
+                PLOT_WIDTH);
+    text_format(&plot->svg, "<path fill=\"none\" stroke=\"#%06x\" d=\"M0 %.2f", COLOR_TOTAL,
+                svg_y(&plot->figure, plot->budget->total[0]));
+    add_steps(plot, plot->budget->total, false);
+    text_add(&plot->svg, "\"/>\n");
+}
+
+/* Says what the plot is a mean of, and what it leaves out. */
+static void write_subtitle(const struct budget *budget, struct text *subtitle)
+{
+    const struct view_query *view = &budget->view;
+    const struct filter_query *filter = &budget->context->request->filter;
+    const double *over = budget->over;
+    text_format(subtitle, budget->axis->is_phi ? "Mean over %s%g < η < %s%g" : "Mean over %s%g° < φ < %s%g°",
+                svg_sign(over[0]), fabs(over[0]), svg_sign(over[1]), fabs(over[1]));
+    const double *origin = view->origin.numbers, *range = view->range.numbers,
+                 *within = filter->within.numbers;
+    if (view->origin.given)
+        text_format(subtitle, "; from (%s%g, %s%g, %s%g) mm", svg_sign(origin[0]), fabs(origin[0]),
+                    svg_sign(origin[1]), fabs(origin[1]), svg_sign(origin[2]), fabs(origin[2]));
+    if (view->range.given)
+        text_format(subtitle, "; %s%g to %g mm along each ray", svg_sign(range[0]), fabs(range[0]), range[1]);
+    if (filter->within.given && isfinite(within[0]))
+        text_format(subtitle, "; r < %g mm", within[0]);
+    if (filter->within.given && isfinite(within[1]))
+        text_format(subtitle, "; |z| < %g mm", within[1]);
+    const struct query_value *notable[] = {&filter->minus, &filter->exclude, &filter->only, &filter->hide};
+    for (size_t i = 0; i < COUNT(notable); i++)
+        if (notable[i]->given)
+            text_format(subtitle, "; %s %s", notable[i]->key, notable[i]->text);
+}
+
+/* From the top of the stack down. A part that did not change is left out of a difference. */
+static size_t fill_legend(const struct budget *budget, const char *rest, struct legend_entry *legend)
+{
+    bool is_difference = budget->context->request->filter.minus.given;
+    size_t count = 0;
+    if (is_difference)
+        legend[count++] = (struct legend_entry){"Net change", COLOR_TOTAL, .is_line = true};
+    for (size_t i = budget->parts.count; i-- > 0;)
+        if (!is_difference || budget->parts.items[i].size > 0)
+            legend[count++] =
+                (struct legend_entry){.name = is_rest(budget, i) ? rest : budget->parts.items[i].name,
+                                      .color = color_of_part(budget, i)};
+    return count;
+}
+
+bool budget_plot(const struct budget *budget, struct error *err)
+{
+    struct request_context *context = budget->context;
+    struct arena *arena = &context->filter.arena;
+    struct legend_entry *legend = arena_take(arena, budget->parts.count + 1, sizeof *legend);
+    double *edges = arena_take(arena, budget->bins, 2 * sizeof *edges);
+    struct text subtitle = {0};
+    write_subtitle(budget, &subtitle);
+    if (!legend || !edges || subtitle.failed) {
+        free(subtitle.bytes.items);
+        return error_no_memory(err);
+    }
+    const struct filter_side *side = context->filter.leading;
+    const char *name = side->model->volumes.items[side->selection.volume].name;
+    char title[160], rest[32];
+    snprintf(rest, sizeof rest, "%zu other%s", budget->merged, budget->merged == 1 ? "" : "s");
+    snprintf(title, sizeof title, "%s of %.*s",
+             context->request->filter.minus.given ? "Change in the budget" : "Material budget",
+             (int)names_stem_length(name), name);
+    struct plot plot = {.budget = budget, .below = edges, .above = edges + budget->bins};
+    plot.figure = (struct figure){
+        .title = budget->query.title.given ? budget->query.title.text : title,
+        .subtitle = subtitle.bytes.items,
+        .width = PLOT_WIDTH,
+        .height = PLOT_HEIGHT,
+        .x = {budget->axis->label, budget->span[0], budget->span[1], budget->axis->in_degrees},
+        .y = value_axis(budget),
+        .legend = legend,
+        .legend_count = fill_legend(budget, rest, legend),
+    };
+    svg_begin(&plot.svg, &plot.figure);
+    add_stack(&plot, 1);
+    add_stack(&plot, -1);
+    add_total(&plot);
+    svg_end(&plot.svg, &plot.figure);
+    free(subtitle.bytes.items);
+    return output_text(context->response, SVG_CONTENT_TYPE, &plot.svg, err);
+}
