@@ -19,7 +19,7 @@ enum {
 
 struct strip {
     struct deflate_input rows;
-    struct text *output;
+    struct text_buffer *output;
     uint32_t checksum;
     bool last;
 };
@@ -59,7 +59,7 @@ static void make_big_endian(uint8_t *bytes, size_t size)
     }
 }
 
-static void deflate_bytes(struct deflater *deflater, size_t size, uint16_t flush, struct text *output)
+static void deflate_bytes(struct deflater *deflater, size_t size, uint16_t flush, struct text_buffer *output)
 {
     struct isal_zstream *stream = &deflater->stream;
     stream->avail_in = (uint32_t)size;

@@ -13,7 +13,7 @@ struct deflate_input {
 
 /* One zlib stream, in the pieces that were compressed side by side. The caller frees each. */
 struct deflated {
-    struct text strips[DEFLATE_MAX_STRIPS];
+    struct text_buffer strips[DEFLATE_MAX_STRIPS];
 };
 
 /* False if memory ran out. The same rows always give the same bytes, whatever `threads` is: the most to use,

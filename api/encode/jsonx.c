@@ -9,7 +9,7 @@
 
 enum { DIGITS = 15 }; /* all that a double keeps of a decimal, so that 0.1 stays 0.1 */
 
-json_t *jsonx_take_text(struct text *text)
+json_t *jsonx_take_text(struct text_buffer *text)
 {
     char *bytes = text_take(text);
     json_t *string = jsonx_text(bytes);
@@ -22,7 +22,7 @@ json_t *jsonx_text(const char *text)
     json_t *string = json_string(text);
     if (string || !text)
         return string;
-    struct text valid = {0};
+    struct text_buffer valid = {0};
     while (*text) {
         uint32_t code;
         size_t length = text_utf8_decode(text, &code);
@@ -74,7 +74,7 @@ json_t *jsonx_placement(const struct geometry *geometry, uint32_t mother, uint32
 {
     const struct model *model = scene_model(geometry->scene);
     const struct placement *own = &model->placements.items[placement];
-    struct text label = {0};
+    struct text_buffer label = {0};
     text_add(&label, scene_index_placement_name(model, own));
     if (own->copy)
         text_format(&label, "#%d", own->copy);
@@ -101,12 +101,12 @@ json_t *jsonx_put(json_t *object, const char *key, json_t *value)
 
 static int write_piece(const char *bytes, size_t size, void *context)
 {
-    struct text *text = context;
+    struct text_buffer *text = context;
     text_append(text, bytes, size);
     return text->failed ? -1 : 0;
 }
 
-static void add_real(struct text *text, double number)
+static void add_real(struct text_buffer *text, double number)
 {
     size_t start = text->bytes.count;
     text_add_rounded(text, number, DIGITS);
@@ -114,7 +114,7 @@ static void add_real(struct text *text, double number)
         text_add(text, ".0");
 }
 
-static void add_members(struct text *text, json_t *object, size_t flags)
+static void add_members(struct text_buffer *text, json_t *object, size_t flags)
 {
     const char *key, *separator = "";
     json_t *value;
@@ -130,7 +130,7 @@ static void add_members(struct text *text, json_t *object, size_t flags)
 }
 
 /* Jansson would write the numbers with printf(), which takes 10 ms for a budget's. */
-void jsonx_write(struct text *text, json_t *document, size_t flags)
+void jsonx_write(struct text_buffer *text, json_t *document, size_t flags)
 {
     if (json_is_real(document)) {
         add_real(text, json_real_value(document));

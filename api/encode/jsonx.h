@@ -10,7 +10,7 @@
 /* A string of any bytes: what is not UTF-8 becomes U+FFFD. */
 json_t *jsonx_text(const char *text);
 /* Frees the text. */
-json_t *jsonx_take_text(struct text *text);
+json_t *jsonx_take_text(struct text_buffer *text);
 /* null for what is not finite. */
 json_t *jsonx_finite(double number);
 /* An integer, unless it is too large for one. */
@@ -27,4 +27,4 @@ json_t *jsonx_push(json_t *array, json_t *item);
 /* The same for a member of an object. */
 json_t *jsonx_put(json_t *object, const char *key, json_t *value);
 /* A NULL document fails the text. `flags` are added to those of json_dump_callback(). */
-void jsonx_write(struct text *text, json_t *document, size_t flags);
+void jsonx_write(struct text_buffer *text, json_t *document, size_t flags);

@@ -32,17 +32,19 @@ bool output_header(struct response *response, const char *name, struct error *er
 bool output_numbers(struct response *response, const char *name, const double *numbers, size_t count,
                     struct error *err)
 {
-    struct text value = {0};
+    struct text_buffer value = {0};
     text_add_numbers(&value, numbers, count);
     return output_header_text(response, name, &value, err);
 }
 
-bool output_header_text(struct response *response, const char *name, struct text *value, struct error *err)
+bool output_header_text(struct response *response, const char *name, struct text_buffer *value,
+                        struct error *err)
 {
     return add_header(response, name, text_take(value), err);
 }
 
-bool output_text(struct response *response, const char *content_type, struct text *body, struct error *err)
+bool output_text(struct response *response, const char *content_type, struct text_buffer *body,
+                 struct error *err)
 {
     response->content_type = content_type;
     response->size = body->bytes.count;
@@ -52,7 +54,7 @@ bool output_text(struct response *response, const char *content_type, struct tex
 
 bool output_json(struct response *response, json_t *document, struct error *err)
 {
-    struct text body = {0};
+    struct text_buffer body = {0};
     jsonx_write(&body, document, 0);
     text_add(&body, "\n");
     json_decref(document);

@@ -12,8 +12,10 @@ bool output_header(struct response *response, const char *name, struct error *er
 bool output_numbers(struct response *response, const char *name, const double *numbers, size_t count,
                     struct error *err);
 /* Both take the text, also on failure. */
-bool output_header_text(struct response *response, const char *name, struct text *value, struct error *err);
-bool output_text(struct response *response, const char *content_type, struct text *body, struct error *err);
+bool output_header_text(struct response *response, const char *name, struct text_buffer *value,
+                        struct error *err);
+bool output_text(struct response *response, const char *content_type, struct text_buffer *body,
+                 struct error *err);
 /* Takes the document, which is NULL if making it failed. */
 bool output_json(struct response *response, json_t *document, struct error *err);
 

@@ -63,7 +63,8 @@ static bool write_file(png_structp png, png_infop info, const struct picture *pi
     if (setjmp(png_jmpbuf(png)))
         return false;
     write_head(png, info, picture);
-    for (struct text *strip = deflated->strips; strip < deflated->strips + DEFLATE_MAX_STRIPS; strip++) {
+    for (struct text_buffer *strip = deflated->strips; strip < deflated->strips + DEFLATE_MAX_STRIPS;
+         strip++) {
         if (strip->bytes.count)
             png_write_chunk(png, (png_const_bytep) "IDAT", (uint8_t *)strip->bytes.items, strip->bytes.count);
         free(text_take(strip));
@@ -72,7 +73,7 @@ static bool write_file(png_structp png, png_infop info, const struct picture *pi
     return true;
 }
 
-void picture_write_png(struct text *file, const struct picture *picture, unsigned threads)
+void picture_write_png(struct text_buffer *file, const struct picture *picture, unsigned threads)
 {
     size_t pixel_bytes = kinds[picture->kind].pixel_bytes;
     const struct deflate_input rows = {picture->pixels, picture->height, picture->width * pixel_bytes,

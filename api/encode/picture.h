@@ -24,4 +24,4 @@ struct picture {
 };
 
 /* Uses at most `threads` threads; 0 for all cores. */
-void picture_write_png(struct text *file, const struct picture *picture, unsigned threads);
+void picture_write_png(struct text_buffer *file, const struct picture *picture, unsigned threads);

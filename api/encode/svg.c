@@ -24,9 +24,9 @@ enum {
 enum { LEGEND_MAX_LETTERS = 44, HEADING_MAX_LETTERS = 120 };
 
 /* Cuts a long text in the middle, since names tend to differ at their ends. */
-static void add_words(struct text *svg, const char *words, size_t size, size_t max_letters)
+static void add_words(struct text_buffer *svg, const char *words, size_t size, size_t max_letters)
 {
-    struct text clean = {0};
+    struct text_buffer clean = {0};
     text_add_printable(&clean, words, size);
     svg->failed |= clean.failed;
     size_t letters = text_utf8_count(clean.bytes.items, clean.bytes.count), letter = 0;
@@ -44,7 +44,7 @@ static void add_words(struct text *svg, const char *words, size_t size, size_t m
     free(clean.bytes.items);
 }
 
-static void add_label(struct text *svg, double x, double y, const char *attributes, const char *words)
+static void add_label(struct text_buffer *svg, double x, double y, const char *attributes, const char *words)
 {
     text_format(svg, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
     add_words(svg, words, strlen(words), HEADING_MAX_LETTERS);
@@ -76,7 +76,7 @@ static double legend_column_width(const struct figure *figure)
     return SWATCH + LETTER_WIDTH * (1 + min_of(letters, LEGEND_MAX_LETTERS)) + GAP / 2.0;
 }
 
-static void add_legend(struct text *svg, const struct figure *figure)
+static void add_legend(struct text_buffer *svg, const struct figure *figure)
 {
     size_t rows = legend_rows(figure);
     double column_width = legend_column_width(figure);
@@ -123,7 +123,8 @@ const char *svg_sign(double value)
     return value < 0 ? "−" : "";
 }
 
-static void add_number(struct text *svg, const struct figure *figure, bool upright, double at, double value)
+static void add_number(struct text_buffer *svg, const struct figure *figure, bool upright, double at,
+                       double value)
 {
     char number[40];
     snprintf(number, sizeof number, "%s%.9g", svg_sign(value), fabs(value));
@@ -134,7 +135,7 @@ static void add_number(struct text *svg, const struct figure *figure, bool uprig
 }
 
 /* Ticks point inwards from both sides. Every so many is longer and has a number. */
-static void add_ticks(struct text *svg, const struct figure *figure, bool upright)
+static void add_ticks(struct text_buffer *svg, const struct figure *figure, bool upright)
 {
     const struct svg_axis *axis = upright ? &figure->y : &figure->x;
     double length = upright ? figure->height : figure->width,
@@ -159,7 +160,7 @@ static void add_ticks(struct text *svg, const struct figure *figure, bool uprigh
     }
 }
 
-void svg_begin(struct text *svg, const struct figure *figure)
+void svg_begin(struct text_buffer *svg, const struct figure *figure)
 {
     size_t rows = legend_rows(figure), columns = (figure->legend_count + rows - 1) / rows;
     double heading = 0.8 * LETTER_WIDTH * min_of((double)strlen(figure->subtitle), HEADING_MAX_LETTERS);
@@ -180,7 +181,7 @@ void svg_begin(struct text *svg, const struct figure *figure)
                 LEFT, TOP);
 }
 
-void svg_end(struct text *svg, const struct figure *figure)
+void svg_end(struct text_buffer *svg, const struct figure *figure)
 {
     text_format(svg, "<rect width=\"%g\" height=\"%g\" fill=\"none\" stroke=\"#000\"/>\n", figure->width,
                 figure->height);
@@ -196,7 +197,7 @@ void svg_end(struct text *svg, const struct figure *figure)
     text_add(svg, "</g>\n</svg>\n");
 }
 
-void svg_add_picture(struct text *svg, const struct figure *figure, const struct text *png)
+void svg_add_picture(struct text_buffer *svg, const struct figure *figure, const struct text_buffer *png)
 {
     svg->failed |= png->failed;
     text_format(

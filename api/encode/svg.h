@@ -27,10 +27,10 @@ struct figure {
 };
 
 /* Draw the area's content between these two. */
-void svg_begin(struct text *svg, const struct figure *figure);
-void svg_end(struct text *svg, const struct figure *figure);
+void svg_begin(struct text_buffer *svg, const struct figure *figure);
+void svg_end(struct text_buffer *svg, const struct figure *figure);
 /* Fills the area with a PNG file. */
-void svg_add_picture(struct text *svg, const struct figure *figure, const struct text *png);
+void svg_add_picture(struct text_buffer *svg, const struct figure *figure, const struct text_buffer *png);
 
 double svg_x(const struct figure *figure, double value);
 double svg_y(const struct figure *figure, double value);

@@ -9,7 +9,7 @@
 enum { CSV_DIGITS = 12, TEXT_DIGITS = 7, MAX_PADDED_WIDTH = 60 };
 
 /* An array is a path. */
-static void add_value(struct text *text, const json_t *value, int digits)
+static void add_value(struct text_buffer *text, const json_t *value, int digits)
 {
     if (json_is_string(value))
         text_add_printable(text, json_string_value(value), json_string_length(value));
@@ -26,7 +26,7 @@ static void add_value(struct text *text, const json_t *value, int digits)
 }
 
 /* Leaves `cell` holding only this value. */
-static const char *format_cell(struct text *cell, const json_t *value, int digits)
+static const char *format_cell(struct text_buffer *cell, const json_t *value, int digits)
 {
     cell->bytes.count = 0;
     text_add(cell, "");
@@ -34,7 +34,7 @@ static const char *format_cell(struct text *cell, const json_t *value, int digit
     return cell->failed ? "" : cell->bytes.items;
 }
 
-static void add_csv_field(struct text *csv, const char *field, bool is_number)
+static void add_csv_field(struct text_buffer *csv, const char *field, bool is_number)
 {
     char first = field[strspn(field, " ")];
     bool formula = !is_number && first && strchr("=+-@", first);
@@ -45,7 +45,7 @@ static void add_csv_field(struct text *csv, const char *field, bool is_number)
     text_add(csv, quoted ? "\"" : "");
 }
 
-static void write_csv(struct text *csv, const json_t *cells, struct text *cell)
+static void write_csv(struct text_buffer *csv, const json_t *cells, struct text_buffer *cell)
 {
     for (size_t r = 0; r < json_array_size(cells); r++) {
         const json_t *row = json_array_get(cells, r);
@@ -63,7 +63,7 @@ struct layout {
     bool to_the_right; /* as numbers are */
 };
 
-static void measure_columns(const json_t *cells, struct layout *layouts, struct text *cell)
+static void measure_columns(const json_t *cells, struct layout *layouts, struct text_buffer *cell)
 {
     for (size_t r = 0; r < json_array_size(cells); r++) {
         const json_t *row = json_array_get(cells, r);
@@ -76,7 +76,7 @@ static void measure_columns(const json_t *cells, struct layout *layouts, struct 
     }
 }
 
-static void write_aligned(struct text *text, const json_t *cells, struct text *cell)
+static void write_aligned(struct text_buffer *text, const json_t *cells, struct text_buffer *cell)
 {
     size_t columns = json_array_size(json_array_get(cells, 0));
     struct layout *layouts = calloc(columns, sizeof *layouts);
@@ -100,7 +100,7 @@ bool table_output_cells(struct response *response, enum table_format format, jso
 {
     if (!cells)
         return error_no_memory(err);
-    struct text body = {0}, cell = {0};
+    struct text_buffer body = {0}, cell = {0};
     (format == TABLE_CSV ? write_csv : write_aligned)(&body, cells, &cell);
     if (note && format == TABLE_TEXT)
         text_format(&body, "\n%s\n", note);

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool make_room(struct text *text, size_t size)
+static bool make_room(struct text_buffer *text, size_t size)
 {
     text->failed = text->failed || !ARRAY_RESERVE(text->bytes, size + 1);
     return !text->failed;
 }
 
-char *text_extend(struct text *text, size_t size)
+char *text_extend(struct text_buffer *text, size_t size)
 {
     if (!make_room(text, size))
         return NULL;
@@ -23,19 +23,19 @@ char *text_extend(struct text *text, size_t size)
     return start;
 }
 
-void text_append(struct text *text, const void *bytes, size_t size)
+void text_append(struct text_buffer *text, const void *bytes, size_t size)
 {
     char *start = text_extend(text, size);
     if (start && size)
         memcpy(start, bytes, size);
 }
 
-void text_add(struct text *text, const char *string)
+void text_add(struct text_buffer *text, const char *string)
 {
     text_append(text, string, strlen(string));
 }
 
-void text_format(struct text *text, const char *format, ...)
+void text_format(struct text_buffer *text, const char *format, ...)
 {
     for (size_t size = 256; make_room(text, size);) {
         va_list arguments;
@@ -51,7 +51,7 @@ void text_format(struct text *text, const char *format, ...)
     }
 }
 
-void text_add_numbers(struct text *text, const double *numbers, size_t count)
+void text_add_numbers(struct text_buffer *text, const double *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         char digits[32];
@@ -64,7 +64,7 @@ void text_add_numbers(struct text *text, const double *numbers, size_t count)
     }
 }
 
-void text_add_rounded(struct text *text, double number, int digits)
+void text_add_rounded(struct text_buffer *text, double number, int digits)
 {
     static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
                                        1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L,
@@ -98,7 +98,7 @@ void text_add_rounded(struct text *text, double number, int digits)
         text_append(text, (const char[]){'e', '-', '0', (char)('0' - (int)exponent)}, 4);
 }
 
-void text_add_printable(struct text *text, const char *string, size_t size)
+void text_add_printable(struct text_buffer *text, const char *string, size_t size)
 {
     for (const char *end = string + size; string < end;) {
         uint32_t code = 0;
@@ -112,7 +112,7 @@ void text_add_printable(struct text *text, const char *string, size_t size)
     }
 }
 
-void text_add_escaped(struct text *text, const char *string, size_t max_size)
+void text_add_escaped(struct text_buffer *text, const char *string, size_t max_size)
 {
     for (; *string && max_size > 0; string++, max_size--)
         if (isalnum((unsigned char)*string) || strchr("-._~", *string))
@@ -121,7 +121,7 @@ void text_add_escaped(struct text *text, const char *string, size_t max_size)
             text_format(text, "%%%02X", (unsigned char)*string);
 }
 
-char *text_take(struct text *text)
+char *text_take(struct text_buffer *text)
 {
     text_add(text, "");
     char *string = text->bytes.items;
@@ -129,7 +129,7 @@ char *text_take(struct text *text)
         free(string);
         string = NULL;
     }
-    *text = (struct text){0};
+    *text = (struct text_buffer){0};
     return string;
 }
 

@@ -17,7 +17,7 @@ enum { PLOT_WIDTH = 640, PLOT_HEIGHT = 420, COLOR_REST = 0xb8b8b8, COLOR_TOTAL =
 struct plot {
     const struct budget *budget;
     struct figure figure;
-    struct text svg;
+    struct text_buffer svg;
     double *below, *above; /* for each bin: the edges of the band that is being drawn */
 };
 
@@ -100,7 +100,7 @@ static void add_total(struct plot *plot)
 }
 
 /* Says what the plot is a mean of, and what it leaves out. */
-static void write_subtitle(const struct budget *budget, struct text *subtitle)
+static void write_subtitle(const struct budget *budget, struct text_buffer *subtitle)
 {
     const struct view_query *view = &budget->view;
     const struct filter_query *filter = &budget->context->request->filter;
@@ -145,7 +145,7 @@ bool budget_plot(const struct budget *budget, struct error *err)
     struct arena *arena = &context->filter.arena;
     struct legend_entry *legend = arena_take(arena, budget->parts.count + 1, sizeof *legend);
     double *edges = arena_take(arena, budget->bins, 2 * sizeof *edges);
-    struct text subtitle = {0};
+    struct text_buffer subtitle = {0};
     write_subtitle(budget, &subtitle);
     if (!legend || !edges || subtitle.failed) {
         free(subtitle.bytes.items);

@@ -36,7 +36,7 @@ static json_t *list_composition(const struct material *material)
 /* For one cell of a table: "H 0.1119 O 0.8881". */
 static json_t *spell_composition(const struct material *material)
 {
-    struct text text = {0};
+    struct text_buffer text = {0};
     for (size_t i = 0; i < material->constituent_count; i++) {
         struct element_symbol symbol = element_symbol(material->constituents[i].z);
         text_format(&text, "%s%s %.4g", i ? " " : "", *symbol.text ? symbol.text : "?",

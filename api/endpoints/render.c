@@ -94,7 +94,7 @@ static uint32_t color_at(enum colormap colormap, const struct tone *tone, double
 static bool describe_colors(enum colormap colormap, const struct tone *tone, struct response *response,
                             struct error *err)
 {
-    struct text colors = {0};
+    struct text_buffer colors = {0};
     for (int i = 0; i < COLORMAP_STOPS; i++)
         text_format(&colors, "%s#%06x", i ? "," : "", color_at(colormap, tone, i / (COLORMAP_STOPS - 1.0)));
     return output_header_text(response, "X-Xray-Colors", &colors, err);
@@ -127,7 +127,7 @@ static bool write_png(const struct request_context *context, const struct render
     };
     for (int level = 0; picture.kind == PICTURE_PALETTE && level < PALETTE_COLORS; level++)
         palette[level] = color_at(colormap, tone, level / (PALETTE_COLORS - 1.0));
-    struct text file = {0};
+    struct text_buffer file = {0};
     picture_write_png(&file, &picture, context->threads);
     return output_text(response, "image/png", &file, err) && describe_colors(colormap, tone, response, err);
 }
@@ -136,7 +136,7 @@ static bool describe_overlap(const struct request_context *context, const struct
                              struct error *err)
 {
     const struct model *model = context->filter.sides[0].model;
-    struct text value = {0};
+    struct text_buffer value = {0};
     text_format(&value, "column=%u&row=%u&point=%.3f,%.3f,%.3f", hint->column, hint->row, hint->point.x,
                 hint->point.y, hint->point.z);
     for (int i = 0; i < 2; i++) {

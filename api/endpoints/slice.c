@@ -139,7 +139,7 @@ static bool write_png(const struct slice_state *slice, struct error *err)
 {
     struct response *response = slice->context->response;
     json_t *list = list_legend(slice);
-    struct text legend = {0}, file = {0};
+    struct text_buffer legend = {0}, file = {0};
     jsonx_write(&legend, list, JSON_ENSURE_ASCII);
     json_decref(list);
     /* The legend is too long for a header, and so stands among them only while the file is written. */
@@ -186,7 +186,7 @@ static bool write_svg(const struct slice_state *slice, struct error *err)
         .legend_count = listed,
     };
     struct picture picture = picture_of(slice);
-    struct text png = {0}, svg = {0};
+    struct text_buffer png = {0}, svg = {0};
     picture_write_png(&png, &picture, slice->context->threads);
     svg_begin(&svg, &figure);
     svg_add_picture(&svg, &figure, &png);

@@ -27,20 +27,20 @@ struct placed_volume {
     struct affine to_top;
 };
 
-struct part {
+struct weighted_box {
     double faces[FACES]; /* of its box, each measured outwards: x, y and z, and then -x, -y and -z */
     double weights[WEIGHT_COUNT];
     bool of_hall; /* and so without weight */
 };
 
-static const struct part nothing = {
+static const struct weighted_box nothing = {
     .faces = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY}};
 
 struct content_search {
     const struct scene *scene;
     const struct model *model;
     ARRAY(struct placed_volume) pieces; /* level by level */
-    ARRAY(struct part) parts;
+    ARRAY(struct weighted_box) parts;
 };
 
 /* Concrete, rock and soil are oxides of silicon and calcium, with much else in them. */
@@ -62,8 +62,8 @@ static const struct material *material_of(const struct content_search *search, u
 }
 
 /* `placements` is 1 for a piece whose daughters are parts of their own. */
-static struct part box_of(const struct content_search *search, const struct placed_volume *piece,
-                          double placements)
+static struct weighted_box box_of(const struct content_search *search, const struct placed_volume *piece,
+                                  double placements)
 {
     struct bounds box = scene_bounds(search->scene, piece->volume, &piece->to_top);
     if (bounds_is_empty(box))
@@ -71,14 +71,14 @@ static struct part box_of(const struct content_search *search, const struct plac
     const struct material *material = material_of(search, piece->volume);
     struct vec3 size = vec3_sub(box.max, box.min);
     bool is_gas = placements == 1 && material->density < GAS_DENSITY;
-    return (struct part){
+    return (struct weighted_box){
         .faces = {box.max.x, box.max.y, box.max.z, -box.min.x, -box.min.y, -box.min.z},
         .weights = {placements, is_gas ? 0 : size.x * size.y * size.z},
         .of_hall = placements == 1 && is_stone(material),
     };
 }
 
-static void merge(struct part *part, const struct part *other)
+static void merge(struct weighted_box *part, const struct weighted_box *other)
 {
     for (int face = 0; face < FACES; face++)
         part->faces[face] = max_of(part->faces[face], other->faces[face]);
@@ -86,7 +86,7 @@ static void merge(struct part *part, const struct part *other)
         part->weights[weight] += other->weights[weight];
 }
 
-static bool add_part(struct content_search *search, struct part part)
+static bool add_part(struct content_search *search, struct weighted_box part)
 {
     return part.weights[WEIGHT_PLACEMENTS] == 0 || ARRAY_PUSH(search->parts, part);
 }
@@ -104,11 +104,11 @@ static struct placed_volume daughter_of(const struct content_search *search,
 static bool add_in_runs(struct content_search *search, const struct placed_volume *mother, uint32_t count)
 {
     for (uint32_t first = 0, length = count / MAX_PIECES + 1; first < count; first += length) {
-        struct part runs[2] = {nothing, nothing};
+        struct weighted_box runs[2] = {nothing, nothing};
         runs[1].of_hall = true;
         for (uint32_t i = first; i < first + length && i < count; i++) {
             struct placed_volume piece = daughter_of(search, mother, i);
-            struct part part = box_of(search, &piece, scene_placements(search->scene, piece.volume));
+            struct weighted_box part = box_of(search, &piece, scene_placements(search->scene, piece.volume));
             merge(&runs[part.of_hall], &part);
         }
         if (!add_part(search, runs[0]) || !add_part(search, runs[1]))
@@ -148,31 +148,31 @@ static bool split_tree(struct content_search *search, uint32_t top)
     return true;
 }
 
-static double side_of(const struct part *part, int axis)
+static double side_of(const struct weighted_box *part, int axis)
 {
     return part->faces[axis] + part->faces[axis + 3];
 }
 
-static double longest_side(const struct part *part)
+static double longest_side(const struct weighted_box *part)
 {
     return max_of(side_of(part, 0), max_of(side_of(part, 1), side_of(part, 2)));
 }
 
-static double second_side(const struct part *part)
+static double second_side(const struct weighted_box *part)
 {
     double x = side_of(part, 0), y = side_of(part, 1);
     return max_of(min_of(x, y), min_of(max_of(x, y), side_of(part, 2)));
 }
 
 /* Moves a face inwards, by bisection, for as long as no more than the stray share of a weight crosses it. */
-static double shrink_face(const struct content_search *search, const struct part *all, int face,
+static double shrink_face(const struct content_search *search, const struct weighted_box *all, int face,
                           enum weight weight)
 {
     double outer = all->faces[face], inner = -all->faces[(face + 3) % FACES];
     for (int step = 0; step < BISECTIONS; step++) {
         double middle = (inner + outer) / 2, beyond = 0;
-        for (const struct part *part = search->parts.items, *end = part + search->parts.count; part < end;
-             part++)
+        for (const struct weighted_box *part = search->parts.items, *end = part + search->parts.count;
+             part < end; part++)
             beyond += part->faces[face] > middle && !part->of_hall ? part->weights[weight] : 0;
         if (beyond > stray_shares[weight] * all->weights[weight])
             inner = middle;
@@ -183,9 +183,9 @@ static double shrink_face(const struct content_search *search, const struct part
 }
 
 /* Where there is nothing but stone, that is the core. */
-static struct part find_core(const struct content_search *search)
+static struct weighted_box find_core(const struct content_search *search)
 {
-    struct part detector = nothing, hall = nothing, core = nothing;
+    struct weighted_box detector = nothing, hall = nothing, core = nothing;
     for (size_t i = 0; i < search->parts.count; i++)
         merge(search->parts.items[i].of_hall ? &hall : &detector, &search->parts.items[i]);
     for (int weight = 0; weight < WEIGHT_COUNT; weight++)
@@ -195,7 +195,7 @@ static struct part find_core(const struct content_search *search)
 }
 
 /* Without a wall among it, stone is only a shield or a sample, and counts like other matter. */
-static bool admit_stone(struct content_search *search, const struct part *core)
+static bool admit_stone(struct content_search *search, const struct weighted_box *core)
 {
     double longest = 0;
     for (size_t i = 0; i < search->parts.count; i++)
@@ -210,10 +210,10 @@ static bool admit_stone(struct content_search *search, const struct part *core)
 
 static struct bounds content_of(struct content_search *search)
 {
-    struct part core = find_core(search);
+    struct weighted_box core = find_core(search);
     if (admit_stone(search, &core))
         core = find_core(search);
-    struct part content = core;
+    struct weighted_box content = core;
     double reach = REACH * longest_side(&core);
     for (size_t i = 0; i < search->parts.count; i++) {
         const double *faces = search->parts.items[i].faces;

@@ -31,7 +31,7 @@ struct cli_run {
 /* One line, as compilers write them. A file's text cannot steer the terminal. */
 static void report(const char *file, long line, const char *kind, const char *message, size_t count)
 {
-    struct text raw = {0}, clean = {0};
+    struct text_buffer raw = {0}, clean = {0};
     text_add(&raw, file && *file ? file : "xrayd");
     if (line)
         text_format(&raw, ":%ld", line);

@@ -7,7 +7,7 @@
 extern __typeof__(endpoint_find) __real_endpoint_find, __wrap_endpoint_find;
 
 struct echo_state {
-    struct text copy;
+    struct text_buffer copy;
 };
 
 static bool parse(const struct request *request, void *state, struct error *err)

@@ -27,7 +27,7 @@ START_TEST(any_bytes_become_text)
     json_t *string = jsonx_text(texts[_i].bytes);
     ck_assert_str_eq(json_string_value(string), texts[_i].in_json);
     json_decref(string);
-    struct text text = {0};
+    struct text_buffer text = {0};
     text_add_printable(&text, texts[_i].bytes, strlen(texts[_i].bytes));
     ck_assert_str_eq(text.bytes.items, texts[_i].printable);
     free(text.bytes.items);
@@ -36,7 +36,7 @@ END_TEST
 
 START_TEST(numbers_are_brief_and_exact)
 {
-    struct text text = {0};
+    struct text_buffer text = {0};
     text_add_numbers(&text, (const double[]){-0.0, 0.1, 0.1 + 0.2, -16000}, 4);
     ck_assert_str_eq(text.bytes.items, "0,0.1,0.30000000000000004,-16000");
     text_format(&text, "%1000s", "!");
@@ -70,10 +70,10 @@ START_TEST(a_png_keeps_every_pixel)
     unsigned seed = 1;
     for (size_t i = 0; i < size; i++)
         pixels[i] = (unsigned char)(rand_r(&seed) >> 8);
-    struct text file = {0};
+    struct text_buffer file = {0};
     const struct picture picture = {pictures[_i].kind, width, height, .pixels = pixels};
     picture_write_png(&file, &picture, 3);
-    struct text serial = {0};
+    struct text_buffer serial = {0};
     picture_write_png(&serial, &picture, 1);
     ck_assert(serial.bytes.count == file.bytes.count &&
               memcmp(serial.bytes.items, file.bytes.items, file.bytes.count) == 0);
@@ -100,11 +100,11 @@ START_TEST(a_picture_always_gives_the_same_file)
     for (size_t i = 0; i < sizeof pixels; i++)
         pixels[i] = i < 200 || i * i % 7 > 1 ? 0 : (uint8_t)(i * i / 3);
     const struct picture picture = {.kind = PICTURE_GRAY, .width = SIDE, .height = SIDE, .pixels = pixels};
-    struct text first = {0};
+    struct text_buffer first = {0};
     picture_write_png(&first, &picture, 1);
     size_t different = 0;
     for (size_t i = 0; i < TRIES; i++) {
-        struct text file = {0};
+        struct text_buffer file = {0};
         kept[i] = malloc(1 << 16);
         picture_write_png(&file, &picture, 1);
         different += file.bytes.count != first.bytes.count ||
@@ -129,7 +129,7 @@ START_TEST(numbers_are_rounded_as_printf_rounds_them)
         snprintf(want, sizeof want, "%.*e", (int)(i % 15), number);
         number = i < COUNT(edges) ? edges[i] : (int)(i % 15) < _i ? strtod(want, NULL) : number;
         snprintf(want, sizeof want, "%.*g", _i, number);
-        struct text text = {0};
+        struct text_buffer text = {0};
         text_add_rounded(&text, number, _i);
         ck_assert_str_eq(text.bytes.items, want);
         free(text.bytes.items);
