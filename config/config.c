@@ -194,7 +194,7 @@ bool config_load_command(struct config *config, const struct command_syntax *com
     *config = (struct config){0};
     for (char *const *word = arguments; *word; word++) {
         config->wants_help |= strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0;
-        config->wants_version |= command == &flags_daemon_syntax && strcmp(*word, "--version") == 0;
+        config->wants_version |= command->is_daemon && strcmp(*word, "--version") == 0;
     }
     if (config->wants_help || config->wants_version)
         return true;
@@ -220,7 +220,9 @@ bool config_load_command(struct config *config, const struct command_syntax *com
 
 bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err)
 {
-    return config_load_command(config, &flags_daemon_syntax, arguments, environment, err);
+    const struct command_syntax syntax = {(const struct command_flag[]){{0}}, (const char *const[]){NULL},
+                                          .is_daemon = true};
+    return config_load_command(config, &syntax, arguments, environment, err);
 }
 
 void config_free(struct config *config)

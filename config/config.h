@@ -61,6 +61,7 @@ struct command_flag {
 struct command_syntax {
     const struct command_flag *flags;
     const char *const *settings; /* the names of those that it takes as flags, and then NULL */
+    bool is_daemon;              /* it takes every setting and --version, and no operands */
 };
 
 /* The same for the words after a command's name. Those that are no flags become `operands`. */

@@ -30,9 +30,6 @@ struct flag_parser {
     char letters[sizeof "-:" + 2 * MAX_OWN_FLAGS];
 };
 
-const struct command_syntax flags_daemon_syntax = {(const struct command_flag[]){{0}},
-                                                   (const char *const[]){NULL}};
-
 static void add_flag(struct flag_parser *parser, const char *name, int has_arg, struct flag_target target)
 {
     snprintf(target.spelling, sizeof target.spelling, "--%s", name);
@@ -128,7 +125,7 @@ bool flags_read(struct config *config, const struct command_syntax *syntax, char
 {
     /* "-" keeps the words in their order, and ":" leaves the messages to us. */
     struct flag_parser parser = {
-        .config = config, .flags = flags, .is_daemon = syntax == &flags_daemon_syntax, .letters = "-:"};
+        .config = config, .flags = flags, .is_daemon = syntax->is_daemon, .letters = "-:"};
     add_flags(&parser, syntax);
     int count = 1;
     while (arguments[count - 1])

@@ -13,6 +13,3 @@ struct flags {
  * thread. */
 bool flags_read(struct config *config, const struct command_syntax *syntax, char *const *arguments,
                 struct flags *flags, struct error *err);
-
-/* Every setting is a flag, and there are no operands. */
-extern const struct command_syntax flags_daemon_syntax;

@@ -119,7 +119,8 @@ bool arguments_read(struct arguments *arguments, char **argv, struct error *err)
         {"quiet", 'q', false, &quiet},
         {0},
     };
-    if (!config_load_command(&arguments->config, &(struct command_syntax){flags, shared_settings}, argv + 2,
+    if (!config_load_command(&arguments->config,
+                             &(struct command_syntax){.flags = flags, .settings = shared_settings}, argv + 2,
                              environ, err))
         return false;
     if (arguments->config.wants_help)

@@ -4,7 +4,8 @@
 #include "api/encode/output.h"
 #include "api/endpoints/endpoint.h"
 
-extern __typeof__(endpoint_find) __real_endpoint_find, __wrap_endpoint_find;
+#define WRAP(function) extern __typeof__(function) __real_##function, __wrap_##function
+WRAP(endpoint_find);
 
 struct echo_state {
     struct text_buffer copy;

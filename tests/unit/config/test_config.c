@@ -143,7 +143,7 @@ START_TEST(a_command_takes_its_flags_anywhere)
 {
     const char *output = NULL, *quiet = NULL;
     const struct command_flag flags[] = {{"output", 'o', true, &output}, {"quiet", 'q', false, &quiet}, {0}};
-    const struct command_syntax syntax = {flags, (const char *const[]){"threads", NULL}};
+    const struct command_syntax syntax = {.flags = flags, .settings = (const char *const[]){"threads", NULL}};
     ck_assert_msg(config_load_command(&config, &syntax, command_lines[_i], WORDS("HOME=/"), &err), "%s",
                   err.message);
     ck_assert_str_eq(output, "out");
