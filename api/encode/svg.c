@@ -1,10 +1,11 @@
 #include "api/encode/svg.h"
 
+#include <nettle/base64.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/catalog/names.h"
+#include "api/index/names.h"
 #include "gpu/base/affine.h"
 
 /* In px. */
@@ -23,15 +24,15 @@ enum {
 enum { LEGEND_MAX_LETTERS = 44, HEADING_MAX_LETTERS = 120 };
 
 /* Cuts a long text in the middle, since names tend to differ at their ends. */
-static void add_words(struct text *svg, const char *words, size_t size, size_t max_letters)
+static void add_words(struct text_buffer *svg, const char *words, size_t size, size_t max_letters)
 {
-    struct text clean = {0};
+    struct text_buffer clean = {0};
     text_add_printable(&clean, words, size);
     svg->failed |= clean.failed;
-    size_t letters = utf8_count(clean.bytes.items, clean.bytes.count), letter = 0;
+    size_t letters = text_utf8_count(clean.bytes.items, clean.bytes.count), letter = 0;
     for (size_t i = 0; i < clean.bytes.count; i++) {
         const char *c = &clean.bytes.items[i];
-        bool starts = utf8_count(c, 1);
+        bool starts = text_utf8_count(c, 1);
         letter += starts;
         if (letters > max_letters && letter >= max_letters / 2 && letter <= letters - max_letters / 2)
             text_add(svg, starts && letter == max_letters / 2 ? "…" : "");
@@ -43,7 +44,7 @@ static void add_words(struct text *svg, const char *words, size_t size, size_t m
     free(clean.bytes.items);
 }
 
-static void add_label(struct text *svg, double x, double y, const char *attributes, const char *words)
+static void add_label(struct text_buffer *svg, double x, double y, const char *attributes, const char *words)
 {
     text_format(svg, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
     add_words(svg, words, strlen(words), HEADING_MAX_LETTERS);
@@ -54,10 +55,10 @@ static void add_label(struct text *svg, double x, double y, const char *attribut
 static size_t shown_size(const struct figure *figure, size_t entry)
 {
     const char *name = figure->legend[entry].name;
-    size_t stem = name_stem(name);
+    size_t stem = names_stem_length(name);
     for (size_t i = 0; i < figure->legend_count; i++)
         if (i != entry && strncmp(figure->legend[i].name, name, stem) == 0 &&
-            name_stem(figure->legend[i].name) == stem)
+            names_stem_length(figure->legend[i].name) == stem)
             return strlen(name);
     return stem;
 }
@@ -71,11 +72,11 @@ static double legend_column_width(const struct figure *figure)
 {
     double letters = 0;
     for (size_t i = 0; i < figure->legend_count; i++)
-        letters = max_of(letters, (double)utf8_count(figure->legend[i].name, shown_size(figure, i)));
+        letters = max_of(letters, (double)text_utf8_count(figure->legend[i].name, shown_size(figure, i)));
     return SWATCH + LETTER_WIDTH * (1 + min_of(letters, LEGEND_MAX_LETTERS)) + GAP / 2.0;
 }
 
-static void add_legend(struct text *svg, const struct figure *figure)
+static void add_legend(struct text_buffer *svg, const struct figure *figure)
 {
     size_t rows = legend_rows(figure);
     double column_width = legend_column_width(figure);
@@ -103,7 +104,7 @@ double svg_y(const struct figure *figure, double value)
     return figure->height * ((figure->y.high - value) / (figure->y.high - figure->y.low));
 }
 
-double svg_tick_step(const struct axis *axis, double length)
+double svg_tick_step(const struct svg_axis *axis, double length)
 {
     static const double decimal[] = {1, 2, 5, 10}, degrees[] = {15, 30, 45, 90, 180};
     double least = (axis->high - axis->low) / max_of(length / TICK_SPACING, 2);
@@ -122,7 +123,8 @@ const char *svg_sign(double value)
     return value < 0 ? "−" : "";
 }
 
-static void add_number(struct text *svg, const struct figure *figure, bool upright, double at, double value)
+static void add_number(struct text_buffer *svg, const struct figure *figure, bool upright, double at,
+                       double value)
 {
     char number[40];
     snprintf(number, sizeof number, "%s%.9g", svg_sign(value), fabs(value));
@@ -133,9 +135,9 @@ static void add_number(struct text *svg, const struct figure *figure, bool uprig
 }
 
 /* Ticks point inwards from both sides. Every so many is longer and has a number. */
-static void add_ticks(struct text *svg, const struct figure *figure, bool upright)
+static void add_ticks(struct text_buffer *svg, const struct figure *figure, bool upright)
 {
-    const struct axis *axis = upright ? &figure->y : &figure->x;
+    const struct svg_axis *axis = upright ? &figure->y : &figure->x;
     double length = upright ? figure->height : figure->width,
            across = upright ? figure->width : figure->height;
     double step = svg_tick_step(axis, length),
@@ -158,7 +160,7 @@ static void add_ticks(struct text *svg, const struct figure *figure, bool uprigh
     }
 }
 
-void svg_begin(struct text *svg, const struct figure *figure)
+void svg_begin(struct text_buffer *svg, const struct figure *figure)
 {
     size_t rows = legend_rows(figure), columns = (figure->legend_count + rows - 1) / rows;
     double heading = 0.8 * LETTER_WIDTH * min_of((double)strlen(figure->subtitle), HEADING_MAX_LETTERS);
@@ -179,7 +181,7 @@ void svg_begin(struct text *svg, const struct figure *figure)
                 LEFT, TOP);
 }
 
-void svg_end(struct text *svg, const struct figure *figure)
+void svg_end(struct text_buffer *svg, const struct figure *figure)
 {
     text_format(svg, "<rect width=\"%g\" height=\"%g\" fill=\"none\" stroke=\"#000\"/>\n", figure->width,
                 figure->height);
@@ -195,21 +197,7 @@ void svg_end(struct text *svg, const struct figure *figure)
     text_add(svg, "</g>\n</svg>\n");
 }
 
-static void add_base64(struct text *svg, const unsigned char *bytes, size_t size)
-{
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t i = 0; i < size; i += 3) {
-        uint32_t bits = 0;
-        for (size_t k = 0; k < 3; k++)
-            bits = bits << 8 | (i + k < size ? bytes[i + k] : 0);
-        char group[4];
-        for (size_t k = 0; k < 4; k++)
-            group[k] = i + k <= size ? alphabet[bits >> (18 - 6 * k) & 0x3f] : '=';
-        text_append(svg, group, sizeof group);
-    }
-}
-
-void svg_add_picture(struct text *svg, const struct figure *figure, const struct text *png)
+void svg_add_picture(struct text_buffer *svg, const struct figure *figure, const struct text_buffer *png)
 {
     svg->failed |= png->failed;
     text_format(
@@ -217,6 +205,8 @@ void svg_add_picture(struct text *svg, const struct figure *figure, const struct
         "<image width=\"%g\" height=\"%g\" preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" "
         "xlink:href=\"data:image/png;base64,",
         figure->width, figure->height);
-    add_base64(svg, (const unsigned char *)png->bytes.items, png->bytes.count);
+    char *digits = text_extend(svg, BASE64_ENCODE_RAW_LENGTH(png->bytes.count));
+    if (digits)
+        base64_encode_raw(digits, png->bytes.count, (const uint8_t *)png->bytes.items);
     text_add(svg, "\"/>\n");
 }

@@ -1,4 +1,4 @@
-/* A figure in SVG: a framed area with two axes, a heading, and a legend at its right. It has no scripts or
+/* A figure in SVG: a plot area with two axes, a heading, and a legend at its right. It has no scripts or
  * style sheets, and names in it stay text. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #define SVG_CONTENT_TYPE "image/svg+xml"
 
-struct axis {
+struct svg_axis {
     const char *label;
     double low, high; /* at the left and the right, or the bottom and the top */
     bool in_degrees;  /* so that ticks fall on parts of a right angle */
@@ -21,20 +21,20 @@ struct legend_entry {
 struct figure {
     const char *title, *subtitle;
     double width, height; /* of the area, in px. What is drawn in it has its origin at the top left */
-    struct axis x, y;
+    struct svg_axis x, y;
     const struct legend_entry *legend;
     size_t legend_count;
 };
 
 /* Draw the area's content between these two. */
-void svg_begin(struct text *svg, const struct figure *figure);
-void svg_end(struct text *svg, const struct figure *figure);
+void svg_begin(struct text_buffer *svg, const struct figure *figure);
+void svg_end(struct text_buffer *svg, const struct figure *figure);
 /* Fills the area with a PNG file. */
-void svg_add_picture(struct text *svg, const struct figure *figure, const struct text *png);
+void svg_add_picture(struct text_buffer *svg, const struct figure *figure, const struct text_buffer *png);
 
 double svg_x(const struct figure *figure, double value);
 double svg_y(const struct figure *figure, double value);
 /* A typographer's minus for a negative value, else nothing. */
 const char *svg_sign(double value);
 /* A round distance between ticks. */
-double svg_tick_step(const struct axis *axis, double length);
+double svg_tick_step(const struct svg_axis *axis, double length);

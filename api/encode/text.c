@@ -7,28 +7,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool make_room(struct text *text, size_t size)
+static bool make_room(struct text_buffer *text, size_t size)
 {
     text->failed = text->failed || !ARRAY_RESERVE(text->bytes, size + 1);
     return !text->failed;
 }
 
-void text_append(struct text *text, const void *bytes, size_t size)
+char *text_extend(struct text_buffer *text, size_t size)
 {
     if (!make_room(text, size))
-        return;
-    if (size)
-        memcpy(text->bytes.items + text->bytes.count, bytes, size);
+        return NULL;
+    char *start = text->bytes.items + text->bytes.count;
     text->bytes.count += size;
-    text->bytes.items[text->bytes.count] = '\0';
+    start[size] = '\0';
+    return start;
 }
 
-void text_add(struct text *text, const char *string)
+void text_append(struct text_buffer *text, const void *bytes, size_t size)
+{
+    char *start = text_extend(text, size);
+    if (start && size)
+        memcpy(start, bytes, size);
+}
+
+void text_add(struct text_buffer *text, const char *string)
 {
     text_append(text, string, strlen(string));
 }
 
-void text_format(struct text *text, const char *format, ...)
+void text_format(struct text_buffer *text, const char *format, ...)
 {
     for (size_t size = 256; make_room(text, size);) {
         va_list arguments;
@@ -44,7 +51,7 @@ void text_format(struct text *text, const char *format, ...)
     }
 }
 
-void text_add_numbers(struct text *text, const double *numbers, size_t count)
+void text_add_numbers(struct text_buffer *text, const double *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         char digits[32];
@@ -57,7 +64,7 @@ void text_add_numbers(struct text *text, const double *numbers, size_t count)
     }
 }
 
-void text_add_rounded(struct text *text, double number, int digits)
+void text_add_rounded(struct text_buffer *text, double number, int digits)
 {
     static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
                                        1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L,
@@ -91,11 +98,11 @@ void text_add_rounded(struct text *text, double number, int digits)
         text_append(text, (const char[]){'e', '-', '0', (char)('0' - (int)exponent)}, 4);
 }
 
-void text_add_printable(struct text *text, const char *string, size_t size)
+void text_add_printable(struct text_buffer *text, const char *string, size_t size)
 {
     for (const char *end = string + size; string < end;) {
         uint32_t code = 0;
-        size_t length = utf8_decode(string, &code);
+        size_t length = text_utf8_decode(string, &code);
         bool control = code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff;
         if (length && !control)
             text_append(text, string, length);
@@ -105,7 +112,7 @@ void text_add_printable(struct text *text, const char *string, size_t size)
     }
 }
 
-void text_add_escaped(struct text *text, const char *string, size_t max_size)
+void text_add_escaped(struct text_buffer *text, const char *string, size_t max_size)
 {
     for (; *string && max_size > 0; string++, max_size--)
         if (isalnum((unsigned char)*string) || strchr("-._~", *string))
@@ -114,7 +121,7 @@ void text_add_escaped(struct text *text, const char *string, size_t max_size)
             text_format(text, "%%%02X", (unsigned char)*string);
 }
 
-char *text_take(struct text *text)
+char *text_take(struct text_buffer *text)
 {
     text_add(text, "");
     char *string = text->bytes.items;
@@ -122,11 +129,11 @@ char *text_take(struct text *text)
         free(string);
         string = NULL;
     }
-    *text = (struct text){0};
+    *text = (struct text_buffer){0};
     return string;
 }
 
-char *percent_decode(char *text)
+char *text_percent_decode(char *text)
 {
     char *to = text;
     for (const char *from = text; *from; from++, to++) {
@@ -139,7 +146,7 @@ char *percent_decode(char *text)
     return text;
 }
 
-size_t utf8_decode(const char *string, uint32_t *code)
+size_t text_utf8_decode(const char *string, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* that needs each length */
     const unsigned char *bytes = (const unsigned char *)string;
@@ -154,7 +161,7 @@ size_t utf8_decode(const char *string, uint32_t *code)
     return *code >= least[length] && *code <= 0x10ffff && !surrogate ? length : 0;
 }
 
-size_t utf8_count(const char *string, size_t size)
+size_t text_utf8_count(const char *string, size_t size)
 {
     size_t count = 0;
     for (size_t i = 0; i < size; i++)
