@@ -152,7 +152,8 @@ bool filter_make_tags(struct filter *filter, struct error *err)
 {
     for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
         if (!side->tags)
-            side->tags = arena_take(&filter->arena, scene_tag_count(side->geometry->scene), sizeof *side->tags);
+            side->tags =
+                arena_take(&filter->arena, scene_tag_count(side->geometry->scene), sizeof *side->tags);
         if (!side->tags)
             return error_no_memory(err);
         side->selection.tags = side->tags;

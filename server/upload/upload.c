@@ -162,7 +162,7 @@ size_t upload_unpacked_size(const struct upload *upload)
     return upload->unpacked_size;
 }
 
-const struct upload_file *upload_include(const struct upload *upload, enum include_kind kind,
+const struct upload_file *upload_include(const struct upload *upload, enum upload_search_order order,
                                          const char *including, const char *path, struct error *err)
 {
     if (!upload->is_archive) {
@@ -174,8 +174,9 @@ const struct upload_file *upload_include(const struct upload *upload, enum inclu
         return NULL;
     }
     const char *main_path = upload->main->path;
-    const struct upload_file *file = kind == INCLUDE_MODULE ? upload_find(upload, main_path, including, path)
-                                                            : upload_find(upload, including, main_path, path);
+    const struct upload_file *file = order == UPLOAD_MAIN_FIRST
+                                         ? upload_find(upload, main_path, including, path)
+                                         : upload_find(upload, including, main_path, path);
     char hint[HINT_BYTES];
     if (!file)
         error_set(err, ERROR_GEOMETRY,

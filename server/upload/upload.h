@@ -48,11 +48,11 @@ const char *upload_id(const struct upload *upload);
 const char *upload_entry(const struct upload *upload);
 const struct upload_file *upload_main_file(const struct upload *upload);
 
-enum include_kind {
-    INCLUDE_ENTITY, /* tried from the including file's folder, the main file's, then the root */
-    INCLUDE_MODULE, /* tried from the main file's folder, the including file's, then the root */
+enum upload_search_order {
+    UPLOAD_INCLUDER_FIRST, /* tried from the including file's folder, the main file's, then the root */
+    UPLOAD_MAIN_FIRST,     /* tried from the main file's folder, the including file's, then the root */
 };
 
 /* The file that the one at `including` means by `path`. Fills `err`, without a place, if there is none. */
-const struct upload_file *upload_include(const struct upload *upload, enum include_kind kind,
+const struct upload_file *upload_include(const struct upload *upload, enum upload_search_order order,
                                          const char *including, const char *path, struct error *err);

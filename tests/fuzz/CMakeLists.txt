@@ -15,7 +15,7 @@ endfunction()
 
 add_fuzzer(expression)
 add_fuzzer(query subject.c)
-add_fuzzer(reader subject.c mutator.c ../unit/gdml/promises.c)
+add_fuzzer(reader subject.c mutator.c)
 if(XRAYD_FUZZ)
   target_compile_definitions(xrayd_gdml PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()

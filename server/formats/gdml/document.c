@@ -164,7 +164,7 @@ struct gdml_scope *gdml_document_read_module(struct gdml_reader *reader, const s
 {
     struct error err;
     const struct upload_file *file =
-        upload_include(reader->upload, INCLUDE_MODULE, element->source.file, path, &err);
+        upload_include(reader->upload, UPLOAD_MAIN_FIRST, element->source.file, path, &err);
     if (!file) {
         model_stop(reader->builder, err.kind, element->source, "<file>: %s", err.message);
         return NULL;

@@ -126,7 +126,8 @@ static int XMLCALL on_include(XML_Parser parser, const char *context, const char
     struct xml_stream *stream = XML_GetUserData(parser);
     struct gdml_reader *reader = stream->reader;
     struct error err;
-    const struct upload_file *file = upload_include(reader->upload, INCLUDE_ENTITY, base, system_id, &err);
+    const struct upload_file *file =
+        upload_include(reader->upload, UPLOAD_INCLUDER_FIRST, base, system_id, &err);
     /* Without a context it is a part of the DTD, which matters only if one of its entities is used. */
     if (!file && !context)
         model_warn_about(reader->builder, WARNING_IGNORED, system_id, gdml_xml_source(stream),

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/upload/text.h"
+#include "server/formats/gdml/encoding.h"
 
 enum { LISTED_FILES = 8, TAG_BYTES = 2 * UPLOAD_MAX_PATH };
 
@@ -113,12 +113,12 @@ static void skim_files(struct entry_search *search)
 {
     for (search->index = 0; search->index < search->count; search->index++) {
         const struct upload_file *file = &search->files[search->index];
-        struct text text;
+        struct gdml_text text;
         struct error not_text;
-        if (!text_decode(file->bytes, file->size, "CP1252", &text, &not_text))
+        if (!gdml_text_decode(file->bytes, file->size, "CP1252", &text, &not_text))
             continue;
         skim_text(search, text.bytes, text.bytes + text.size);
-        text_free(&text);
+        gdml_text_free(&text);
     }
 }
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/formats/gdml/encoding.h"
 #include "server/formats/gdml/xml_stream.h"
-#include "server/upload/text.h"
 
 enum { CHUNK_BYTES = 64 << 10, SCRATCH_BYTES = 100 << 10, BUFFER_GROWTH = 4 };
 
@@ -231,7 +231,7 @@ static void feed(struct xml_stream *stream)
 
 /* The blanks at the start, and an entity's declaration: the text is decoded already, and expat would refuse
  * the usual one of a whole document. */
-static size_t preamble_size(const struct text *text, bool is_entity)
+static size_t preamble_size(const struct gdml_text *text, bool is_entity)
 {
     size_t size = 0;
     while (size < text->size && text->bytes[size] && strchr(" \t\r\n", text->bytes[size]))
@@ -243,7 +243,7 @@ static size_t preamble_size(const struct text *text, bool is_entity)
     return end && end[-1] == '?' ? (size_t)(end + 1 - text->bytes) : size;
 }
 
-static void parse_text(struct xml_stream *stream, struct xml_input *input, const struct text *text)
+static void parse_text(struct xml_stream *stream, struct xml_input *input, const struct gdml_text *text)
 {
     if (text->guessed_at)
         model_warn_about(
@@ -254,7 +254,7 @@ static void parse_text(struct xml_stream *stream, struct xml_input *input, const
     size_t skipped = preamble_size(text, input->outer != NULL);
     input->bytes = text->bytes + skipped;
     input->size = text->size - skipped;
-    input->skipped_lines = text_lines(text->bytes, skipped);
+    input->skipped_lines = gdml_text_lines(text->bytes, skipped);
     stream->input = input;
     feed(stream);
     stream->input = input->outer;
@@ -265,7 +265,7 @@ void gdml_xml_parse_file(struct xml_stream *stream, XML_Parser parser, const str
     struct gdml_reader *reader = stream->reader;
     struct xml_input input = {parser, model_store_string(reader->builder, file->path),
                               .outer = stream->input};
-    struct text text = {0};
+    struct gdml_text text = {0};
     struct error err;
     if (!parser || XML_SetBase(parser, file->path) != XML_STATUS_OK) {
         if (model_allocated(reader->builder, reader->parser_bytes > MIB(GDML_MAX_PARSER_MIB)))
@@ -274,14 +274,14 @@ void gdml_xml_parse_file(struct xml_stream *stream, XML_Parser parser, const str
     } else if (reader->include_depth > GDML_MAX_INCLUDE_DEPTH) {
         model_stop(reader->builder, ERROR_TOO_LARGE, gdml_xml_source(stream),
                    "files include each other deeper than the limit of %d", GDML_MAX_INCLUDE_DEPTH);
-    } else if (!text_decode(file->bytes, file->size, "CP1252", &text, &err)) {
+    } else if (!gdml_text_decode(file->bytes, file->size, "CP1252", &text, &err)) {
         model_stop(reader->builder, err.kind, (struct source){file->path, err.line}, "%s", err.message);
     } else if (input.path && gdml_entities_allow(stream, file)) {
         reader->include_depth++;
         parse_text(stream, &input, &text);
         reader->include_depth--;
     }
-    text_free(&text);
+    gdml_text_free(&text);
     XML_ParserFree(parser);
     /* Its buffers were in proportion to its text, which has a limit of its own. */
     size_t buffers = BUFFER_GROWTH * file->size;

@@ -1,7 +1,7 @@
 pkg_check_modules(PACK REQUIRED IMPORTED_TARGET libarchive)
 
 add_library(gdml_testing STATIC promises.c sample.c)
-target_link_libraries(gdml_testing PUBLIC xrayd_gdml PkgConfig::CHECK PRIVATE PkgConfig::PACK)
+target_link_libraries(gdml_testing PUBLIC xrayd_formats PkgConfig::CHECK PRIVATE PkgConfig::PACK)
 
 foreach(part builder expression materials solids mesh structure faults limits files memory)
   add_unit_test(gdml_${part} SOURCES test_${part}.c LIBRARIES gdml_testing)

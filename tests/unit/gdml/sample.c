@@ -1,4 +1,5 @@
 #include "tests/unit/gdml/sample.h"
+#include "server/formats/formats.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -47,7 +48,7 @@ char *sample_text(struct sample sample)
 
 struct model *read_bytes(const void *bytes, size_t size, const char *entry, struct error *err)
 {
-    struct upload *upload = upload_open(bytes, size, entry, MAX_UNPACKED, err);
+    struct upload *upload = formats_open(bytes, size, entry, MAX_UNPACKED, err);
     struct model *model = upload ? gdml_read(upload, err) : NULL;
     upload_free(upload);
     const char *broken = model ? model_broken_promise(model) : NULL;

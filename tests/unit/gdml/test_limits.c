@@ -1,4 +1,5 @@
 /* Small files that ask for too much. */
+#include "server/formats/formats.h"
 #include "server/formats/gdml/limits.h"
 #include "tests/unit/gdml/sample.h"
 
@@ -150,10 +151,10 @@ START_TEST(the_unpacked_size_is_limited_to_the_byte)
     struct writing packed =
         pack_files(packings[_i], (struct packed_file[]){{"a.gdml", text.items, NULL}, {0}});
     struct error err;
-    struct upload *upload = upload_open(packed.items, packed.count, NULL, text.count, &err);
+    struct upload *upload = formats_open(packed.items, packed.count, NULL, text.count, &err);
     ck_assert_ptr_nonnull(upload);
     upload_free(upload);
-    ck_assert_ptr_null(upload_open(packed.items, packed.count, NULL, text.count - 1, &err));
+    ck_assert_ptr_null(formats_open(packed.items, packed.count, NULL, text.count - 1, &err));
     assert_past_limit(&err, "99999 bytes");
     free(text.items);
     free(packed.items);

@@ -1,6 +1,7 @@
 /* Fails each allocation in turn while the feature files load. The linker sends the reader's calls here. */
 #include <glob.h>
 
+#include "server/formats/formats.h"
 #include "tests/unit/gdml/sample.h"
 
 static long countdown = -1; /* the allocation at 0 fails */
@@ -40,7 +41,7 @@ static void load_with_each_failure(const char *path)
     for (long failing = 0;; failing++) {
         struct error err = {0};
         countdown = failing;
-        struct upload *upload = upload_open(bytes, size, NULL, 1 << 20, &err);
+        struct upload *upload = formats_open(bytes, size, NULL, 1 << 20, &err);
         struct model *model = upload ? gdml_read(upload, &err) : NULL;
         bool has_failed = countdown < 0;
         countdown = -1;

@@ -1,4 +1,4 @@
-#include "server/upload/text.h"
+#include "server/formats/gdml/encoding.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -68,7 +68,7 @@ static bool declared_encoding(const char *bytes, size_t size, char name[NAME_BYT
     return length > 0 && strncasecmp(name, "UTF", 3) != 0 && !strcasestr(name, "ASCII");
 }
 
-static bool convert(const char *bytes, size_t size, const char *encoding, struct text *text,
+static bool convert(const char *bytes, size_t size, const char *encoding, struct gdml_text *text,
                     struct error *err)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
@@ -82,17 +82,17 @@ static bool convert(const char *bytes, size_t size, const char *encoding, struct
     /* A file that ends inside a character is left for the XML parser to call cut short. */
     if (ok && iconv(converter, &in, &size, &out, &room) == (size_t)-1 && errno != EINVAL) {
         ok = error_set(err, ERROR_GEOMETRY, "the text is not valid %s; save it as UTF-8", encoding);
-        error_locate(err, NULL, text_lines(copy, (size_t)(out - copy)) + 1);
+        error_locate(err, NULL, gdml_text_lines(copy, (size_t)(out - copy)) + 1);
     }
     iconv_close(converter);
     if (ok)
-        *text = (struct text){.bytes = copy, .size = (size_t)(out - copy), .copy = copy};
+        *text = (struct gdml_text){.bytes = copy, .size = (size_t)(out - copy), .copy = copy};
     else
         free(copy);
     return ok;
 }
 
-static void skip_byte_order_marks(struct text *text)
+static void skip_byte_order_marks(struct gdml_text *text)
 {
     static const char mark[] = "\xef\xbb\xbf";
     while (text->size >= strlen(mark) && memcmp(text->bytes, mark, strlen(mark)) == 0) {
@@ -101,7 +101,7 @@ static void skip_byte_order_marks(struct text *text)
     }
 }
 
-static bool convert_narrow(struct text *text, const char *fallback, struct error *err)
+static bool convert_narrow(struct gdml_text *text, const char *fallback, struct error *err)
 {
     const char *bytes = text->bytes;
     size_t size = text->size, valid = utf8_span(bytes, size);
@@ -112,13 +112,14 @@ static bool convert_narrow(struct text *text, const char *fallback, struct error
         return true;
     if (!convert(bytes, size, fallback, text, err) && !convert(bytes, size, "ISO-8859-1", text, err))
         return false;
-    text->guessed_at = text_lines(bytes, valid) + 1;
+    text->guessed_at = gdml_text_lines(bytes, valid) + 1;
     return true;
 }
 
-bool text_decode(const char *bytes, size_t size, const char *fallback, struct text *text, struct error *err)
+bool gdml_text_decode(const char *bytes, size_t size, const char *fallback, struct gdml_text *text,
+                      struct error *err)
 {
-    *text = (struct text){.bytes = bytes, .size = size};
+    *text = (struct gdml_text){.bytes = bytes, .size = size};
     const char *wide = wide_encoding(bytes, size);
     if (wide && !convert(bytes, size, wide, text, err))
         return false;
@@ -126,13 +127,13 @@ bool text_decode(const char *bytes, size_t size, const char *fallback, struct te
     return wide || convert_narrow(text, fallback, err);
 }
 
-void text_free(struct text *text)
+void gdml_text_free(struct gdml_text *text)
 {
     free(text->copy);
-    *text = (struct text){0};
+    *text = (struct gdml_text){0};
 }
 
-long text_lines(const char *bytes, size_t size)
+long gdml_text_lines(const char *bytes, size_t size)
 {
     long lines = 0;
     for (size_t i = 0; i < size; i++)

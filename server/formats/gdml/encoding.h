@@ -6,17 +6,18 @@
 
 #include "gpu/base/error.h"
 
-struct text {
+struct gdml_text {
     const char *bytes; /* without a byte order mark; not ended by a 0 */
     size_t size;
     long guessed_at; /* the line of the first byte that showed the declared encoding to be wrong, or 0 */
-    char *copy;      /* what text_free() frees */
+    char *copy;      /* what gdml_text_free() frees */
 };
 
 /* The bytes decide between UTF-32, UTF-16 and UTF-8, since editors change them and leave the declaration.
  * Anything else is in the encoding of its XML declaration, or else in `fallback`, an iconv name.
  * The result may point into `bytes`. */
-bool text_decode(const char *bytes, size_t size, const char *fallback, struct text *text, struct error *err);
-void text_free(struct text *text);
+bool gdml_text_decode(const char *bytes, size_t size, const char *fallback, struct gdml_text *text,
+                      struct error *err);
+void gdml_text_free(struct gdml_text *text);
 /* The number of line ends. */
-long text_lines(const char *bytes, size_t size);
+long gdml_text_lines(const char *bytes, size_t size);
