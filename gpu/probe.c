@@ -29,8 +29,9 @@ struct probe_span probe_solid(const struct scene *scene, uint32_t volume, struct
     world_ray_nudge(&line, SEAM_NUDGE * (1 + fabs(p.x) + fabs(p.y) + fabs(p.z)));
     struct packet packet = packet_of(&line);
     struct solid_query query = {scene_top_record(scene, volume), packet.ray, splat(max_of(from, -FAR)),
-                                splat(FAR / 2), splat(0)};
-    struct span span = solid_span(&view, query, splat(0)).span;
+                                splat(FAR / 2), tolerance_of(splat(0), splat(0), splat(1))};
+    struct lookahead lookahead = lookahead_start();
+    struct span span = solid_span(&view, query, &lookahead).span;
     return (struct probe_span){max_of(span.lo[0], from), span.hi[0],
                                span.next[0] > from ? span.next[0] : PROBE_FAR};
 }

@@ -77,6 +77,7 @@ static void finish_volume(struct scene_builder *builder, uint32_t index)
     record->head.material = volume->material;
     describe_solid(scene, index, record);
     record->head.traits |= scene_solid(scene, index)->thin ? TRAIT_THIN : 0;
+    record->head.traits |= solids_plate_trait(box);
     record->head.traits |= record->first_node < record->end_node ? TRAIT_MOTHER : 0;
     siblings_place_record(scene, scene_top_record(scene, index), index, &AFFINE_IDENTITY);
 }
@@ -149,10 +150,10 @@ static bool fill(struct scene *scene, struct error *err)
                                     SPARE_TESTS + TESTS_PER_PLACEMENT * model->placements.count};
     bool ok = builder.first_mother && finish_volumes(&builder);
     free(builder.first_mother);
-    if (!ok || !tables_finish(&scene->tables) || !protrusions_warn(scene))
+    if (!ok || !tables_finish(&scene->tables))
         return error_no_memory(err);
     finish_placements(scene);
-    return scene_can_trace(scene, model->world, err);
+    return scene_can_trace(scene, model->world, err) && (protrusions_warn(scene) || error_no_memory(err));
 }
 
 struct scene *scene_build(struct model *model, struct error *err)

@@ -185,3 +185,9 @@ bool solids_build(const struct model *model, struct solid *solids, struct arena 
     free(maker.stack.items);
     return ok;
 }
+
+uint8_t solids_plate_trait(struct bounds box)
+{
+    struct vec3 half = bounds_half(box);
+    return half.x < min_of(half.y, half.z) ? TRAIT_PLATE_X : half.y < half.z ? TRAIT_PLATE_Y : 0;
+}

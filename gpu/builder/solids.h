@@ -11,6 +11,9 @@ struct solid {
     double excess; /* mm to add to its reach, for the rounding of operands far larger than itself */
 };
 
+/* TRAIT_PLATE_X, TRAIT_PLATE_Y or 0, for a solid with this box. */
+uint8_t solids_plate_trait(struct bounds box);
+
 /* Fills solids[shape] for each shape that a volume has. Nodes go into the arena. */
 bool solids_build(const struct model *model, struct solid *solids, struct arena *arena, struct tables *tables,
                   struct error *err);

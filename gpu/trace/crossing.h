@@ -24,27 +24,28 @@ struct crossing {
     real early, late;        /* how far the solid reaches beyond the mother's interval */
     real shared, shared_end; /* the longest interval that went to a candidate */
     mask hit;
-    mask clipped; /* by the mother or by a candidate */
-    mask grazes;
+    mask clipped;       /* by the mother or by a candidate */
+    real slack, offset; /* as in a struct tolerance */
     struct record_head record;
     scalar weight;
     uint32_t item;      /* the record */
     uint32_t candidate; /* the last that took an interval */
     bool hidden, opens;
+    struct lookahead lookahead; /* kept from one crossing of a volume to its next */
 };
 
 /* The ray in a record's frame, starting from the point of it closest to the record's middle. */
-TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, float reach, struct ray ray,
-                            real *shift, struct graze *graze)
+TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, struct record_head head,
+                            struct ray ray, real *shift, struct tolerance *tolerance)
 {
     const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
     quad middle = frame[FRAME_QUADS];
     struct real3 p = frame_offset(frame, ray.p);
     *shift = dot(real3_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
-    graze->size = splat(middle.w);
-    graze->tolerance = 4 * ROUNDING * (reach + vabs(*shift));
-    graze->found = no_lanes();
-    return frame_turn(frame, advance(p, ray.d, *shift), ray.d);
+    ray = frame_turn(frame, advance(p, ray.d, *shift), ray.d);
+    *tolerance = tolerance_of(splat(middle.w), 4 * ROUNDING * (head.reach + vabs(*shift)),
+                              across_plate(head.traits, ray.d));
+    return ray;
 }
 
 /* A solid, and the part of a ray that it is asked about. */
@@ -52,16 +53,17 @@ struct solid_query {
     uint32_t item;
     struct ray ray;
     real from, to;
-    real tolerance;
+    struct tolerance tolerance;
 };
 
-TRACE_LARGE struct graze_span solid_span(const struct scene_view *scene, struct solid_query query, real size)
+TRACE_LARGE struct slack_span solid_span(const struct scene_view *scene, struct solid_query query,
+                                         struct lookahead *lookahead)
 {
-    struct graze graze = {size, query.tolerance, no_lanes()};
-    struct graze_span result;
-    result.span =
-        program_span(scene, scene->records[query.item].first_op, query.ray, query.from, query.to, &graze);
-    result.grazes = graze.found;
+    struct slack_span result;
+    query.tolerance.slack = splat(0);
+    result.span = program_next_span(scene, scene->records[query.item].first_op, query.ray, query.from,
+                                    query.to, &query.tolerance, lookahead);
+    result.slack = query.tolerance.slack;
     return result;
 }
 
@@ -87,7 +89,8 @@ TRACE bool next_candidate(const struct scene_view *scene, const struct level *le
         frame_turn(frame, advance(frame_offset(frame, level->ray.p), level->ray.d, c->shift), level->ray.d);
     query->from = pick(met & some, interval.lo, splat(FAR));
     query->to = interval.hi;
-    query->tolerance =
+    query->tolerance.plate_rate = splat(0);
+    query->tolerance.offset = query->tolerance.radial =
         4 * ROUNDING * (c->record.reach + scene->records[query->item].head.reach + vabs(c->shift));
     return true;
 }
@@ -111,49 +114,52 @@ TRACE void note_protrusion(struct crossing *c, const struct level *level, struct
 
 /* The crossing's solid less its candidates. They share one call, which keeps the kernel small. */
 TRACE struct span own_span(const struct scene_view *scene, const struct level *level, struct crossing *c,
-                           real from, real to, const struct graze *graze)
+                           real from, real to, const struct tolerance *tolerance)
 {
-    struct solid_query query = {c->item, c->ray, from, to, graze->tolerance};
+    struct solid_query query = {c->item, c->ray, from, to, *tolerance};
     struct span span = span_none();
     uint32_t node = scene->records[c->item].first_candidate;
+    struct lookahead lookahead = c->lookahead;
     do {
-        struct graze_span found = solid_span(scene, query, graze->size);
-        c->grazes |= found.grazes;
+        struct slack_span found = solid_span(scene, query, &lookahead);
+        c->slack += found.slack;
         if (query.item == c->item) {
             span = found.span;
+            c->lookahead = lookahead;
             note_protrusion(c, level, span, to);
             span.lo = vmax(span.lo, from);
         } else {
             note_shared(c, &query, found.span);
             span = span_combine(span, COMBINE_SUBTRACT, found.span, query.from);
         }
+        lookahead = lookahead_start();
     } while (next_candidate(scene, level, c, &node, interval_of(span.lo, vmin(span.hi, to)), &query));
     return span;
 }
 
 /* Whether a gap is only the rounding between two pieces of one solid. */
-TRACE mask abuts(real end, real start, const struct graze *graze)
+TRACE mask abuts(real end, real start, const struct tolerance *tolerance)
 {
-    return start <= end + ROUNDING * (TRACE_DOUBLE ? 256 * graze->size : 4 * vabs(end));
+    return start <= end + ROUNDING * (TRACE_DOUBLE ? 256 * tolerance->size : 4 * vabs(end));
 }
 
 /* Asks again and again, until each lane has one whole interval or none is left. */
 TRACE struct span whole_span(const struct scene_view *scene, const struct level *level, struct crossing *c,
-                             real from, real to, const struct graze *graze)
+                             real from, real to, const struct tolerance *tolerance)
 {
     struct span whole = span_none();
     mask open = from < to;
     do {
         from = pick(open, from, splat(FAR));
-        struct span span = own_span(scene, level, c, from, to, graze);
-        mask goes_on = open & abuts(whole.hi, span.lo, graze),
+        struct span span = own_span(scene, level, c, from, to, tolerance);
+        mask goes_on = open & abuts(whole.hi, span.lo, tolerance),
              grows = goes_on & (span.lo < vmin(span.hi, to));
         whole.lo = pick(grows, vmin(whole.lo, span.lo), whole.lo);
         whole.hi = pick(grows, span.hi, whole.hi);
         real next = pick(goes_on, span.next, span.lo);
         whole.next = pick(open, pick(goes_on & (next <= from), splat(FAR), next), whole.next);
         from = whole.next;
-        open = goes_on & (from < to) & abuts(whole.hi, from, graze);
+        open = goes_on & (from < to) & abuts(whole.hi, from, tolerance);
     } while (any_lane(open));
     return whole;
 }
@@ -166,22 +172,25 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     const struct record_head *record = &c->record;
     const quad *numbers = QUADS(scene) + record->at;
     quad first = *numbers;
-    struct graze graze;
-    c->ray = record_ray(scene, c->item, record->reach, level->ray, &c->shift, &graze);
+    struct tolerance tolerance;
+    c->ray = record_ray(scene, c->item, *record, level->ray, &c->shift, &tolerance);
     real from = vmax(level->lo - c->shift, resume), to = level->hi - c->shift;
     c->early = c->late = splat(-FAR);
     c->shared = c->shared_end = splat(0);
     c->candidate = NO_INDEX;
-    c->grazes = no_lanes();
+    c->slack = splat(0);
+    c->offset = tolerance.offset;
 
     struct span span;
     if ((record->traits & (TRAIT_SIMPLE | CANDIDATE_TRAIT)) == TRAIT_SIMPLE) {
-        span = simple_span(record->code, first, numbers + 1, record->count, c->ray, from, &graze);
-        c->grazes = graze.found & (from < to);
+        struct shell shell =
+            simple_shell(record->code, first, numbers + 1, record->count, c->ray, &tolerance);
+        span = shell_span(&shell, from);
+        c->slack = shell_slack(&shell, interval_of(from, to));
         note_protrusion(c, level, span, to);
         span.lo = vmax(span.lo, from);
     } else {
-        span = whole_span(scene, level, c, from, to, &graze);
+        span = whole_span(scene, level, c, from, to, &tolerance);
     }
     c->lo = span.lo;
     c->hi = vmin(span.hi, to);

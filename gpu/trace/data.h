@@ -57,10 +57,15 @@ enum op_code {
 
 enum combine { COMBINE_SET, COMBINE_UNION, COMBINE_INTERSECT, COMBINE_SUBTRACT };
 
-/* The three below compare ranges, which is one instruction; the order of the enums is theirs to rely on. */
+/* These compare ranges, which is one instruction; the order of the enums is theirs to rely on. */
 HOST_DEVICE bool op_is_simple(uint32_t code)
 {
     return code <= OP_SLICE;
+}
+
+HOST_DEVICE bool op_is_shell(uint32_t code)
+{
+    return code <= OP_CONE;
 }
 
 HOST_DEVICE bool op_is_primitive(uint32_t code)
@@ -89,6 +94,8 @@ enum record_trait {
     TRAIT_MOTHER = 4,
     TRAIT_CANDIDATES = 8,       /* overlap candidates: earlier siblings that may overlap it */
     TRAIT_FIRM_CANDIDATES = 16, /* and by more than single precision can tell from touching */
+    TRAIT_PLATE_X = 64,         /* it is thinnest along x, or else along y, and otherwise along z */
+    TRAIT_PLATE_Y = 128,
     TRAIT_THIN =
         32 /* single precision may miss it altogether, so a miss adds to the error estimate as a hit does */
 };

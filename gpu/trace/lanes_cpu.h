@@ -18,6 +18,9 @@
 #define PASTE_NOW(a, b, c) a##b##c
 #define PASTE(a, b, c) PASTE_NOW(a, b, c)
 
+/* The name of an entry point, for the instruction set that the build calls KERNEL_SET. */
+#define KERNEL(name) PASTE(PASTE(kernel_, KERNEL_SET, _), name, )
+
 #if defined(__AVX512DQ__)
 #define VECTOR_BYTES 64
 #define INTRINSIC_PREFIX _mm512_

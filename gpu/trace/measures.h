@@ -2,10 +2,8 @@
  * difference between the two, and the order of the crossings does not matter. */
 #pragma once
 
+#include "gpu/trace/rounding.h"
 #include "gpu/trace/walk.h"
-
-/* Single precision stands where the rounding expected of it is below this share of the value. */
-#define TRUSTED_ERROR ((scalar)5e-5)
 
 struct measurement {
     real value;
@@ -14,22 +12,13 @@ struct measurement {
     bool gave_up;
 };
 
-/* The scale of a crossing's ends, whose rounding is an error in its length. */
-TRACE real crossing_rounding(const struct crossing *c, const struct level *level, real aside)
-{
-    real blur = vabs(c->lo) + vabs(c->hi);
-    if (c->record.traits & TRAIT_ROUGH)
-        return blur + (c->record.reach + aside + vabs(level->offset + c->shift)) / 2;
-    return blur + pick(c->clipped, c->record.reach + vabs(c->shift), splat(0));
-}
-
 TRACE struct measurement measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
                                      walk_stack stack)
 {
     struct walk walk = walk_start(pass, packet, pass->filtered);
     walk.team = team;
     walk.rays = !TRACE_DOUBLE && pass->splits ? count_lanes(packet->near < packet->far) : 0;
-    real sum = splat(0), lost = splat(0), variance = splat(0), overlap = splat(0);
+    real sum = splat(0), lost = splat(0), variance = splat(0), errors = splat(0), overlap = splat(0);
     real aside = vsqrt(dot(packet->ray.p, packet->ray.p));
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         const struct level *level = &walk.now.level;
@@ -39,10 +28,9 @@ TRACE struct measurement measure_sum(const struct pass *pass, const struct packe
         real term = pick(c.hit, gain * (c.hi - c.lo), splat(0)) - lost, total = sum + term;
         lost = (total - sum) - term; /* Kahan's compensation */
         sum = total;
-        real error = pick(c.hit, gain * crossing_rounding(&c, level, aside), splat(0));
-        if (!TRACE_DOUBLE && (c.record.traits & TRAIT_THIN))
-            error = pick(unless(level->lo < level->hi, c.hit), splat(gain * c.record.reach), error);
+        real error = vabs(splat(gain)) * crossing_error(&c, level, aside);
         variance += error * error;
+        errors += error;
         if (any_lane(c.clipped)) {
             struct interval out = crossing_protrusion(&c, level, packet);
             real length = vmax(c.shared, vmax(out.lo, out.hi));
@@ -50,7 +38,7 @@ TRACE struct measurement measure_sum(const struct pass *pass, const struct packe
         }
     }
     sum = team_sum(team, sum);
-    real noise = ROUNDING * vsqrt(team_sum(team, variance));
+    real noise = rounding_noise(team_sum(team, variance), team_sum(team, errors));
     struct measurement reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes(), walk.gave_up};
     if (!TRACE_DOUBLE) {
         mask grazes = team_sum(team, pick(walk.grazes, splat(1), splat(0))) > 0;
@@ -84,12 +72,13 @@ TRACE mask in_no_daughter(const struct scene_view *scene, uint32_t mother, struc
         if (item == NO_INDEX)
             break;
         real shift;
-        struct graze graze;
-        struct ray own = record_ray(scene, item, 0, ray, &shift, &graze);
+        struct tolerance tolerance;
+        struct ray own = record_ray(scene, item, scene->records[item].head, ray, &shift, &tolerance);
+        struct lookahead lookahead = lookahead_start();
         real point = t - shift, from = pick(met & asks, point - step / 2, splat(FAR));
         do {
-            struct solid_query query = {item, own, from, point + step, graze.tolerance};
-            struct span span = solid_span(scene, query, graze.size).span;
+            struct solid_query query = {item, own, from, point + step, tolerance};
+            struct span span = solid_span(scene, query, &lookahead).span;
             asks = unless(asks, (from < FAR) & (span.lo <= point) & (point < span.hi));
             from = pick((span.next > from) & (span.next <= point), span.next, splat(FAR));
         } while (any_lane(from < FAR));

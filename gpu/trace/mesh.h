@@ -20,6 +20,8 @@ TRACE struct ray_frame ray_frame_of(struct ray ray)
     real inverse = 1 / dot(d, d), shift = -dot(ray.p, d) * inverse;
     mask steep = vabs(d.z) > vabs(d.x);
     struct real3 a = {pick(steep, splat(0), -d.y), pick(steep, -d.z, d.x), pick(steep, d.y, splat(0))};
+    real scale = vinverse(vsqrt(dot(a, a)));
+    a = real3_of(a.x * scale, a.y * scale, a.z * scale);
     struct ray_frame frame = {advance(ray.p, d, shift),
                               a,
                               {d.y * a.z - d.z * a.y, d.z * a.x - d.x * a.z, d.x * a.y - d.y * a.x},
@@ -56,64 +58,104 @@ TRACE struct edge_function edge_of(struct real3 a, struct real3 b)
     return edge;
 }
 
-/* What is known of the crossings beyond `from`. */
+/* What is known of the crossings after `since`. */
 struct mesh_hits {
-    real winding;
-    real entry, second_entry, exit; /* the nearest */
+    real since, from;
+    real passed, beyond;            /* the exits less the entries, up to `from` and after it */
+    real entry, second_entry, exit; /* the nearest after `from` */
+    real entry_slack, exit_slack;
+    mask grazes; /* the ray may be on either side of a triangle that it all but lies in, or of an edge */
 };
 
-TRACE void mesh_hits_add(struct mesh_hits *found, struct real3 a, struct real3 b, struct real3 c, real from,
-                         struct graze *graze)
+#define GRAZING_ANGLE ((scalar)1e-4)
+
+/* How far the crossing of a triangle may be off. `area` is twice that of its shadow along the ray. */
+TRACE real triangle_slack(struct real3 a, struct real3 b, struct real3 c, real area,
+                          const struct tolerance *tolerance)
+{
+    struct real3 e = {b.x - a.x, b.y - a.y, b.z - a.z}, f = {c.x - a.x, c.y - a.y, c.z - a.z};
+    real x = e.y * f.z - e.z * f.y, y = e.z * f.x - e.x * f.z;
+    return 2 * face_slack(tolerance, vsqrt(x * x + y * y + area * area) / area);
+}
+
+TRACE void mesh_hits_add(struct mesh_hits *found, struct real3 a, struct real3 b, struct real3 c, mask met,
+                         const struct tolerance *tolerance)
 {
     struct edge_function u = edge_of(b, c), v = edge_of(c, a), w = edge_of(a, b);
     real area = u.area + v.area + w.area;
-    mask hit = unless(from < FAR, (u.left ^ v.left) | (v.left ^ w.left));
+    mask hit = unless(found->from < FAR, (u.left ^ v.left) | (v.left ^ w.left));
     if (!TRACE_DOUBLE) {
         real size = vabs(b.x - a.x) + vabs(b.y - a.y) + vabs(c.x - a.x) + vabs(c.y - a.y);
-        real spread = vabs(u.area) + vabs(v.area) + vabs(w.area), margin = graze->tolerance * size;
+        real spread = vabs(u.area) + vabs(v.area) + vabs(w.area), margin = tolerance->offset * size;
         mask edge_on = vabs(area) < GRAZING_ANGLE * size * (size + vabs(b.z - a.z) + vabs(c.z - a.z));
-        graze->found |= (spread < vabs(area) + margin) & (edge_on | u.touched | v.touched | w.touched);
+        found->grazes |= met & (spread < vabs(area) + margin) & (edge_on | u.touched | v.touched | w.touched);
     }
     hit &= area != 0;
     if (!any_lane(hit))
         return;
-    real t = a.z + (v.area * (b.z - a.z) + w.area * (c.z - a.z)) / pick(hit, area, splat(1));
-    mask leaves = hit & (t > from) & u.left, enters = unless(hit & (t > from), u.left);
-    real entry = pick(enters, t, splat(FAR));
-    found->winding += pick(leaves, splat(1), pick(enters, splat(-1), splat(0)));
+    area = pick(hit, area, splat(1));
+    real t = a.z + (v.area * (b.z - a.z) + w.area * (c.z - a.z)) / area;
+    mask ahead = hit & (t > found->from), leaves = ahead & u.left, enters = unless(ahead, u.left);
+    real entry = pick(enters, t, splat(FAR)), sign = pick(u.left, splat(1), splat(-1));
+    if (!TRACE_DOUBLE) {
+        real slack = triangle_slack(a, b, c, area, tolerance);
+        found->entry_slack = pick(entry < found->entry, slack, found->entry_slack);
+        found->exit_slack = pick(leaves & (t < found->exit), slack, found->exit_slack);
+    }
+    found->passed += pick(unless(hit & (t > found->since), ahead), sign, splat(0));
+    found->beyond += pick(ahead, sign, splat(0));
     found->second_entry = vmin(found->second_entry, vmax(found->entry, entry));
     found->entry = vmin(found->entry, entry);
     found->exit = vmin(found->exit, pick(leaves, t, splat(FAR)));
 }
 
-TRACE struct span mesh_hits_span(struct mesh_hits found, real from)
+TRACE struct span mesh_hits_span(const struct mesh_hits *found, real winding)
 {
-    mask inside = found.winding > 0, enters = (found.winding == 0) & (found.entry < found.exit);
-    real hi = pick(inside | enters, found.exit, vmin(found.entry, found.exit));
-    real next = pick(enters, found.second_entry, pick(found.winding == 1, found.entry, hi));
-    return span_of(pick(inside, from, pick(enters, found.entry, hi)), hi, vmax(next, hi));
+    mask inside = winding > 0, enters = (winding == 0) & (found->entry < found->exit);
+    real hi = pick(inside | enters, found->exit, vmin(found->entry, found->exit));
+    real next = pick(enters, found->second_entry, pick(winding == 1, found->entry, hi));
+    return span_of(pick(inside, found->from, pick(enters, found->entry, hi)), hi, vmax(next, hi));
 }
 
-TRACE struct span mesh_span(const struct scene_view *scene, uint32_t node, uint32_t end, struct ray ray,
-                            real from, struct graze *graze)
+/* A winding number from an earlier question about the same ray. With it, only the crossings up to `horizon`
+ * are needed, and not all that lie ahead. */
+struct mesh_memory {
+    uint32_t op; /* that it is of, or NO_INDEX */
+    real t, winding;
+    real horizon; /* the answer need be right only until here */
+};
+
+TRACE struct span mesh_span(const struct scene_view *scene, uint32_t at, struct op op, struct ray ray,
+                            real from, struct tolerance *tolerance, struct mesh_memory *memory)
 {
     const quad *corners = QUADS(scene);
     struct ray_frame frame = ray_frame_of(ray);
     ray.p = frame.p;
     struct inverse_ray inverse = inverse_ray_of(ray);
-    real start = from - frame.shift - 8 * ROUNDING * vabs(frame.shift);
-    struct mesh_hits found = {splat(0), splat(FAR), splat(FAR), splat(FAR)};
-    mask met = no_lanes();
-    for (uint32_t i; (i = next_leaf(scene, &node, end, &inverse, start, splat(FAR / 2), &met)) != NO_INDEX;) {
+    mask asks = from < FAR, met = no_lanes();
+    mask known = memory->op == at ? (mask)(asks & (memory->t <= from) & (memory->horizon < FAR)) : no_lanes();
+    real since = pick(known, memory->t, from), margin = 8 * ROUNDING * vabs(frame.shift);
+    real start = since - frame.shift - margin;
+    real end = pick(known, memory->horizon - frame.shift + margin, splat(FAR / 2));
+    struct mesh_hits found = {since,      from,       splat(0), splat(0), splat(FAR),
+                              splat(FAR), splat(FAR), splat(0), splat(0), no_lanes()};
+    for (uint32_t i; (i = next_leaf(scene, &op.at, op.count, &inverse, start, end, &met)) != NO_INDEX;) {
         for (bool last = false; !last; i++) {
             struct triangle triangle = scene->triangles[i];
-            struct graze own = {graze->size, graze->tolerance, no_lanes()};
             mesh_hits_add(&found, ray_frame_project(&frame, corners[triangle.corners[0]]),
                           ray_frame_project(&frame, corners[triangle.corners[1]]),
-                          ray_frame_project(&frame, corners[triangle.corners[2]]), from, &own);
-            graze->found |= own.found & met;
+                          ray_frame_project(&frame, corners[triangle.corners[2]]), met, tolerance);
             last = triangle.last;
         }
     }
-    return mesh_hits_span(found, from);
+    real winding = pick(known, memory->winding - found.passed, found.beyond);
+    /* Of several meshes in one solid, the first that is asked keeps the memory. */
+    if (memory->op == NO_INDEX || memory->op == at) {
+        memory->t = pick(asks, from, memory->op == at ? memory->t : splat(FAR));
+        memory->winding = pick(asks, winding, memory->winding);
+        memory->op = at;
+    }
+    if (!TRACE_DOUBLE)
+        tolerance->slack += pick(found.grazes, tolerance->size, found.entry_slack + found.exit_slack);
+    return mesh_hits_span(&found, winding);
 }

@@ -1,100 +1,57 @@
-/* The spans of the primitives that have a closed form. data.h gives their numbers. */
+/* The primitives that have a closed form. data.h gives their numbers. */
 #pragma once
 
 #include "gpu/trace/ray.h"
-#include "gpu/trace/span.h"
+#include "gpu/trace/tolerance.h"
 
-/* Single precision cannot say on which side of a face a ray runs that all but lies in it, and two volumes
- * that share the face could both claim the ray, or neither. Each primitive reports such rays, and they are
- * traced again in double precision. */
-struct graze {
-    real size;      /* the solid lies within this of the ray's p */
-    real tolerance; /* the rounding of p */
-    mask found;
-};
-
-#define GRAZING_ANGLE ((scalar)1e-4)
-
-/* A face at `distance` from p, which changes at `rate`. Both are in multiples of `unit`. */
-TRACE void graze_note(struct graze *graze, real distance, real rate, real unit)
+TRACE struct bracket slab_bracket_of(struct interval exact, real rate, const struct tolerance *tolerance)
 {
-    if (!TRACE_DOUBLE)
-        graze->found |= (vabs(rate) < GRAZING_ANGLE * unit) &
-                        (vabs(distance) - vabs(rate) * graze->size < graze->tolerance * unit);
+    real slack = face_slack(tolerance, rate);
+    return bracket_of(exact, interval_widen(exact, slack), interval_widen(exact, -slack));
 }
 
-/* A face where a t t + 2 b t + c is 0, and where the gradient of that is `unit`. */
-TRACE void graze_note_curved(struct graze *graze, real a, real b, real c, real unit)
+TRACE struct bracket slab_bracket(scalar low, scalar high, real p, real d, const struct tolerance *tolerance)
 {
-    graze_note(graze, c, vabs(a) * graze->size + 2 * vabs(b), unit);
+    real rate = reciprocal(d), one = (low - p) * rate, other = (high - p) * rate;
+    return slab_bracket_of(interval_of(vmin(one, other), vmax(one, other)), rate, tolerance);
 }
 
-struct interval {
-    real lo, hi; /* none unless lo < hi */
-};
-
-TRACE struct interval interval_of(real lo, real hi)
-{
-    struct interval interval = {lo, hi};
-    return interval;
-}
-
-TRACE struct interval interval_intersect(struct interval a, struct interval b)
-{
-    return interval_of(vmax(a.lo, b.lo), vmin(a.hi, b.hi));
-}
-
-TRACE struct interval slab_interval(scalar low, scalar high, real p, real d, struct graze *graze)
-{
-    real rate = reciprocal(d), to_low = low - p, to_high = high - p;
-    graze_note(graze, vmin(vabs(to_low), vabs(to_high)), d, splat(1));
-    return interval_of(vmin(to_low * rate, to_high * rate), vmax(to_low * rate, to_high * rate));
-}
-
-TRACE struct interval centred_slab_interval(scalar half, real p, real d, struct graze *graze)
+TRACE struct bracket centred_slab_bracket(scalar half, real p, real d, const struct tolerance *tolerance)
 {
     real rate = reciprocal(d), middle = -p * rate;
-    graze_note(graze, vabs(p) - half, d, splat(1));
-    return interval_of(vfma(splat(-half), vabs(rate), middle), vfma(splat(half), vabs(rate), middle));
+    return slab_bracket_of(
+        interval_of(vfma(splat(-half), vabs(rate), middle), vfma(splat(half), vabs(rate), middle)), rate,
+        tolerance);
 }
 
-TRACE struct span box_span(quad half, struct ray ray, real from, struct graze *graze)
+TRACE struct bracket box_bracket(quad half, struct ray ray, const struct tolerance *tolerance)
 {
-    struct interval in = centred_slab_interval(half.x, ray.p.x, ray.d.x, graze);
-    in = interval_intersect(in, centred_slab_interval(half.y, ray.p.y, ray.d.y, graze));
-    in = interval_intersect(in, centred_slab_interval(half.z, ray.p.z, ray.d.z, graze));
-    return span_single(in.lo, in.hi, from);
+    struct bracket in = centred_slab_bracket(half.x, ray.p.x, ray.d.x, tolerance);
+    in = bracket_intersect(in, centred_slab_bracket(half.y, ray.p.y, ray.d.y, tolerance));
+    return bracket_intersect(in, centred_slab_bracket(half.z, ray.p.z, ray.d.z, tolerance));
 }
 
-TRACE void clip_to_plane(struct interval *in, quad plane, struct ray ray, struct graze *graze)
+TRACE void clip_to_plane(struct bracket *in, quad plane, struct ray ray, const struct tolerance *tolerance)
 {
     real distance = plane.w + plane.x * ray.p.x + plane.y * ray.p.y + plane.z * ray.p.z;
-    real rate = dot_quad(plane, ray.d), inverse = reciprocal(rate), t = -distance * inverse;
-    graze_note(graze, distance, rate, splat(1));
-    in->lo = pick(inverse < 0, vmax(in->lo, t), in->lo);
-    in->hi = pick(inverse < 0, in->hi, vmin(in->hi, t));
+    real inverse = reciprocal(dot_quad(plane, ray.d)), t = -distance * inverse;
+    struct interval half_line = {pick(inverse < 0, t, splat(-FAR)), pick(inverse < 0, splat(FAR), t)};
+    *in = bracket_intersect(*in, slab_bracket_of(half_line, inverse, tolerance));
 }
 
-TRACE struct interval clip_to_planes(struct interval in, const quad *planes, uint32_t count, struct ray ray,
-                                     struct graze *graze)
+TRACE struct bracket clip_to_planes(struct bracket in, const quad *planes, uint32_t count, struct ray ray,
+                                    const struct tolerance *tolerance)
 {
     /* In pairs, whose loads and divisions overlap. */
     ROLLED
     for (; count > 1; count -= 2, planes += 2) {
         quad first = planes[0], second = planes[1];
-        clip_to_plane(&in, first, ray, graze);
-        clip_to_plane(&in, second, ray, graze);
+        clip_to_plane(&in, first, ray, tolerance);
+        clip_to_plane(&in, second, ray, tolerance);
     }
     if (count)
-        clip_to_plane(&in, *planes, ray, graze);
+        clip_to_plane(&in, *planes, ray, tolerance);
     return in;
-}
-
-TRACE struct span planes_span(const quad *planes, uint32_t count, struct ray ray, real from,
-                              struct graze *graze)
-{
-    struct interval in = clip_to_planes(interval_of(splat(-FAR), splat(FAR)), planes, count, ray, graze);
-    return span_single(in.lo, in.hi, from);
 }
 
 /* A ray as seen along the z axis: its squared distance from the axis is a t t + 2 b t + c. */
@@ -110,27 +67,24 @@ TRACE struct radial radial_of(struct ray ray)
     return radial;
 }
 
+TRACE struct interval centred_root(real centre, real square, real scale)
+{
+    real half = vsqrt(vmax(square, splat(0))) * scale;
+    return interval_of(centre - half, centre + half);
+}
+
 /* Measured from the closest approach, which keeps the digits of a thin wire far along the ray. */
-TRACE struct interval cylinder_interval(scalar radius, struct ray ray, struct graze *graze)
+TRACE struct bracket cylinder_bracket(scalar radius, struct ray ray, const struct tolerance *tolerance)
 {
     struct radial r = radial_of(ray);
     /* A ray along the axis drifts from it all the same, in a third dimension. */
     const scalar drift = (scalar)3.3e-17;
-    real inverse = vinverse(r.a + drift * drift), closest = -r.b * inverse;
+    real inverse = vinverse(r.a + drift * drift), closest = -r.b * inverse, scale = vsqrt(inverse);
     real x = ray.p.x + closest * ray.d.x, y = ray.p.y + closest * ray.d.y, z = closest * drift;
-    real half = vsqrt(vmax(radius * radius - (x * x + y * y + z * z), splat(0))) * vsqrt(inverse);
-    graze_note_curved(graze, r.a, r.b, r.c - radius * radius, splat(2 * radius));
-    return interval_of(closest - half, closest + half);
-}
-
-/* `in` is the interval between its ends and planes. */
-TRACE struct span tube_span(quad q, struct interval in, struct ray ray, real from, struct graze *graze)
-{
-    in = interval_intersect(in, cylinder_interval(q.z, ray, graze));
-    if (q.w == 0)
-        return span_single(in.lo, in.hi, from);
-    struct interval bore = cylinder_interval(q.w, ray, graze);
-    return span_split(in.lo, in.hi, bore.lo, bore.hi, from);
+    real room = radius * radius - (x * x + y * y + z * z);
+    real growth = tolerance->radial * (2 * radius + tolerance->radial);
+    return bracket_of(centred_root(closest, room, scale), centred_root(closest, room + growth, scale),
+                      centred_root(closest, room - growth, scale));
 }
 
 /* The roots of a t t + 2 b t + c, in order, without cancellation. An `a` of 0 counts as barely positive. */
@@ -142,35 +96,79 @@ TRACE struct interval quadratic_roots(real a, real b, real c, real discriminant)
     return interval_of(vmin(one, other), vmax(one, other));
 }
 
-/* Inside the cone of this radius at z0, on the side of its apex where the radius is positive. A ray that
+/* Where a cone's quadratic is negative, on the side of its apex where the radius is positive. A ray that
  * meets only the other side gets an interval there, which the cone's ends then cut away. */
-TRACE struct interval cone_interval(scalar radius, scalar slope, scalar z0, struct ray ray,
-                                    struct graze *graze)
+TRACE struct interval nappe_interval(real a, real b, real c, real discriminant, mask widening)
 {
-    if (slope == 0)
-        return cylinder_interval(radius, ray, graze);
-    struct radial r = radial_of(ray);
-    real at_p = radius + slope * (ray.p.z - z0), growth = slope * ray.d.z;
-    real a = r.a - growth * growth, b = r.b - at_p * growth, c = r.c - at_p * at_p;
-    real x = at_p * ray.d.x - growth * ray.p.x, y = at_p * ray.d.y - growth * ray.p.y;
-    real discriminant = x * x + y * y - r.moment * r.moment;
-    graze_note_curved(graze, a, b, c, 2 * vabs(at_p) + graze->tolerance);
     struct interval roots = quadratic_roots(a, b, c, discriminant);
-    mask steep = a<0, widening = growth> 0;
+    mask steep = a < 0;
     return interval_of(
         pick(steep, pick(widening, roots.hi, splat(-FAR)), roots.lo),
         pick(steep, pick(widening, splat(FAR), roots.lo), pick(discriminant > 0, roots.hi, roots.lo)));
 }
 
-TRACE struct span cone_span(const quad *q, bool hollow, struct ray ray, real from, struct graze *graze)
+/* `ends` has the cone's heights in x and y, and `radius` is that at the first. */
+TRACE struct bracket cone_bracket(scalar radius, scalar slope, quad ends, struct ray ray,
+                                  const struct tolerance *tolerance)
 {
-    quad ends = q[0], slopes = q[1];
-    struct interval in = interval_intersect(slab_interval(ends.x, ends.y, ray.p.z, ray.d.z, graze),
-                                            cone_interval(ends.z, slopes.x, ends.x, ray, graze));
-    if (!hollow)
-        return span_single(in.lo, in.hi, from);
-    struct interval bore = cone_interval(ends.w, slopes.y, ends.x, ray, graze);
-    return span_split(in.lo, in.hi, bore.lo, bore.hi, from);
+    if (slope == 0)
+        return cylinder_bracket(radius, ray, tolerance);
+    struct radial r = radial_of(ray);
+    real at_p = radius + slope * (ray.p.z - ends.x), growth = slope * ray.d.z;
+    real a = r.a - growth * growth, b = r.b - at_p * growth, c = r.c - at_p * at_p;
+    real x = at_p * ray.d.x - growth * ray.p.x, y = at_p * ray.d.y - growth * ray.p.y;
+    real discriminant = x * x + y * y - r.moment * r.moment;
+    mask widening = growth > 0;
+
+    /* Grown, the cone is a hyperboloid of one sheet, and a steep ray can stay inside it all the way. */
+    scalar steepness = slope < 0 ? -slope : slope,
+           widest = radius + (slope > 0 ? slope * (ends.y - ends.x) : 0);
+    real step = tolerance->radial + steepness * tolerance->offset, change = step * (2 * widest + 3 * step);
+    struct interval grown = nappe_interval(a, b, c - change, discriminant + a * change, widening);
+    mask stays = (a < 0) & (discriminant + a * change <= 0);
+    return bracket_of(nappe_interval(a, b, c, discriminant, widening),
+                      interval_of(pick(stays, splat(-FAR), grown.lo), pick(stays, splat(FAR), grown.hi)),
+                      nappe_interval(a, b, c + change, discriminant - a * change, widening));
+}
+
+/* For the ops of op_is_simple(). The caller has loaded the first quad early, to hide the wait. */
+TRACE struct shell simple_shell(uint32_t code, quad first, const quad *rest, uint32_t count, struct ray ray,
+                                const struct tolerance *tolerance)
+{
+    if (code == OP_BOX)
+        return shell_solid(box_bracket(first, ray, tolerance));
+    struct bracket in = slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance);
+    struct shell shell = shell_solid(clip_to_planes(in, rest, count, ray, tolerance));
+    if (code == OP_TUBE) {
+        shell.body = bracket_intersect(shell.body, cylinder_bracket(first.z, ray, tolerance));
+        shell.hollow = first.w != 0;
+        if (shell.hollow)
+            shell.bore = cylinder_bracket(first.w, ray, tolerance);
+    }
+    return shell;
+}
+
+TRACE struct shell cone_shell(quad ends, quad slopes, bool hollow, struct ray ray,
+                              const struct tolerance *tolerance)
+{
+    struct shell shell =
+        shell_solid(bracket_intersect(slab_bracket(ends.x, ends.y, ray.p.z, ray.d.z, tolerance),
+                                      cone_bracket(ends.z, slopes.x, ends, ray, tolerance)));
+    shell.hollow = hollow;
+    if (hollow)
+        shell.bore = cone_bracket(ends.w, slopes.y, ends, ray, tolerance);
+    return shell;
+}
+
+/* For the ops of op_is_shell(). */
+TRACE struct shell primitive_shell(uint32_t code, const quad *quads, uint32_t count, struct ray ray,
+                                   const struct tolerance *tolerance)
+{
+    if (op_is_simple(code))
+        return simple_shell(code, quads[0], quads + 1, count, ray, tolerance);
+    if (code == OP_CONE)
+        return cone_shell(quads[0], quads[1], count, ray, tolerance);
+    return shell_solid(clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), quads, count, ray, tolerance));
 }
 
 TRACE struct real3 quadric_times(quad m, struct real3 v)
@@ -178,18 +176,46 @@ TRACE struct real3 quadric_times(quad m, struct real3 v)
     return real3_of(m.x * v.x + m.z * v.z, m.x * v.y + m.w * v.z, m.z * v.x + m.w * v.y + m.y * v.z);
 }
 
-TRACE struct span quadric_span(const quad *q, struct ray ray, real from, struct graze *graze)
+/* Where a t t + 2 b t + c is negative: between two values of t, or outside them. */
+struct quadratic_sign {
+    struct interval roots;
+    mask outside;
+};
+
+TRACE struct quadratic_sign quadratic_sign_of(real a, real b, real c, real shift)
+{
+    real discriminant = b * b - a * c;
+    struct interval roots = quadratic_roots(a, b, c, discriminant);
+    mask crosses = discriminant > 0;
+    real lo = clamp_far(roots.lo + shift);
+    struct quadratic_sign sign = {{lo, pick(crosses, clamp_far(roots.hi + shift), lo)},
+                                  (mask)((a < 0) | unless(c < 0, crosses | (a > 0)))};
+    return sign;
+}
+
+TRACE real quadratic_sign_length(struct quadratic_sign sign, struct interval range)
+{
+    real between = interval_length(interval_intersect(sign.roots, range));
+    return pick(sign.outside, interval_length(range) - between, between);
+}
+
+/* The builder has scaled the equation to a gradient of about 1. */
+TRACE struct span quadric_span(const quad *q, struct ray ray, struct interval range,
+                               struct tolerance *tolerance)
 {
     quad square = q[0], linear = q[1];
     real closest = -dot(ray.p, ray.d) / dot(ray.d, ray.d);
     struct real3 p = advance(ray.p, ray.d, closest), of_d = quadric_times(square, ray.d);
     real a = dot(of_d, ray.d), b = dot(of_d, p) + dot_quad(linear, ray.d);
     real c = dot(quadric_times(square, p), p) + 2 * dot_quad(linear, p) + linear.w;
-    real discriminant = b * b - a * c;
-    graze_note_curved(graze, a, b, c, splat(1));
-    struct interval roots = quadratic_roots(a, b, c, discriminant);
-    mask crosses = discriminant > 0, outside_roots = (a < 0) | unless(c < 0, crosses | (a > 0));
-    real lo = clamp_far(roots.lo + closest), hi = pick(crosses, clamp_far(roots.hi + closest), lo);
-    return span_pick(outside_roots, span_split(splat(-FAR), splat(FAR), lo, hi, from),
-                     span_single(lo, hi, from));
+    if (!TRACE_DOUBLE) {
+        struct interval near = interval_intersect(range, interval_of(-tolerance->size, tolerance->size));
+        tolerance->slack +=
+            vabs(quadratic_sign_length(quadratic_sign_of(a, b, c - tolerance->offset, closest), near) -
+                 quadratic_sign_length(quadratic_sign_of(a, b, c + tolerance->offset, closest), near));
+    }
+    struct quadratic_sign sign = quadratic_sign_of(a, b, c, closest);
+    return span_pick(sign.outside,
+                     span_split(splat(-FAR), splat(FAR), sign.roots.lo, sign.roots.hi, range.lo),
+                     span_single(sign.roots.lo, sign.roots.hi, range.lo));
 }

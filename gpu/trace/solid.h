@@ -5,56 +5,45 @@
 #include "gpu/trace/torus.h"
 #include "gpu/trace/twist.h"
 
-struct graze_span {
+/* An answer, with the tolerance's slack after it. */
+struct slack_span {
     struct span span;
-    mask grazes;
+    real slack;
 };
 
-TRACE_RARE struct graze_span rare_span(const struct scene_view *scene, struct op op, struct ray ray,
-                                       real from, real size, real tolerance)
+TRACE_RARE struct slack_span rare_span(const struct scene_view *scene, uint32_t at, struct op op,
+                                       struct ray ray, struct interval range, struct tolerance tolerance,
+                                       struct mesh_memory *memory)
 {
     const quad *q = QUADS(scene);
-    struct graze graze = {size, tolerance, no_lanes()};
-    struct graze_span result;
-    if (op.code == OP_TORUS)
-        result.span = torus_span(q[op.at], ray, from);
+    struct slack_span result;
+    if (op.code == OP_QUADRIC)
+        result.span = quadric_span(q + op.at, ray, range, &tolerance);
+    else if (op.code == OP_TORUS)
+        result.span = torus_span(q[op.at], ray, range.lo, &tolerance);
     else if (scene->triangles && op.code == OP_MESH) /* the first lets a kernel be built without meshes */
-        result.span = mesh_span(scene, op.at, op.count, ray, from, &graze);
+        result.span = mesh_span(scene, at, op, ray, range.lo, &tolerance, memory);
     else
-        result.span = twist_span(q + op.at, ray, from, &graze);
-    result.grazes = graze.found;
+        result.span = twist_span(q + op.at, ray, range.lo, &tolerance);
+    result.slack = tolerance.slack;
     return result;
 }
 
-/* For OP_BOX, OP_TUBE and OP_SLICE. The caller has loaded the first quad early, to hide the wait. */
-TRACE struct span simple_span(uint32_t code, quad first, const quad *rest, uint32_t count, struct ray ray,
-                              real from, struct graze *graze)
+/* Of op number `at`. The slack is its own. */
+TRACE struct slack_span primitive_span(const struct scene_view *scene, uint32_t at, struct op op,
+                                       struct ray ray, struct interval range, struct tolerance tolerance,
+                                       struct mesh_memory *memory)
 {
-    if (code == OP_BOX)
-        return box_span(first, ray, from, graze);
-    struct interval in = slab_interval(first.x, first.y, ray.p.z, ray.d.z, graze);
-    in = clip_to_planes(in, rest, count, ray, graze);
-    return code == OP_TUBE ? tube_span(first, in, ray, from, graze) : span_single(in.lo, in.hi, from);
-}
-
-TRACE struct span primitive_span(const struct scene_view *scene, struct op op, struct ray ray, real from,
-                                 struct graze *graze)
-{
-    const quad *quads = QUADS(scene);
-    quad first = quads[op.code == OP_MESH ? 0 : op.at];
-    if (op.frame != NO_INDEX)
-        ray = frame_ray(quads + op.frame, ray);
-    if (op_is_simple(op.code))
-        return simple_span(op.code, first, quads + op.at + 1, op.count, ray, from, graze);
-    if (op.code == OP_PLANES)
-        return planes_span(quads + op.at, op.count, ray, from, graze);
-    if (op.code == OP_CONE)
-        return cone_span(quads + op.at, op.count, ray, from, graze);
-    if (op.code == OP_QUADRIC)
-        return quadric_span(quads + op.at, ray, from, graze);
-    struct graze_span rare = rare_span(scene, op, ray, from, graze->size, graze->tolerance);
-    graze->found |= rare.grazes;
-    return rare.span;
+    tolerance.slack = splat(0);
+    if (op.frame != NO_INDEX) {
+        ray = frame_ray(QUADS(scene) + op.frame, ray);
+        tolerance.radial = tolerance.offset;
+    }
+    if (!op_is_shell(op.code))
+        return rare_span(scene, at, op, ray, range, tolerance, memory);
+    struct shell shell = primitive_shell(op.code, QUADS(scene) + op.at, op.count, ray, &tolerance);
+    struct slack_span result = {shell_span(&shell, range.lo), shell_slack(&shell, range)};
+    return result;
 }
 
 /* A Boolean under way: its answer so far, and the part of the ray that was asked about. */
@@ -99,7 +88,7 @@ TRACE uint32_t pass_guard(const struct scene_view *scene, struct op guard, struc
 
 /* Right until `to`. A lane that has nothing to ask gives FAR for `from`. */
 TRACE struct span program_span(const struct scene_view *scene, uint32_t at, struct ray ray, real from,
-                               real to, struct graze *graze)
+                               real to, struct tolerance *tolerance, struct mesh_memory *memory)
 {
     struct csg_state pending[SOLID_MAX_PENDING], now = {span_none(), from, to};
     for (uint32_t depth = 0;;) {
@@ -119,9 +108,10 @@ TRACE struct span program_span(const struct scene_view *scene, uint32_t at, stru
         if (op_is_primitive(op.code)) {
             if (combine_cuts(op.combine) && !any_lane(asks))
                 continue;
-            struct graze own = {graze->size, graze->tolerance, no_lanes()};
-            operand = primitive_span(scene, op, ray, range.lo, &own);
-            graze->found |= own.found & asks;
+            struct slack_span found = primitive_span(scene, at - 1, op, ray, range, *tolerance, memory);
+            operand = found.span;
+            if (!TRACE_DOUBLE)
+                tolerance->slack += pick(asks, found.slack, splat(0));
         } else if (op.code == OP_BEGIN) {
             if (any_lane(asks)) {
                 TRACE_ASSERT(depth < SOLID_MAX_PENDING);
@@ -138,4 +128,38 @@ TRACE struct span program_span(const struct scene_view *scene, uint32_t at, stru
         }
         now.span = span_combine(now.span, op.combine, operand, range.lo);
     }
+}
+
+/* Each question costs as much as there are operands or triangles ahead, so a ray along a comb would take the
+ * square of its teeth. After the first few, a ray therefore looks only a few steps ahead. */
+struct lookahead {
+    uint32_t questions; /* about this solid, so far */
+    real distance;
+    struct mesh_memory mesh;
+};
+
+enum { QUESTIONS_WITHOUT_HORIZON = 6 };
+
+TRACE struct lookahead lookahead_start(void)
+{
+    struct lookahead lookahead = {0, splat(FAR), {NO_INDEX, splat(FAR), splat(0), splat(FAR)}};
+    return lookahead;
+}
+
+/* program_span(), for one of a series of questions that move along the same ray. */
+TRACE struct span program_next_span(const struct scene_view *scene, uint32_t at, struct ray ray, real from,
+                                    real to, struct tolerance *tolerance, struct lookahead *lookahead)
+{
+    bool limited = lookahead->questions++ >= QUESTIONS_WITHOUT_HORIZON;
+    real horizon = splat(FAR);
+    if (limited) {
+        horizon = from + lookahead->distance + 64 * ROUNDING * (vabs(from) + tolerance->size);
+        horizon = pick(horizon < vmin(to, tolerance->size), horizon, splat(FAR));
+    }
+    lookahead->mesh.horizon = horizon;
+    struct span span = program_span(scene, at, ray, from, vmin(to, horizon), tolerance, &lookahead->mesh);
+    if (limited)
+        span = span_of(vmin(span.lo, horizon), vmin(span.hi, horizon), vmin(span.next, horizon));
+    lookahead->distance = pick(from < FAR, 4 * (span.next - from), lookahead->distance);
+    return span;
 }

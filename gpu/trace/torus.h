@@ -12,11 +12,26 @@ struct torus {
     real linear, constant; /* the quartic's slope is 4 s s s + linear s + constant */
 };
 
-TRACE mask torus_holds(const struct torus *torus, real s)
+/* The square of the tube's radius less that of the distance from the ring. */
+TRACE real torus_room(const struct torus *torus, real s)
 {
     struct real3 at = advance(torus->ray.p, torus->ray.d, s);
     real across = vsqrt(at.x * at.x + at.y * at.y) - torus->ring;
-    return across * across + at.z * at.z < torus->tube * torus->tube;
+    return torus->tube * torus->tube - (across * across + at.z * at.z);
+}
+
+TRACE mask torus_holds(const struct torus *torus, real s)
+{
+    return torus_room(torus, s) > 0;
+}
+
+/* Of a crossing that lies `distance` along the ray from an extremum, taking the surface there for a parabola.
+ */
+TRACE real torus_slack(const struct torus *torus, real extremum, real distance,
+                       const struct tolerance *tolerance)
+{
+    real room = vabs(torus_room(torus, extremum)), change = 2 * torus->tube * tolerance->offset;
+    return pick(room > change, 2 * change * vabs(distance) / vmax(room, change), tolerance->size);
 }
 
 /* Where the quartic's slope passes 0 on the way from `falling` to `rising`, or the nearer end. */
@@ -44,7 +59,7 @@ TRACE real torus_crossing(const struct torus *torus, real inside, real outside)
     return (inside + outside) / 2;
 }
 
-TRACE struct span torus_span(quad radii, struct ray ray, real from)
+TRACE struct span torus_span(quad radii, struct ray ray, real from, struct tolerance *tolerance)
 {
     real per_length = 1 / vsqrt(dot(ray.d, ray.d));
     struct real3 d = real3_of(ray.d.x * per_length, ray.d.y * per_length, ray.d.z * per_length);
@@ -63,10 +78,15 @@ TRACE struct span torus_span(quad radii, struct ray ray, real from)
     for (int side = -1; side <= 1; side += 2) {
         real trough = side < 0 ? torus_turn(&torus, -end, -bend) : torus_turn(&torus, bend, end);
         mask enters = torus_holds(&torus, trough) & (from < FAR);
+        if (!TRACE_DOUBLE)
+            tolerance->slack += torus_slack(&torus, trough, splat(0), tolerance) +
+                                torus_slack(&torus, summit, splat(0), tolerance);
         if (!any_lane(enters))
             continue;
         real outer = (closest + torus_crossing(&torus, trough, (scalar)side * end)) * per_length;
         real inner = (closest + pick(unbroken, summit, torus_crossing(&torus, trough, summit))) * per_length;
+        if (!TRACE_DOUBLE)
+            tolerance->slack += pick(enters, torus_slack(&torus, trough, outer - inner, tolerance), splat(0));
         span = span_union(
             span, span_single(vmin(inner, outer), vmax(inner, outer), pick(enters, from, splat(FAR))));
     }

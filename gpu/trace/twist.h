@@ -67,18 +67,17 @@ TRACE void span_cross(struct span *span, mask enters, mask leaves, real t, real 
 }
 
 /* Right inside the solid's bounding cylinder, which the caller has already met. */
-TRACE struct span twist_span(const quad *q, struct ray ray, real from, struct graze *graze)
+TRACE struct span twist_span(const quad *q, struct ray ray, real from, struct tolerance *tolerance)
 {
     struct twist twist = {ray, q[0], q[1]};
-    struct graze unused = *graze;
-    struct interval in = interval_intersect(slab_interval(-q[2].x, q[2].x, ray.p.z, ray.d.z, &unused),
-                                            cylinder_interval(q[2].y, ray, &unused));
+    struct interval in = interval_intersect(slab_bracket(-q[2].x, q[2].x, ray.p.z, ray.d.z, tolerance).exact,
+                                            cylinder_bracket(q[2].y, ray, tolerance).exact);
     mask live = in.hi > vmax(in.lo, from);
     real start = pick(live, in.lo, splat(0)),
          step = pick(live, in.hi - in.lo, splat(0)) / (scalar)TWIST_PANELS;
     real t = start;
     struct twist_value here = twist_at(&twist, t);
-    real furthest = vabs(here.height);
+    real slack = splat(0);
     struct span span = span_of(pick(here.height > 0, splat(FAR), splat(-FAR)), splat(FAR), splat(FAR));
     ROLLED
     for (int piece = 0; piece < 2 * TWIST_PANELS; piece++) {
@@ -90,13 +89,20 @@ TRACE struct span twist_span(const quad *q, struct ray ray, real from, struct gr
             there = twist_at(&twist, end);
         }
         mask crosses = live & (outside ^ (there.height > 0));
-        if (any_lane(crosses))
-            span_cross(&span, crosses & outside, unless(crosses, outside),
-                       twist_bisect(&twist, false, outside, t, end), from);
-        furthest = vmax(furthest, vabs(there.height));
+        if (any_lane(crosses)) {
+            real root = twist_bisect(&twist, false, outside, t, end);
+            span_cross(&span, crosses & outside, unless(crosses, outside), root, from);
+            real slope = vmax(vabs(twist_at(&twist, root).slope), splat(ROUNDING));
+            slack += pick(crosses, 2 * tolerance->offset / slope, splat(0));
+        }
+        /* At a tangent, or along the side, the height stays within rounding of 0. */
+        mask touches = (vabs(there.height) < tolerance->offset) &
+                       ((turns & (splat(piece % 2) == 0)) | (vabs(here.height) < tolerance->offset));
+        slack += pick(live & touches & (t < end), tolerance->size, splat(0));
         t = end;
         here = there;
     }
-    graze_note(graze, pick(live, furthest, splat(FAR)), splat(0), splat(1));
+    if (!TRACE_DOUBLE)
+        tolerance->slack += slack;
     return span_pick(live, span, span_none());
 }

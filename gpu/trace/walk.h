@@ -13,6 +13,7 @@
 #endif
 
 enum { TESTS_BETWEEN_POLLS = 2048 };
+#define GRAZING_SLACK 4096 /* times the tolerance */
 
 /* Where the walk stands among the daughters of one volume. */
 struct cursor {
@@ -65,7 +66,8 @@ TRACE void cursor_restore(struct cursor *cursor, const struct saved_cursor *save
 
 struct walk {
     struct cursor now;
-    mask grazes;
+    mask grazes;        /* a face of a mother, whose daughters may then be in or out */
+    uint32_t last_item; /* the daughter that was asked last, if it has more crossings to give */
     struct team team;
     uint32_t depth;
     uint32_t tests;        /* daughters so far */
@@ -101,6 +103,7 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                          pass->top,
                          pick(packet->near < packet->far, splat(-FAR), splat(FAR))},
                         no_lanes(),
+                        NO_INDEX,
                         team_of_one(),
                         0,
                         0,
@@ -182,8 +185,8 @@ TRACE void walk_poll_halt(struct walk *walk, const struct pass *pass)
     }
 }
 
-/* The next crossing; walk->now.level is then its mother's. It may be empty, if candidates took it all or it
- * is thin. False when there is none left. */
+/* The next crossing; walk->now.level is then its mother's. It may be empty, if candidates took it all or
+ * rounding may have lost it. False when there is none left. */
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
 {
     struct cursor *now = &walk->now;
@@ -199,10 +202,14 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         now->item = NO_INDEX;
         if (walk->skip_alike && !c->opens && c->weight == now->level.weight)
             continue;
+        if (c->item != walk->last_item)
+            c->lookahead = lookahead_start();
         now->resume = find_crossing(&pass->scene, &now->level, c, now->resume);
-        walk->grazes |= c->grazes;
+        if (!TRACE_DOUBLE && c->opens)
+            walk->grazes |= c->slack > GRAZING_SLACK * c->offset;
         if (any_lane(now->resume < FAR))
             now->item = c->item;
+        walk->last_item = now->item;
         uint32_t hits = count_lanes(c->hit);
         walk->hits += hits;
         if (hits)
@@ -210,7 +217,7 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         c->opens = false;
         if ((c->record.traits & CANDIDATE_TRAIT) && any_lane(c->shared > 0))
             return true;
-        if (!TRACE_DOUBLE && (c->record.traits & TRAIT_THIN))
+        if (!TRACE_DOUBLE && ((c->record.traits & TRAIT_THIN) || any_lane(c->slack > 0)))
             return true;
     }
 }
@@ -245,7 +252,7 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pa
                           end_node,
                           label};
     now->level = level;
-    now->item = NO_INDEX;
+    now->item = walk->last_item = NO_INDEX;
 }
 
 /* How far the crossing's solid sticks out of its mother, before and after it. Where the packet's range ends

@@ -1,0 +1,141 @@
+/* How far rounding may have moved a ray, and what that can do to its length in a solid.
+ *
+ * In single precision each face is also moved out and in by the tolerance. The lengths in the grown and in
+ * the shrunk solid bracket the true one at any angle of incidence, at a tangent and for a ray that lies in a
+ * face. With the radius of a beam for the tolerance, the grown solid tells whether any ray of the beam can
+ * hit. */
+#pragma once
+
+#include "gpu/trace/span.h"
+
+struct tolerance {
+    real size;   /* the solid lies within this of the ray's p */
+    real offset; /* how far p may be from where it should be */
+    real radial; /* and across the z axis, which may be less */
+    /* Moving the ray moves both faces of a plate alike, which leaves its length as it is. This is how fast
+     * the crossings of those faces move, and only what differs from it counts for flat faces. */
+    real plate_rate;
+    real slack; /* the sum, over the primitives that were asked, of the widths of their brackets */
+};
+
+#define MAX_PLATE_RATE ((scalar)32)
+
+/* `across` is the direction's component along the axis in which the solid is thinnest. */
+TRACE struct tolerance tolerance_of(real size, real offset, real across)
+{
+    struct tolerance tolerance = {size, offset, offset, vmin(vabs(reciprocal(across)), splat(MAX_PLATE_RATE)),
+                                  splat(0)};
+    return tolerance;
+}
+
+/* The error to expect of a length. A narrow bracket is the worst case of many roundings that seldom agree; a
+ * wide one is a ray that may be on either side of a face. */
+TRACE real tolerance_error(real slack, real offset)
+{
+    return pick(slack > 64 * offset, slack, slack * (scalar)0.125);
+}
+
+struct interval {
+    real lo, hi; /* none unless lo < hi */
+};
+
+TRACE struct interval interval_of(real lo, real hi)
+{
+    struct interval interval = {lo, hi};
+    return interval;
+}
+
+TRACE struct interval interval_intersect(struct interval a, struct interval b)
+{
+    return interval_of(vmax(a.lo, b.lo), vmin(a.hi, b.hi));
+}
+
+TRACE struct interval interval_widen(struct interval a, real by)
+{
+    return interval_of(a.lo - by, a.hi + by);
+}
+
+TRACE real interval_length(struct interval a)
+{
+    return vmax(a.hi - a.lo, splat(0));
+}
+
+/* A ray's interval in a convex body, and in that body grown and shrunk. */
+struct bracket {
+    struct interval exact, grown, shrunk;
+};
+
+TRACE struct bracket bracket_of(struct interval exact, struct interval grown, struct interval shrunk)
+{
+    struct bracket bracket = {exact, grown, shrunk};
+    return bracket;
+}
+
+TRACE struct bracket bracket_sharp(real lo, real hi)
+{
+    return bracket_of(interval_of(lo, hi), interval_of(lo, hi), interval_of(lo, hi));
+}
+
+TRACE struct bracket bracket_intersect(struct bracket a, struct bracket b)
+{
+    return bracket_of(interval_intersect(a.exact, b.exact), interval_intersect(a.grown, b.grown),
+                      interval_intersect(a.shrunk, b.shrunk));
+}
+
+/* How far the crossing of a flat face may be off; `inverse` is 1 over the cosine of the angle of incidence.
+ */
+TRACE real face_slack(const struct tolerance *tolerance, real inverse)
+{
+    return tolerance->offset * vabs(vabs(inverse) - tolerance->plate_rate);
+}
+
+/* A convex body less a convex bore: what each of the common primitives is to a ray. */
+struct shell {
+    struct bracket body, bore;
+    bool hollow;
+};
+
+TRACE struct shell shell_solid(struct bracket body)
+{
+    struct shell shell = {body, body, false};
+    return shell;
+}
+
+TRACE real length_outside(struct interval body, struct interval bore, bool hollow, struct interval range)
+{
+    body = interval_intersect(body, range);
+    return hollow ? interval_length(body) - interval_length(interval_intersect(body, bore))
+                  : interval_length(body);
+}
+
+TRACE real shell_grown_length(const struct shell *shell, struct interval range)
+{
+    return length_outside(shell->body.grown, shell->bore.shrunk, shell->hollow, range);
+}
+
+TRACE real shell_slack(const struct shell *shell, struct interval range)
+{
+    if (TRACE_DOUBLE)
+        return splat(0);
+    return vabs(shell_grown_length(shell, range) -
+                length_outside(shell->body.shrunk, shell->bore.grown, shell->hollow, range));
+}
+
+TRACE struct span shell_span(const struct shell *shell, real from)
+{
+    struct interval body = shell->body.exact, bore = shell->bore.exact;
+    return shell->hollow ? span_split(body.lo, body.hi, bore.lo, bore.hi, from)
+                         : span_single(body.lo, body.hi, from);
+}
+
+/* The wall on each side of the bore is taken on its own, which keeps the digits of a thin one. */
+TRACE real shell_length(const struct shell *shell, struct interval range)
+{
+    struct interval body = interval_intersect(shell->body.exact, range), bore = shell->bore.exact;
+    if (!shell->hollow)
+        return interval_length(body);
+    return pick(bore.lo < bore.hi,
+                interval_length(interval_of(body.lo, vmin(body.hi, bore.lo))) +
+                    interval_length(interval_of(vmax(body.lo, bore.hi), body.hi)),
+                interval_length(body));
+}
