@@ -11,13 +11,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(generated DEPENDS assets.inc) # for the linter
 
-file(GLOB endpoints CONFIGURE_DEPENDS endpoints/*.c)
-add_library(
-  xrayd_api STATIC
-  assets.c assets.inc describe.c request.c ${endpoints}
-  encode/colors.c encode/deflate.c encode/jsonx.c encode/output.c encode/picture.c encode/svg.c encode/table.c
-  encode/text.c
-  index/content_bounds.c index/elements.c index/names.c index/scene_index.c index/tree.c
-  query/filter.c query/quantity.c query/query.c query/view.c query/window.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c encode/*.c endpoints/*.c index/*.c query/*.c)
+add_library(xrayd_api STATIC assets.inc ${sources})
 target_include_directories(xrayd_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(xrayd_api PUBLIC xrayd_gpu PkgConfig::JANSSON PRIVATE PkgConfig::API_LIBRARIES)

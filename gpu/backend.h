@@ -16,6 +16,7 @@ struct resident {
 /* A pass whose weights and tags are still on the host, and whose outputs are not yet set. */
 struct host_pass {
     struct pass pass;
+    const struct resident *resident;
     size_t material_count, tag_count;
 };
 
@@ -27,8 +28,15 @@ struct image_passes {
     uint64_t worst_overlap;
 };
 
+struct tally_pass {
+    struct host_pass layer;
+    uint64_t *cells; /* pass_cells() of them, zeroed */
+    uint64_t worst_overlap;
+};
+
 /* Each back end's state starts with this. */
 struct engine {
+    enum backend kind; /* BACKEND_CUDA or BACKEND_CPU */
     struct engine_info info;
     atomic_bool dead;
     size_t max_toned_pixels; /* a larger image has no tone */
@@ -38,9 +46,7 @@ struct engine {
     bool (*load)(struct engine *engine, struct resident *resident, struct error *err);
     void (*unload)(struct engine *engine, struct resident *resident);
     bool (*draw)(struct engine *engine, struct image_passes *image, struct job_control *control);
-    /* `cells` starts zeroed. */
-    bool (*tally)(struct engine *engine, const struct host_pass *layer, uint64_t *cells,
-                  struct job_control *control);
+    bool (*tally)(struct engine *engine, struct tally_pass *tally, struct job_control *control);
 };
 
 struct engine *cpu_open(const struct engine_options *options, struct error *err);

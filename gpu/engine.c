@@ -69,8 +69,8 @@ static bool layer_prepare(struct host_pass *layer, const struct selection *selec
                           const struct camera *camera, unsigned samples, struct error *err)
 {
     const struct scene *scene = selection->resident->scene;
-    *layer = (struct host_pass){selection_pass(scene, selection), scene->model->materials.count,
-                                scene_tag_count(scene)};
+    *layer = (struct host_pass){selection_pass(scene, selection), selection->resident,
+                                scene->model->materials.count, scene_tag_count(scene)};
     layer->pass.scene = selection->resident->view;
     selection_set_camera(&layer->pass, scene, camera, samples);
     return scene_can_trace(scene, selection->volume, err);
@@ -183,7 +183,8 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
     if (!cells)
         return error_no_memory(err);
     struct job_control control = {.progress = job->progress, .err = err};
-    bool ok = engine->tally(engine, &layer, cells, &control);
+    struct tally_pass tally = {layer, cells, 0};
+    bool ok = engine->tally(engine, &tally, &control);
     for (size_t i = 0; ok && i < count; i++) {
         double sum = (double)(int64_t)cells[i];
         means[i] =

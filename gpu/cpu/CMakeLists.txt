@@ -1,10 +1,13 @@
-target_sources(xrayd_gpu PRIVATE cpu.c pool.c)
+file(GLOB kernels CONFIGURE_DEPENDS *kernels.c)
+file(GLOB others CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM others ${kernels})
+target_sources(xrayd_gpu PRIVATE ${others})
 
 # The tracer in both precisions, for one set of vector instructions.
 function(add_kernels set)
   foreach(double 0 1)
     set(name xrayd_${set}_${double})
-    add_library(${name} OBJECT kernels.c)
+    add_library(${name} OBJECT ${kernels})
     target_compile_definitions(${name} PRIVATE KERNEL_SET=${set} TRACE_DOUBLE=${double})
     target_compile_options(${name} PRIVATE -fno-math-errno ${ARGN})
     target_sources(xrayd_gpu PRIVATE $<TARGET_OBJECTS:${name}>)

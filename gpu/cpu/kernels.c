@@ -3,8 +3,6 @@
 
 #include "gpu/trace/tile.h"
 
-#define KERNEL(name) PASTE(PASTE(kernel_, KERNEL_SET, _), name, )
-
 #if TRACE_DOUBLE
 uint32_t KERNEL(image64)(const struct pass *pass, uint32_t tile, uint32_t wanted)
 {

@@ -136,7 +136,8 @@ struct engine *cuda_open(const struct engine_options *options, struct error *err
         error_no_memory(err);
         return NULL;
     }
-    cuda->engine = (struct engine){.info = {.backend = "cuda", .device = cuda->name},
+    cuda->engine = (struct engine){.kind = BACKEND_CUDA,
+                                   .info = {.backend = "cuda", .device = cuda->name},
                                    .max_toned_pixels = CANVAS_PIXELS,
                                    .close = cuda_close,
                                    .load = cuda_load,

@@ -17,5 +17,4 @@ struct cuda {
 bool cuda_check(struct cuda *cuda, cudaError_t status, const char *doing, struct error *err);
 
 bool cuda_draw(struct engine *engine, struct image_passes *image, struct job_control *control);
-bool cuda_tally(struct engine *engine, const struct host_pass *layer, uint64_t *cells,
-                struct job_control *control);
+bool cuda_tally(struct engine *engine, struct tally_pass *tally, struct job_control *control);

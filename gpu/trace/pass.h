@@ -85,3 +85,9 @@ HOST_DEVICE size_t pass_tiles(const struct pass *pass)
 {
     return (size_t)pass->source.tiles_across * pass->source.tiles_down * pass->source.bins;
 }
+
+/* Of a tally. */
+HOST_DEVICE size_t pass_cells(const struct pass *pass)
+{
+    return (size_t)pass->source.bins * pass->output.tally.parts;
+}

@@ -1,0 +1,104 @@
+#include "gpu/cuda/run.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "gpu/base/clock.h"
+
+#define QUERY_INTERVAL_MS 0.02 /* asking the driver more often would hold up the threads that launch */
+#define SPIN_MS 60.0
+
+struct cuda_run run_open(struct engine *engine, size_t pass_count, struct job_control *control)
+{
+    struct cuda *cuda = (struct cuda *)engine;
+    return (struct cuda_run){
+        .cuda = cuda, .control = control, .slots = cuda->slots, .pass_count = pass_count};
+}
+
+void run_start_clock(struct cuda_run *run)
+{
+    double now = clock_ms();
+    run->first_launch_ms = run->first_launch_ms > 0 ? run->first_launch_ms : now;
+    run->slot_lead_ms = now - run->first_launch_ms;
+    TRY(run, cudaEventRecord(run->slot->start, run->slot->stream));
+}
+
+void run_stop_clock(struct cuda_run *run)
+{
+    TRY(run, cudaEventRecord(run->slot->end, run->slot->stream));
+}
+
+static const void *copy_in(struct cuda_run *run, void *device, const void *host, size_t bytes)
+{
+    if (host)
+        TRY(run, cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, run->slot->stream));
+    return host ? device : NULL;
+}
+
+bool run_take_slot(struct cuda_run *run, const struct host_pass *layers, double done)
+{
+    run->slot = slots_take(run->slots, run->control, done);
+    if (!run->slot)
+        return false;
+    TRY(run, cudaSetDevice(run->cuda->device));
+    run->control->halt = &run->slot->pinned->halt;
+    *run->control->halt = HALT_NONE;
+    for (size_t i = 0; i < run->pass_count; i++) {
+        struct pass_tables *tables = &run->slot->device->tables[i];
+        struct pass *pass = &run->passes[i];
+        *pass = layers[i].pass;
+        pass->halt = run->control->halt;
+        pass->weights64 =
+            copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
+        pass->weights32 =
+            copy_in(run, tables->weights32, pass->weights32, layers[i].material_count * sizeof(float));
+        pass->tags = copy_in(run, tables->tags, pass->tags, layers[i].tag_count * sizeof(uint16_t));
+    }
+    return true;
+}
+
+bool run_give_back(struct cuda_run *run, bool wanted)
+{
+    float slot_ms = 0;
+    if (wanted)
+        TRY(run, cudaEventElapsedTime(&slot_ms, run->slot->start, run->slot->end));
+    if (!wanted || run->status)
+        cudaStreamSynchronize(run->slot->stream);
+    run->control->timing.trace_ms = run->slot_lead_ms + slot_ms;
+    run->control->halt = NULL;
+    slots_give_back(run->slots, run->slot);
+    return cuda_check(run->cuda, run->status, "tracing", run->control->err) && wanted;
+}
+
+bool run_wait(struct cuda_run *run, double done)
+{
+    double start = clock_ms(), asked = start;
+    cudaError_t status = cudaSuccess;
+    while (!run->status && (status = cudaStreamQuery(run->slot->stream)) == cudaErrorNotReady) {
+        double now = clock_ms();
+        if (now - asked > PROGRESS_INTERVAL_MS) {
+            if (!control_proceed(run->control, done))
+                return false;
+            asked = now;
+        }
+        /* Spinning answers soonest, and yielding lets an encoder have the core. */
+        if (now - start > SPIN_MS)
+            usleep(1000);
+        while (clock_ms() - now < QUERY_INTERVAL_MS)
+            sched_yield();
+    }
+    TRY(run, status);
+    return control_check_halt(run->control->halt, run->control->err);
+}
+
+/* Through the pinned buffer, so that the slot is free again however slowly the client reads. */
+void run_copy_out(struct cuda_run *run, void *host, const void *device, size_t bytes)
+{
+    for (size_t done = 0; done < bytes && !run->status; done += STAGING_BYTES) {
+        size_t size = bytes - done < STAGING_BYTES ? bytes - done : STAGING_BYTES;
+        TRY(run, cudaMemcpyAsync(run->slot->pinned->staging, (const char *)device + done, size,
+                                 cudaMemcpyDeviceToHost, run->slot->stream));
+        TRY(run, cudaStreamSynchronize(run->slot->stream));
+        memcpy((char *)host + done, run->slot->pinned->staging, size);
+    }
+}
