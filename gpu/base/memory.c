@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "gpu/base/load_budget.h"
+
 enum { BLOCK_BYTES = 64 << 10, ALIGNMENT = 16 };
 
 struct arena_block {
@@ -31,7 +33,7 @@ static struct arena_block *add_block(struct arena *arena, size_t bytes)
 
 void *arena_take(struct arena *arena, size_t count, size_t size)
 {
-    if (size && count > SIZE_MAX / 2 / size)
+    if ((size && count > SIZE_MAX / 2 / size) || !load_budget_poll())
         return NULL;
     size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     struct arena_block *block = arena->newest;
