@@ -1,4 +1,4 @@
 add_subdirectory(gdml)
 
-add_library(xrayd_formats STATIC formats.c)
+add_library(xrayd_formats STATIC disk.c formats.c)
 target_link_libraries(xrayd_formats PUBLIC xrayd_gdml)

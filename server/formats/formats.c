@@ -8,7 +8,11 @@
 
 enum { HINT_BYTES = 512, NAME_BYTES = 512 };
 
+enum { TAKES_MATERIAL = 1, TAKES_UNIT = 2, TAKES_OBJECT = 4 };
+
 struct format {
+    const char *name;
+    unsigned options;
     const char *single_path; /* of a file that came without an archive; enters the id */
     /* Whether a main file is of this format. The last row that says so reads it. */
     bool (*recognise)(const char *bytes, size_t size);
@@ -28,7 +32,7 @@ static bool recognise_anything(const char *bytes, size_t size)
 
 /* A new format goes last. */
 static const struct format formats[] = {
-    {"upload.gdml", recognise_anything, gdml_find_entry, gdml_read},
+    {"gdml", 0, "upload.gdml", recognise_anything, gdml_find_entry, gdml_read},
 };
 
 /* What people send that no row reads. */
@@ -106,15 +110,35 @@ static const struct upload_file *find_main_file(const struct upload *upload, con
     return found;
 }
 
+static bool check_option(const struct format *format, unsigned option, const char *name, const char *value,
+                         struct error *err)
+{
+    return !value || format->options & option ||
+           error_set(err, ERROR_PARAMETER, "%s: the format %s takes no such option", name, format->name);
+}
+
+static bool check_options(const struct format *format, const struct upload_options *options,
+                          struct error *err)
+{
+    return check_option(format, TAKES_MATERIAL, "material", options->material, err) &&
+           check_option(format, TAKES_UNIT, "unit", options->unit, err) &&
+           check_option(format, TAKES_OBJECT, "object", options->object, err);
+}
+
 struct upload *formats_open(const void *bytes, size_t size, const char *entry, size_t max_unpacked,
                             struct error *err)
 {
+    return formats_open_with(bytes, size, &(struct upload_options){.entry = entry}, max_unpacked, err);
+}
+
+struct upload *formats_open_with(const void *bytes, size_t size, const struct upload_options *options,
+                                 size_t max_unpacked, struct error *err)
+{
     struct upload *upload = upload_unpack(bytes, size, max_unpacked, err);
-    const struct upload_file *file = upload ? find_main_file(upload, entry, err) : NULL;
-    if (file) {
-        upload_set_main_file(upload, file, format_of(file)->single_path);
+    const struct upload_file *file = upload ? find_main_file(upload, options->entry, err) : NULL;
+    if (file && check_options(format_of(file), options, err) &&
+        upload_set_main_file(upload, file, format_of(file)->single_path, options, err))
         return upload;
-    }
     if (err->kind == ERROR_GEOMETRY && !*err->file) /* clients may count on a place */
         error_locate(err, upload && upload_is_archive(upload) ? "upload" : formats[0].single_path, 1);
     upload_free(upload);
@@ -124,4 +148,14 @@ struct upload *formats_open(const void *bytes, size_t size, const char *entry, s
 struct model *formats_read(const struct upload *upload, struct error *err)
 {
     return format_of(upload_main_file(upload))->read(upload, err);
+}
+
+const char *formats_name(const struct upload *upload)
+{
+    return format_of(upload_main_file(upload))->name;
+}
+
+bool formats_fits_version_1(const struct upload *upload)
+{
+    return format_of(upload_main_file(upload)) == &formats[0];
 }

@@ -18,6 +18,7 @@ struct upload {
     ARRAY(struct upload_file) files;    /* sorted by path, each path once */
     ARRAY(struct upload_alias) aliases; /* sorted by key */
     const struct upload_file *main;
+    struct upload_options options;
     bool is_archive;
     size_t unpacked_size;
     char id[UPLOAD_ID_LENGTH + 1];

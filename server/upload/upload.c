@@ -81,7 +81,16 @@ uint64_t upload_hash(const void *bytes, size_t size)
     return start;
 }
 
-/* Stored geometries are known by this, so it must never change. docs/gdml.md gives the method. */
+/* It is hashed like a file, under a name that no file can have. */
+static void hash_option(struct sha256_ctx *hash, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    hash_field(hash, name, strlen(name));
+    hash_field(hash, value, strlen(value));
+}
+
+/* Stored geometries are known by this, so it must never change. docs/formats.md gives the method. */
 static void compute_id(struct upload *upload)
 {
     struct sha256_ctx hash;
@@ -92,6 +101,9 @@ static void compute_id(struct upload *upload)
         hash_field(&hash, file->path, strlen(file->path));
         hash_field(&hash, file->bytes, file->size);
     }
+    hash_option(&hash, "/material", upload->options.material);
+    hash_option(&hash, "/object", upload->options.object);
+    hash_option(&hash, "/unit", upload->options.unit);
     uint8_t digest[SHA256_DIGEST_SIZE];
     hash_finish(&hash, digest);
     base16_encode_update(upload->id, UPLOAD_ID_LENGTH / 2, digest);
@@ -134,12 +146,30 @@ const struct upload_file *upload_files(const struct upload *upload, size_t *coun
     return upload->files.items;
 }
 
-void upload_set_main_file(struct upload *upload, const struct upload_file *file, const char *single_path)
+static bool keep_option(struct upload *upload, const char *value, const char **kept)
 {
+    *kept = value ? arena_string(&upload->arena, value) : NULL;
+    return *kept || !value;
+}
+
+bool upload_set_main_file(struct upload *upload, const struct upload_file *file, const char *single_path,
+                          const struct upload_options *options, struct error *err)
+{
+    if (!keep_option(upload, options->material, &upload->options.material) ||
+        !keep_option(upload, options->unit, &upload->options.unit) ||
+        !keep_option(upload, options->object, &upload->options.object))
+        return error_no_memory(err);
     if (!upload->is_archive)
         upload->files.items[0].path = single_path;
     upload->main = file;
+    upload->options.entry = upload_entry(upload);
     compute_id(upload);
+    return true;
+}
+
+const struct upload_options *upload_options(const struct upload *upload)
+{
+    return &upload->options;
 }
 
 const char *upload_id(const struct upload *upload)

@@ -21,6 +21,14 @@ struct upload_file {
     const char *legacy_path; /* as the archive spells it, if that is not UTF-8; else NULL */
 };
 
+/* What a user may say about an upload. NULL is not given. */
+struct upload_options {
+    const char *entry;    /* an archive's main file */
+    const char *material; /* of a mesh */
+    const char *unit;     /* of the lengths in a mesh or a ROOT file */
+    const char *object;   /* which geometry of a ROOT file */
+};
+
 /* The bytes must outlive the result. More than `max_unpacked` bytes of files is ERROR_TOO_LARGE. */
 struct upload *upload_unpack(const void *bytes, size_t size, size_t max_unpacked, struct error *err);
 void upload_free(struct upload *upload);
@@ -38,12 +46,15 @@ const struct upload_file *upload_find(const struct upload *upload, const char *f
 /* Writes a "did you mean" with the files nearest to `path`. */
 const char *upload_hint(const struct upload *upload, const char *path, char *text, size_t size);
 
-/* Chooses one of the files and computes the id; everything below needs it. A file that came without an
- * archive gets the path `single_path`, which must outlive the upload. */
-void upload_set_main_file(struct upload *upload, const struct upload_file *file, const char *single_path);
+/* Chooses one of the files, copies the options and computes the id; everything below needs it. A file that
+ * came without an archive gets the path `single_path`, which must outlive the upload. */
+bool upload_set_main_file(struct upload *upload, const struct upload_file *file, const char *single_path,
+                          const struct upload_options *options, struct error *err);
 
-/* Hex digits of a hash of the unpacked files and the entry; wrapping does not change it. */
+/* Hex digits of a hash of the unpacked files, the entry and the options; wrapping does not change it. */
 const char *upload_id(const struct upload *upload);
+/* The options that open the same bytes as the same upload again. Their entry is upload_entry(). */
+const struct upload_options *upload_options(const struct upload *upload);
 /* The main file's path in the archive; NULL if the upload is a single file. */
 const char *upload_entry(const struct upload *upload);
 const struct upload_file *upload_main_file(const struct upload *upload);
