@@ -3,6 +3,8 @@
 
 #include "gpu/builder/polygon.h"
 #include "gpu/builder/shapes.h"
+#include "gpu/model/arb8.h"
+#include "gpu/model/outline.h"
 
 #define FLAT_WARP 1e-6 /* mm, or this share of a side smaller than 1 mm: as flat as Geant4 asks of a trap */
 #define NO_EDGE 1e-9   /* of the shape's size */
@@ -163,10 +165,40 @@ static struct csg_node *prism_csg(struct csg_builder *csg, const struct vec3 *co
     return csg_enclose(csg, node, &hull);
 }
 
+/* The triangles of three corners, from `first` on, through a slab. */
+static struct csg_node *half_of_slab(struct csg_builder *csg, const struct shape *shape,
+                                     struct arb8_slab slab, int first)
+{
+    double shares[] = {slab.low, (slab.low + slab.high) / 2, slab.high}, thickest = 0, size = 0;
+    struct point2 triangles[COUNT(shares)][3], section[4];
+    for (size_t level = 0; level < COUNT(shares); level++) {
+        arb8_section(shape, shares[level], section);
+        for (int i = 0; i < 3; i++)
+            triangles[level][i] = section[(first + i) % 4];
+        thickest = max_of(thickest, outline_thickness(triangles[level], 3));
+        size = max_of(size, outline_thickness(section, 4));
+    }
+    if (thickest <= NO_EDGE * size)
+        return NULL;
+    double half_z = shape->arb8.half_z;
+    return prism_csg(csg,
+                     prism_corners(csg, triangles[0], triangles[2], 3, (2 * slab.low - 1) * half_z,
+                                   (2 * slab.high - 1) * half_z),
+                     3);
+}
+
 struct csg_node *shapes_arb8(struct csg_builder *csg, const struct shape *shape)
 {
     const struct point2 *ends = shape->arb8.corners;
-    return prism_csg(csg, prism_corners(csg, ends, ends + 4, 4, -shape->arb8.half_z, shape->arb8.half_z), 4);
+    if (arb8_has_convex_ends(shape))
+        return prism_csg(csg, prism_corners(csg, ends, ends + 4, 4, -shape->arb8.half_z, shape->arb8.half_z),
+                         4);
+    struct arb8_slab slabs[ARB8_MAX_SLABS];
+    struct csg_node *node = NULL;
+    for (size_t i = 0, count = arb8_cut(shape, slabs); i < count; i++)
+        for (int first = slabs[i].corner; first < 4; first += 2)
+            node = csg_union(csg, node, half_of_slab(csg, shape, slabs[i], first));
+    return node;
 }
 
 static struct csg_node *extrude(struct csg_builder *csg, const struct shape *shape,

@@ -13,9 +13,7 @@ set(cell "([^\t]+)")
 tabulate(nist-materials "^${cell}\t${cell}\t${cell}\t${cell}\t${cell}$" "{\"\\1\", \\2, {\\5}},")
 tabulate(isotope-masses "^${cell}\t${cell}\t${cell}$" "{\\1, \\2, \\3},")
 
-add_library(xrayd_model STATIC
-  assemble.c builder.c cells.c divisions.c hierarchy.c materials.c matter.c mesh.c mesh_edges.c mesh_shape.c
-  mesh_shells.c mesh_weld.c messages.c model.c names.c outline.c primitives.c promises.c replicas.c shapes.c
-  stacked.c volumes.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(xrayd_model STATIC ${sources})
 target_include_directories(xrayd_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(xrayd_model PUBLIC xrayd_base)

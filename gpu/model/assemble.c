@@ -367,6 +367,9 @@ static bool write_all(struct assembler *assembler, struct model_logical *world)
         return false;
     if (!write_tree(assembler, world, &assembler->model->world))
         return !builder->stopped && model_stop_with(builder, builder->fault);
+    if (world->is_assembly && assembler->model->volumes.items[assembler->model->world].daughter_count == 0)
+        return model_stop(builder, ERROR_GEOMETRY, world->definition.source,
+                          "the world, \"%.160s\", is an assembly with nothing in it", world->definition.name);
     /* Mothers first, so that a cell is written as its mother makes it and not by its own solid. */
     for (size_t i = builder->logicals.count; i-- > 0 && !builder->stopped;) {
         uint32_t unused;

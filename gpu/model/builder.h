@@ -111,7 +111,7 @@ struct model_builder {
 bool model_builder_init(struct model_builder *builder, const struct model_format *format, void *context,
                         struct error *err);
 /* Writes out the volumes, and returns the model, which the caller owns; or NULL, with `err` filled. `world`
- * may be NULL if the builder has failed. */
+ * may be an assembly, and may be NULL if the builder has failed. */
 struct model *model_builder_finish(struct model_builder *builder, struct model_logical *world);
 /* Frees all definitions, and all that model_keep() gave. */
 void model_builder_free(struct model_builder *builder);

@@ -96,8 +96,8 @@ struct shape {
         struct vec3 box; /* half lengths, all positive */
         struct {
             double half_z;
-            /* Four at -half_z, then four at +half_z, in either winding. Each end is convex; corners may
-             * coincide. A side that is not flat is the ruled surface between its edges. */
+            /* Four at -half_z, then four at +half_z, in either winding. An end may be concave (arb8.h);
+             * corners may coincide. A side that is not flat is the ruled surface between its edges. */
             struct point2 corners[8];
         } arb8;
         struct vec3 tet[4]; /* in any order, not in one plane */
@@ -212,7 +212,8 @@ struct model {
      * in their order, and later in the list than those. */
     ARRAY(struct placement) imprints;
     ARRAY(struct warning) warnings;
-    uint32_t world;
+    uint32_t world;        /* may be an assembly, around whose parts there is nothing */
+    bool exported_by_root; /* a GDML file that ROOT wrote, which has lost any MANY marks */
     bool has_void; /* the last material is not the file's: it fills envelopes, and must weigh nothing */
 };
 

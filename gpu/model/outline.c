@@ -5,8 +5,7 @@
 
 #include "gpu/model/shapes.h"
 
-#define ROUNDING 1e-6 /* of the perimeter: files give corners to about six digits */
-#define SLIP 2e-3     /* of the perimeter: edges that cross by no more were meant to pass */
+#define SLIP 2e-3 /* of the perimeter: edges that cross by no more were meant to pass */
 
 enum { SORTING_STEPS = 32 /* for each edge */, MAX_CROSSINGS = 32 };
 
@@ -24,31 +23,6 @@ static double turn(struct point2 a, struct point2 b, struct point2 c)
 static double distance(struct point2 a, struct point2 b)
 {
     return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
-}
-
-static double perimeter(const struct point2 *points, size_t count)
-{
-    double length = 0;
-    for (size_t i = 0; i < count; i++)
-        length += distance(points[i], points[(i + 1) % count]);
-    return length;
-}
-
-double outline_thickness(const struct point2 *points, size_t count)
-{
-    double length = perimeter(points, count);
-    return length > 0 ? 2 * fabs(polygon_area(points, count)) / length : 0;
-}
-
-bool outline_is_convex(const struct point2 *points, size_t count)
-{
-    double length = perimeter(points, count), least = 0, most = 0;
-    for (size_t i = 0; i < count; i++) {
-        double bend = turn(points[i], points[(i + 1) % count], points[(i + 2) % count]);
-        least = min_of(least, bend);
-        most = max_of(most, bend);
-    }
-    return min_of(-least, most) <= ROUNDING * length * length / 16;
 }
 
 static size_t drop_repeats(struct point2 *points, size_t count)
@@ -80,7 +54,7 @@ static bool straddles(const struct outline_edge *a, const struct outline_edge *b
 static bool find_crossing(struct model_builder *builder, const struct point2 *points, size_t count,
                           struct outline_edge *edges, size_t starts[2])
 {
-    double slack = ROUNDING * perimeter(points, count) / (double)count;
+    double slack = OUTLINE_ROUNDING * outline_perimeter(points, count) / (double)count;
     for (size_t i = 0; i < count; i++) {
         struct point2 a = points[i], b = points[(i + 1) % count];
         edges[i] = a.x <= b.x ? (struct outline_edge){a, b, i} : (struct outline_edge){b, a, i};
@@ -121,7 +95,7 @@ static bool uncross(struct model_builder *builder, struct model_site site, struc
     double share = turn(c, d, a) / (turn(c, d, a) - turn(c, d, b));
     struct point2 crossing = {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
     double depth = min_of(overshoot(a, b, c, d), overshoot(c, d, a, b));
-    if (depth > SLIP * perimeter(points, outline->count))
+    if (depth > SLIP * outline_perimeter(points, outline->count))
         return model_fail(builder, site,
                           "its outline crosses itself at (%g, %g) mm; list the corners in order round it",
                           crossing.x, crossing.y);

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "gpu/model/arb8.h"
+
 bool shape_has_thickness(struct model_builder *builder, struct model_site site, struct shape *shape,
                          double thickness)
 {
@@ -39,15 +41,6 @@ void shape_make_boolean(struct model_builder *builder, struct shape *shape, enum
     shape->boolean.count = count;
 }
 
-/* The section at a share of the way up. */
-static void arb8_section(const struct shape *shape, double share, struct point2 section[4])
-{
-    const struct point2 *low = shape->arb8.corners, *high = low + 4;
-    for (int i = 0; i < 4; i++)
-        section[i] = (struct point2){low[i].x + share * (high[i].x - low[i].x),
-                                     low[i].y + share * (high[i].y - low[i].y)};
-}
-
 static bool check_arb8(struct model_builder *builder, struct model_site site, struct shape *shape)
 {
     const struct point2 *low = shape->arb8.corners, *high = low + 4;
@@ -56,11 +49,12 @@ static bool check_arb8(struct model_builder *builder, struct model_site site, st
     double thinner = min_of(outline_thickness(low, 4), outline_thickness(high, 4));
     double thickest =
         max_of(outline_thickness(middle, 4), max_of(outline_thickness(low, 4), outline_thickness(high, 4)));
-    if (!outline_is_convex(low, 4) || !outline_is_convex(high, 4))
-        model_fail(builder, site, "its end at %cdz is concave or crosses itself",
-                   outline_is_convex(low, 4) ? '+' : '-');
-    else if (polygon_area(low, 4) * polygon_area(high, 4) < 0 && thinner > 1e-6 * thickest + MODEL_THIN)
+    struct arb8_slab slabs[ARB8_MAX_SLABS];
+    if (polygon_area(low, 4) * polygon_area(high, 4) < 0 && thinner > 1e-6 * thickest + MODEL_THIN)
         model_fail(builder, site, "the corners of its two ends run in opposite directions");
+    else if (!arb8_has_convex_ends(shape) && arb8_cut(shape, slabs) == 0)
+        model_fail(builder, site,
+                   "its sides cross each other; list the corners of each end in order round it");
     return shape_has_thickness(builder, site, shape, min_of(2 * shape->arb8.half_z, thickest));
 }
 

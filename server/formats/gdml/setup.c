@@ -82,9 +82,14 @@ static struct model_logical *find_world(struct gdml_reader *reader, const struct
     struct model_logical *exact = gdml_logical_find(reader, scope, setup->world);
     struct model_logical *world =
         exact && scope->is_module ? exact : first_with_stem(reader, scope, setup->world);
-    if (!world && exact)
-        gdml_fail(reader, element, "\"%.160s\" is an assembly, and the world must be a volume", setup->world);
-    else if (!world)
+    if (!world && exact) {
+        gdml_warn(
+            reader, WARNING_NOT_GEANT4, element,
+            "\"%.160s\" is an assembly, which Geant4 refuses as a world; around its parts there is nothing",
+            setup->world);
+        return exact;
+    }
+    if (!world)
         gdml_fail_unknown(reader, element, &reader->builder->volumes, setup->world,
                           "the volume \"%.160s\" is not defined", setup->world);
     else if (exact && exact != world && !exact->is_assembly)

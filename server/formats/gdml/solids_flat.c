@@ -1,4 +1,5 @@
 /* Solids with straight edges: boxes, trapezoids, their twisted kin, and the tetrahedron. */
+#include "gpu/model/arb8.h"
 #include "server/formats/gdml/define.h"
 #include "server/formats/gdml/solids.h"
 
@@ -101,7 +102,8 @@ void gdml_read_arb8(struct gdml_reader *reader, struct xml_element *element, str
         shape->arb8.corners[i].x = gdml_length(reader, element, x);
         shape->arb8.corners[i].y = gdml_length(reader, element, y);
     }
-    shape_check(reader->builder, gdml_site(element), shape);
+    if (shape_check(reader->builder, gdml_site(element), shape) && !arb8_has_convex_ends(shape))
+        gdml_warn(reader, WARNING_NOT_GEANT4, element, "an end is concave, which Geant4 refuses; it is kept");
 }
 
 void gdml_read_tet(struct gdml_reader *reader, struct xml_element *element, struct shape *shape)

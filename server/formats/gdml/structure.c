@@ -127,6 +127,20 @@ static struct vec3 signs_of(struct gdml_reader *reader, const struct xml_element
     return signs;
 }
 
+/* ROOT's writer names the position of the node N in the volume V "NinVpos". */
+static bool is_written_by_root(const char *name, struct xml_element *physvol)
+{
+    for (struct xml_element *child = physvol->first_child; child; child = child->next) {
+        const char *position = gdml_has_tag(child, "positionref") ? gdml_text(child, "ref") : NULL;
+        if (position && strncmp(position, name, strlen(name)) == 0) {
+            const char *rest = position + strlen(name);
+            return strlen(rest) > strlen("inpos") && strncmp(rest, "in", strlen("in")) == 0 &&
+                   strcmp(rest + strlen(rest) - strlen("pos"), "pos") == 0;
+        }
+    }
+    return false;
+}
+
 static void physvol_read(struct gdml_reader *reader, struct model_open_volume *open,
                          struct xml_element *element)
 {
@@ -136,6 +150,8 @@ static void physvol_read(struct gdml_reader *reader, struct model_open_volume *o
     struct model_daughter daughter = {.name = name ? model_store_string(reader->builder, name) : NULL};
     daughter.copy = gdml_integer(reader, element, "copynumber");
     model_take_fault(reader->builder);
+    if (name && !reader->builder->model->exported_by_root)
+        reader->builder->model->exported_by_root = is_written_by_root(name, element);
 
     struct gdml_physvol physvol = {.pose = GDML_IDENTITY_POSE};
     gdml_each_child(reader, element, take_physvol_child, &physvol);

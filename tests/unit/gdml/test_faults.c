@@ -66,7 +66,7 @@ static const struct {
     {{SOLID("sphere", "rmax='2' starttheta='4' deltatheta='1'")}, SOLIDS_LINE, "starttheta"},
     {{SOLID("para", "x='1' y='1' z='1' alpha='90' aunit='deg'")}, SOLIDS_LINE, "right angle"},
     {{SOLID("ellipsoid", "ax='1' by='1' cz='1' zcut1='0.5'")}, SOLIDS_LINE, "above zcut2"},
-    {{SOLID("arb8", "dz='1' v2x='4' v3x='1' v3y='1' v4y='4'")}, SOLIDS_LINE, "concave"},
+    {{SOLID("arb8", "dz='1' v2x='4' v3y='3' v4x='5' v4y='4'")}, SOLIDS_LINE, "sides cross"},
     {{SOLID("arb8", "dz='1' v2x='4' v3y='4' v4y='4' v6y='4' v7x='4' v8x='4'")},
      SOLIDS_LINE,
      "opposite directions"},
@@ -269,7 +269,7 @@ static const struct {
     {TWO_VOLUMES, "cut short"},
     {TWO_VOLUMES "</gdml>", "<world ref=\"B\"/>"},
     {TWO_VOLUMES SETUP("x", "A") SETUP("y", "B") "</gdml>", "name the one to use \"Default\""},
-    {TWO_VOLUMES SETUP("x", "C") "</gdml>", "is an assembly"},
+    {TWO_VOLUMES SETUP("x", "C") "</gdml>", "an assembly with nothing in it"},
     {TWO_VOLUMES SETUP("x", "a") "</gdml>", "did you mean \"A\""},
 };
 
