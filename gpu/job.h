@@ -24,6 +24,7 @@ HOST_DEVICE bool projection_is_outward(enum projection projection)
 /* Who gets an interval that several volumes hold. */
 enum overlap_rule {
     OVERLAP_PLACED, /* the sibling placed first; a daughter counts only inside its mother */
+    OVERLAP_GEANT4, /* as Geant4's navigator finds them, one after another (gpu/trace/navigator.h) */
 };
 
 struct camera {
@@ -89,12 +90,13 @@ struct image_job {
     struct progress progress;
 };
 
-/* The place where a ray of an image ran furthest through two siblings at once or out of a mother. */
+/* Of the overlaps that a job's rays met, the one with the most at stake. */
 struct overlap_hint {
     bool found;
-    uint32_t column, row;
-    uint32_t volumes[2];
-    struct vec3 point; /* in the selection's frame */
+    uint32_t bin, column, row; /* of the ray; an image has only bin 0 */
+    uint32_t volumes[2]; /* a sibling and one placed before it, or a daughter and the mother it leaves */
+    struct vec3 point;   /* in the selection's frame */
+    double stake;        /* how much that ray's value depends on which of the two gets what both claim */
 };
 
 struct image_result {
@@ -120,4 +122,8 @@ struct tally_job {
     uint32_t bins, parts;
     enum tally_split split;
     struct progress progress;
+    /* Further results, each of which may be NULL. */
+    struct overlap_hint *overlap;
+    double
+        *stakes; /* for each bin, an estimate of the mean over its rays of what all overlaps put at stake */
 };

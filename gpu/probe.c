@@ -106,7 +106,7 @@ static bool add_segment(struct lister *lister, const struct visit_interval *inte
     double last = track->segments.count ? track->segments.items[track->segments.count - 1].to : -INFINITY;
     from = from - last <= 2 * lister->least_step ? last : from;
     return ARRAY_PUSH(track->segments,
-                      (struct segment){from, to, interval->volume, interval->visit, interval->hidden});
+                      (struct segment){from, to, interval->volume, interval->visit, interval->hidden, 0, 0});
 }
 
 /* Recurses as deep as the volumes nest. */
@@ -194,6 +194,7 @@ void track_free(struct track *track)
 {
     free(track->segments.items);
     free(track->visits.items);
+    free(track->displaced.items);
     *track = (struct track){0};
 }
 

@@ -34,13 +34,16 @@ struct visit {
 struct segment {
     double from, to;
     uint32_t volume;
-    uint32_t visit; /* follow `mother` up to visit 0 for the path */
-    bool hidden;    /* by the selection's tags; its daughters are not listed */
+    uint32_t visit;                            /* follow `mother` up to visit 0 for the path */
+    bool hidden;                               /* by the selection's tags; its daughters are not listed */
+    uint32_t first_displaced, displaced_count; /* in the track's list */
 };
 
 struct track {
     ARRAY(struct segment) segments; /* in order along the ray */
     ARRAY(struct visit) visits;
+    /* For each segment, the principal volumes off its path that hold some of it too, each once. */
+    ARRAY(uint32_t) displaced;
 };
 
 /* Lists what origin + t direction crosses for near <= t <= far, within the selection's cylinder. `direction`

@@ -55,6 +55,26 @@ HOST_DEVICE struct world_ray camera_sample_ray(const struct pass *pass, uint32_t
                          (row * n + down + 0.5) / (pass->source.camera.height * n));
 }
 
+/* Where in its cell a ray of a tally lies. No two rays of a bin share either coordinate, and by the golden
+ * ratio every run of rows or columns is spread evenly, so that a wedge of phi has no bias in eta. */
+HOST_DEVICE double camera_stagger(uint32_t index)
+{
+    return (double)(uint32_t)(0x80000000U + index * 0x9e3779b9U) / 4294967296.0;
+}
+
+/* One of the rays of a tally's bin. */
+HOST_DEVICE struct world_ray camera_bin_ray(const struct pass *pass, uint32_t bin, uint32_t column,
+                                            uint32_t row)
+{
+    double across = (column + camera_stagger(row)) / pass->source.camera.width;
+    double down = (row + camera_stagger(column)) / pass->source.camera.height;
+    if (pass->source.bins_along_b)
+        down = (pass->source.bins - 1 - bin + down) / pass->source.bins;
+    else
+        across = (bin + across) / pass->source.bins;
+    return camera_ray_at(&pass->source.camera, across, down);
+}
+
 /* Moves a ray sideways, in no special direction, by far more than double precision's rounding and far less
  * than anything in a detector. A ray that lay in a face is then on one side of it for every volume. */
 HOST_DEVICE void world_ray_nudge(struct world_ray *line, double distance)

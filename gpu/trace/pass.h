@@ -46,7 +46,7 @@ struct output {
     enum output_kind kind;
     struct image_output image;
     struct tally_output tally;
-    uint64_t *worst_overlap; /* its length as a float in the upper half; then the ray's number */
+    uint64_t *worst_overlap; /* the greatest stake of a crossing, as a float, above its pass_ray_number() */
 };
 
 struct pass {
@@ -60,6 +60,9 @@ struct pass {
     bool filtered; /* some materials weigh nothing, so it pays to look for daughters that change nothing */
     const float *weights32;
     const double *weights64;
+    /* For each tag index, the mean weight of a volume with all that it holds: see crossing_stake(). NULL if
+     * volumes are to be judged by their own materials. */
+    const float *mean_weights;
     const uint16_t *tags; /* NULL if no volume has one */
     struct vec3 middle;   /* rays start where they come closest to this */
     double radius;        /* the volume lies within this of the middle */
@@ -84,6 +87,12 @@ HOST_DEVICE double pass_least_step(const struct pass *pass)
 HOST_DEVICE size_t pass_tiles(const struct pass *pass)
 {
     return (size_t)pass->source.tiles_across * pass->source.tiles_down * pass->source.bins;
+}
+
+/* An image has only bin 0. */
+HOST_DEVICE uint32_t pass_ray_number(const struct pass *pass, uint32_t bin, uint32_t column, uint32_t row)
+{
+    return (bin * pass->source.camera.height + row) * pass->source.camera.width + column;
 }
 
 /* Of a tally. */

@@ -129,13 +129,6 @@ TRACE struct tile_result image_tile(const struct pass *pass, uint32_t tile, uint
 }
 
 #if TRACE_DOUBLE
-/* Where in its cell a ray of a tally lies. No two rays of a bin share either coordinate, and by the golden
- * ratio every run of rows or columns is spread evenly, so that a wedge of phi has no bias in eta. */
-TRACE double stagger(uint32_t index)
-{
-    return (double)(uint32_t)(0x80000000U + index * 0x9e3779b9U) / 4294967296.0;
-}
-
 TRACE void tally_tile(const struct pass *pass, uint32_t tile)
 {
     walk_stack stack;
@@ -145,13 +138,7 @@ TRACE void tally_tile(const struct pass *pass, uint32_t tile)
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile % tiles_in_bin, first + i);
-            double across = (pixel.column + stagger(pixel.row)) / pass->source.camera.width;
-            double down = (pixel.row + stagger(pixel.column)) / pass->source.camera.height;
-            if (pass->source.bins_along_b)
-                down = (pass->source.bins - 1 - bin + down) / pass->source.bins;
-            else
-                across = (bin + across) / pass->source.bins;
-            packet_aim(&packet, i, pass, camera_ray_at(&pass->source.camera, across, down),
+            packet_aim(&packet, i, pass, camera_bin_ray(pass, bin, pixel.column, pixel.row),
                        pixel_wanted(pass, pixel, 1));
         }
         measure_tally(pass, &packet, stack,
