@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gpu/base/load_budget.h"
+
 /* Levels closer than this share of the polygon's height are one level. */
 #define SAME_LEVEL 1e-11
 
@@ -38,10 +40,17 @@ static int by_low_end(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static int by_x(const void *a, const void *b)
+/* An insertion sort, since from one band to the next only the new edges are out of place. */
+static void sort_at(struct polygon_edge **active, size_t count, double y)
 {
-    double first = (*(struct polygon_edge *const *)a)->x, second = (*(struct polygon_edge *const *)b)->x;
-    return (first > second) - (first < second);
+    for (size_t i = 0; i < count; i++) {
+        struct polygon_edge *edge = active[i];
+        size_t at = i;
+        edge->x = edge_x(edge, y);
+        for (; at > 0 && active[at - 1]->x > edge->x; at--)
+            active[at] = active[at - 1];
+        active[at] = edge;
+    }
 }
 
 /* Pairs the edges that cross a band from left to right. A pair that goes on from below grows its trapezoid.
@@ -49,13 +58,7 @@ static int by_x(const void *a, const void *b)
 static bool add_band(struct polygon_edge **active, size_t count, double low, double high,
                      struct trapezoids *pieces)
 {
-    bool sorted = true;
-    for (size_t i = 0; i < count; i++) {
-        active[i]->x = edge_x(active[i], (low + high) / 2);
-        sorted = sorted && (i == 0 || active[i - 1]->x <= active[i]->x);
-    }
-    if (!sorted)
-        qsort((void *)active, count, sizeof(struct polygon_edge *), by_x);
+    sort_at(active, count, (low + high) / 2);
     for (size_t i = 0; i + 1 < count; i += 2) {
         struct polygon_edge *left = active[i], *right = active[i + 1];
         if (left->right != right) {
@@ -74,8 +77,8 @@ static bool add_band(struct polygon_edge **active, size_t count, double low, dou
     return true;
 }
 
-static bool inverse(struct polygon_edge *edges, size_t count, struct polygon_edge **active, double top,
-                    struct trapezoids *pieces)
+static bool sweep(struct polygon_edge *edges, size_t count, struct polygon_edge **active, double top,
+                  struct trapezoids *pieces)
 {
     double low = edges[0].low.y, slack = SAME_LEVEL * (top - low);
     size_t waiting = 0, active_count = 0;
@@ -93,7 +96,7 @@ static bool inverse(struct polygon_edge *edges, size_t count, struct polygon_edg
         active_count = kept;
         if (high == INFINITY)
             return true;
-        if (!add_band(active, active_count, low, high, pieces))
+        if (!load_budget_poll() || !add_band(active, active_count, low, high, pieces))
             return false;
         low = high;
     }
@@ -113,7 +116,7 @@ bool polygon_cut(const struct point2 *points, size_t count, struct trapezoids *p
     }
     if (ok && count) {
         qsort(edges, count, sizeof *edges, by_low_end);
-        ok = inverse(edges, count, active, top, pieces);
+        ok = sweep(edges, count, active, top, pieces);
     }
     free(edges);
     free((void *)active);

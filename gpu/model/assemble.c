@@ -59,10 +59,11 @@ static const char *unique_name(struct assembler *assembler, const struct model_l
 
 static bool has_room(struct assembler *assembler, struct model_site site, double count)
 {
-    return (double)assembler->placed + count <= MODEL_MAX_PLACEMENTS ||
-           model_fail_limit(assembler->builder, site,
-                            "with its %.0f, more than the limit of %d placements are written out", count,
-                            MODEL_MAX_PLACEMENTS);
+    if ((double)assembler->placed + count > MODEL_MAX_PLACEMENTS)
+        return model_fail_limit(assembler->builder, site,
+                                "with its %.0f, more than the limit of %d placements are written out", count,
+                                MODEL_MAX_PLACEMENTS);
+    return model_expect_placements(assembler->builder, (double)assembler->pending.count + count);
 }
 
 static bool place(struct assembler *assembler, struct placement placement)
@@ -99,6 +100,8 @@ static bool add_record(struct assembler *assembler, const struct model_logical *
             assembler->builder, site,
             "with the cells that differ in shape, there are more than the limit of %d volumes",
             MODEL_MAX_VOLUMES);
+    if (!model_use_shape(assembler->builder, record.shape))
+        return false;
     if (!written->name)
         written->name = unique_name(assembler, volume);
     record.name = written->name;
@@ -381,7 +384,7 @@ static bool write_all(struct assembler *assembler, struct model_logical *world)
         const struct logical_output *written = &assembler->written[assembler->records.items[i].logical];
         assembler->model->volumes.items[i].principal = (written->plain ? written->plain : written->first) - 1;
     }
-    return !builder->stopped && fill_envelopes(assembler);
+    return !builder->stopped && model_expect_placements(builder, 0) && fill_envelopes(assembler);
 }
 
 bool model_assemble(struct model_builder *builder, struct model_logical *world)

@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/model/internal.h"
 #include "gpu/model/promises.h"
+
+/* About the least that a scene takes for each, while it is built. */
+enum { PLACEMENT_BYTES = 340, VOLUME_BYTES = 280, PRIMITIVE_BYTES = 400 };
 
 bool model_builder_init(struct model_builder *builder, const struct model_format *format, void *context,
                         struct error *err)
@@ -107,12 +111,26 @@ char *model_store_string(struct model_builder *builder, const char *text)
     return model_store(builder, text, strlen(text) + 1, 1);
 }
 
+bool model_may_go_on(struct model_builder *builder)
+{
+    return model_allocated(builder, load_budget_poll());
+}
+
+bool model_expect_placements(struct model_builder *builder, double count)
+{
+    const struct model *model = builder->model;
+    double bytes = count * (double)sizeof(struct placement) +
+                   (count + (double)model->placements.count) * PLACEMENT_BYTES +
+                   (double)model->volumes.count * VOLUME_BYTES + builder->primitives * PRIMITIVE_BYTES;
+    return model_allocated(builder, load_budget_expect(bytes, 1));
+}
+
 bool model_count_steps(struct model_builder *builder, size_t steps)
 {
     builder->steps += steps;
-    return builder->steps <= MODEL_MAX_STEPS ||
-           model_stop(
-               builder, ERROR_TOO_LARGE, builder->at,
-               "checking polygons and writing out cells and assemblies takes more than the limit of %d steps",
-               MODEL_MAX_STEPS);
+    if (builder->steps <= MODEL_MAX_STEPS)
+        return model_may_go_on(builder);
+    return model_stop(builder, ERROR_TOO_LARGE, builder->at,
+                      "writing out cells and assemblies takes more than the limit of %d steps",
+                      MODEL_MAX_STEPS);
 }

@@ -53,6 +53,7 @@ enum warning_kind {
     WARNING_ENCODING,
     WARNING_FRACTIONS,
     WARNING_IGNORED,
+    WARNING_INCLUDE_PATH,
     WARNING_INWARD_FACET,
     WARNING_MOLAR_MASS,
     WARNING_NO_COMPOSITION,
@@ -104,7 +105,8 @@ struct model_builder {
     ARRAY(struct shape_extent) extents; /* one for each of the model's shapes */
     ARRAY(const struct model_fault *) faults;
     struct warning_group warnings[WARNING_KINDS];
-    size_t daughter_count, steps, shell_steps;
+    size_t daughter_count, steps;
+    double primitives; /* at least so many, in the shapes that volumes have */
 };
 
 /* `format` may be NULL; `context` goes to its functions. False when out of memory. Free it either way. */
@@ -129,6 +131,11 @@ void *model_keep(struct model_builder *builder, const void *items, size_t count,
 char *model_keep_string(struct model_builder *builder, const char *text);
 void *model_store(struct model_builder *builder, const void *items, size_t count, size_t size);
 char *model_store_string(struct model_builder *builder, const char *text);
+/* For a long loop that does not allocate. False, with the build stopped, if the load has been cancelled. */
+bool model_may_go_on(struct model_builder *builder);
+/* Before that many more placements are made: stops the build if they, with the scene of all that is written
+ * so far, cannot fit the load's memory. */
+bool model_expect_placements(struct model_builder *builder, double count);
 /* Counts work that the size of the file does not bound. Stops the build past MODEL_MAX_STEPS. */
 bool model_count_steps(struct model_builder *builder, size_t steps);
 

@@ -87,7 +87,7 @@ static bool visit_contents(struct hierarchy_walk *walk, struct model_logical *lo
     if (own->placements > MODEL_MAX_PLACEMENTS)
         return model_fail_limit(builder, site, "its assemblies hold more than the limit of %d placements",
                                 MODEL_MAX_PLACEMENTS);
-    return true;
+    return model_expect_placements(builder, own->placements);
 }
 
 static bool visit(struct hierarchy_walk *walk, struct model_logical *logical)

@@ -19,5 +19,8 @@ bool model_check_hierarchy(struct model_builder *builder, struct subtree_info *a
 /* Writes the model's volumes and placements. A fault under the world stops the build. Other volumes are left
  * out if they have one. */
 bool model_assemble(struct model_builder *builder, struct model_logical *world);
+/* primitive_count.c: at most as many as the scene makes of a shape that is no Boolean. False when out of
+ * memory. */
+bool shape_count_primitives(const struct shape *shape, double *count);
 /* Once the world is known to be sound: makes a warning of every fault. */
 void model_warn_of_faults(struct model_builder *builder);

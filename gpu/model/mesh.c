@@ -173,7 +173,7 @@ static bool cap_holes(struct model_mesh *mesh, const struct mesh_edges *edges, s
 }
 
 static bool repair(struct model_mesh *mesh, struct mesh_edges *edges, bool *turned,
-                   struct mesh_repairs *repairs, size_t *steps)
+                   struct mesh_repairs *repairs)
 {
     if (!mesh_list_edges(edges, mesh))
         return false;
@@ -185,7 +185,7 @@ static bool repair(struct model_mesh *mesh, struct mesh_edges *edges, bool *turn
     if (!was_closed && !(cap_holes(mesh, edges, repairs) && mesh_list_edges(edges, mesh)))
         return false;
     double volume = 0, surface = 0;
-    if (!mesh_orient_shells(mesh, edges, given, turned, &volume, steps))
+    if (!mesh_orient_shells(mesh, edges, given, turned, &volume))
         return false;
     for (size_t i = 0; i < given; i++) {
         repairs->turned += turned[i];
@@ -195,14 +195,14 @@ static bool repair(struct model_mesh *mesh, struct mesh_edges *edges, bool *turn
     return true;
 }
 
-bool mesh_repair(struct model_mesh *mesh, struct mesh_repairs *repairs, size_t *steps)
+bool mesh_repair(struct model_mesh *mesh, struct mesh_repairs *repairs)
 {
     *repairs = (struct mesh_repairs){0};
     if (mesh->triangles.count == 0)
         return true;
     struct mesh_edges edges = {0};
     bool *turned = calloc(mesh->triangles.count, sizeof *turned);
-    bool ok = turned && repair(mesh, &edges, turned, repairs, steps);
+    bool ok = turned && repair(mesh, &edges, turned, repairs);
     free(turned);
     free(edges.sides);
     return ok;

@@ -26,9 +26,8 @@ struct mesh_repairs {
 bool mesh_add(struct model_mesh *mesh, struct vec3 a, struct vec3 b, struct vec3 c);
 /* Splits it from the first corner to the third, unless that diagonal lies outside. */
 bool mesh_add_quadrangle(struct model_mesh *mesh, const struct vec3 q[4]);
-/* Joins cracks, winds neighbours alike, closes holes, and turns bodies, but not cavities, outwards.
- * `steps` counts the work of telling those apart, over all the meshes of an upload. */
-bool mesh_repair(struct model_mesh *mesh, struct mesh_repairs *repairs, size_t *steps);
+/* Joins cracks, winds neighbours alike, closes holes, and turns bodies, but not cavities, outwards. */
+bool mesh_repair(struct model_mesh *mesh, struct mesh_repairs *repairs);
 void mesh_free(struct model_mesh *mesh);
 
 /* What the files of the repair share. */
@@ -59,8 +58,14 @@ long mesh_edge_balance(const struct mesh_edges *edges, const struct model_mesh *
 struct vec3 mesh_triangle_area(const struct model_mesh *mesh, struct mesh_triangle triangle);
 void mesh_flip_triangle(struct mesh_triangle *triangle);
 
+static inline bool mesh_box_holds(struct bounds outer, struct bounds inner)
+{
+    return outer.min.x <= inner.min.x && outer.min.y <= inner.min.y && outer.min.z <= inner.min.z &&
+           inner.max.x <= outer.max.x && inner.max.y <= outer.max.y && inner.max.z <= outer.max.z;
+}
+
 /* mesh_weld.c: makes one vertex of those on open edges that differ only by rounding. */
 bool mesh_weld_cracks(struct model_mesh *mesh, const struct mesh_edges *edges);
 /* mesh_shells.c: the triangles from `first_cap` on close holes. `turned` has a flag for each one before. */
 bool mesh_orient_shells(struct model_mesh *mesh, const struct mesh_edges *edges, size_t first_cap,
-                        bool *turned, double *volume, size_t *steps);
+                        bool *turned, double *volume);

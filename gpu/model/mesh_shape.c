@@ -5,7 +5,7 @@ bool mesh_has_room(struct model_builder *builder, struct model_site site, const 
 {
     if (mesh->triangles.count >= MODEL_MAX_TRIANGLES)
         model_fail_limit(builder, site, "more than the limit of %d triangles", MODEL_MAX_TRIANGLES);
-    return !model_failed(builder);
+    return !model_failed(builder) && model_may_go_on(builder);
 }
 
 void shape_make_mesh(struct model_builder *builder, struct model_site site, struct shape *shape,
@@ -13,8 +13,7 @@ void shape_make_mesh(struct model_builder *builder, struct model_site site, stru
 {
     struct mesh_repairs repairs;
     size_t given = mesh->triangles.count;
-    if (model_failed(builder) ||
-        !model_allocated(builder, mesh_repair(mesh, &repairs, &builder->shell_steps)))
+    if (model_failed(builder) || !model_allocated(builder, mesh_repair(mesh, &repairs)))
         return;
     if (repairs.holes > 0)
         model_warn(

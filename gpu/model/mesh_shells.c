@@ -1,29 +1,9 @@
 /* Splits a closed mesh into shells, and tells a body that is wound inwards from a cavity. */
+#include "gpu/model/mesh_shells.h"
+
 #include <stdlib.h>
 
-#include "gpu/model/mesh.h"
-
-#define NONE UINT32_MAX
-
-enum {
-    CROWDED_EDGE = 16,     /* sides along one edge that are not worth telling apart */
-    MAX_STEPS = 200000000, /* past it, a shell is taken to lie in the largest if its box does */
-};
-
-struct mesh_shell {
-    uint32_t first_triangle; /* the rest follow by `next` */
-    size_t triangle_count;
-    double volume; /* as given: negative if wound inwards */
-    struct bounds box;
-    struct vec3 inner_point;
-    bool is_body; /* as settled; else it is a cavity */
-};
-
-struct mesh_shells {
-    const struct model_mesh *mesh;
-    uint32_t *group, *next; /* for each triangle */
-    ARRAY(struct mesh_shell) all;
-};
+#include "gpu/base/load_budget.h"
 
 /* Union-find, with path halving. */
 static uint32_t group_of(uint32_t *group, uint32_t triangle)
@@ -43,17 +23,16 @@ static void join(uint32_t *group, uint32_t a, uint32_t b)
 /* Whether each group that meets along this edge is closed there by itself. */
 static bool only_touch(const struct mesh_shells *shells, const struct mesh_side *sides, size_t count)
 {
-    if (count > CROWDED_EDGE)
-        return false;
+    for (size_t i = 0; i < count; i++)
+        shells->balance[group_of(shells->group, sides[i].index / 3)] +=
+            mesh_side_direction(shells->mesh, &sides[i]);
+    bool are_closed = true;
     for (size_t i = 0; i < count; i++) {
-        int balance = 0;
-        for (size_t k = 0; k < count; k++)
-            if (group_of(shells->group, sides[k].index / 3) == group_of(shells->group, sides[i].index / 3))
-                balance += mesh_side_direction(shells->mesh, &sides[k]);
-        if (balance != 0)
-            return false;
+        int32_t *balance = &shells->balance[group_of(shells->group, sides[i].index / 3)];
+        are_closed &= *balance == 0;
+        *balance = 0;
     }
-    return true;
+    return are_closed;
 }
 
 /* Caps may lie between patches that share no edge, so they join all that they touch. */
@@ -96,7 +75,7 @@ static void measure(const struct mesh_shells *shells, struct mesh_shell *shell)
     const struct model_mesh *mesh = shells->mesh;
     struct vec3 origin = mesh->vertices.items[mesh->triangles.items[shell->first_triangle].corners[0]];
     struct vec3 largest = {0}, centre = origin;
-    for (uint32_t i = shell->first_triangle; i != NONE; i = shells->next[i]) {
+    for (uint32_t i = shell->first_triangle; i != SHELL_END; i = shells->next[i]) {
         struct mesh_triangle triangle = mesh->triangles.items[i];
         struct vec3 area = mesh_triangle_area(mesh, triangle), middle = {0};
         for (int k = 0; k < 3; k++) {
@@ -128,57 +107,20 @@ static bool list_shells(struct mesh_shells *shells)
     size_t count = shells->mesh->triangles.count;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t first = group_of(shells->group, i); /* the lowest of its group */
-        shells->next[i] = first == i ? NONE : shells->next[first];
+        shells->next[i] = first == i ? SHELL_END : shells->next[first];
         if (first != i)
             shells->next[first] = i;
         else if (!ARRAY_PUSH(shells->all, (struct mesh_shell){.first_triangle = i, .box = BOUNDS_EMPTY}))
             return false;
     }
-    for (size_t i = 0; i < shells->all.count; i++)
+    for (size_t i = 0; i < shells->all.count; i++) {
+        if (!load_budget_poll())
+            return false;
         measure(shells, &shells->all.items[i]);
+    }
     if (shells->all.count > 1)
         qsort(shells->all.items, shells->all.count, sizeof *shells->all.items, by_falling_size);
     return true;
-}
-
-static bool box_holds(struct bounds outer, struct bounds inner)
-{
-    double slack = 1e-9 * vec3_length(bounds_half(outer));
-    struct vec3 below = vec3_sub(outer.min, inner.min), above = vec3_sub(inner.max, outer.max);
-    return max_of(max_of(below.x, below.y), max_of(below.z, above.x)) <= slack &&
-           max_of(above.y, above.z) <= slack;
-}
-
-/* The winding number test: counts, with their signs, the triangles that a ray from the point crosses. */
-static bool encloses(const struct mesh_shells *shells, const struct mesh_shell *shell, struct vec3 point)
-{
-    const struct vec3 ray = {0.3137, 0.8191, 0.4803}, *vertices = shells->mesh->vertices.items;
-    long winding = 0;
-    for (uint32_t i = shell->first_triangle; i != NONE; i = shells->next[i]) {
-        const uint32_t *corners = shells->mesh->triangles.items[i].corners;
-        struct vec3 a = vec3_sub(vertices[corners[0]], point), b = vec3_sub(vertices[corners[1]], point);
-        struct vec3 c = vec3_sub(vertices[corners[2]], point), across = vec3_cross(a, b);
-        bool side = vec3_dot(across, ray) > 0;
-        if ((vec3_dot(vec3_cross(b, c), ray) > 0) == side && (vec3_dot(vec3_cross(c, a), ray) > 0) == side &&
-            (vec3_dot(across, c) > 0) == side)
-            winding += side ? 1 : -1;
-    }
-    return winding != 0;
-}
-
-/* The smallest shell around this one, or NULL. */
-static const struct mesh_shell *shell_around(const struct mesh_shells *shells, const struct mesh_shell *shell,
-                                             size_t *steps)
-{
-    const struct mesh_shell *largest = shells->all.items;
-    for (const struct mesh_shell *other = shell; other > largest && *steps <= MAX_STEPS;) {
-        other--;
-        bool may_hold = box_holds(other->box, shell->box);
-        *steps += may_hold ? other->triangle_count : 1;
-        if (may_hold && encloses(shells, other, shell->inner_point))
-            return other;
-    }
-    return *steps > MAX_STEPS && shell != largest && box_holds(largest->box, shell->box) ? largest : NULL;
 }
 
 static bool is_turned(const struct mesh_shell *shell)
@@ -187,31 +129,36 @@ static bool is_turned(const struct mesh_shell *shell)
 }
 
 /* A shell in the open, or in a cavity, is a body. One in a body keeps its winding if that body did. */
-static void settle(struct mesh_shells *shells, size_t *steps)
+static bool settle(struct mesh_shells *shells)
 {
-    bool any_inwards = false;
-    for (size_t i = 0; i < shells->all.count; i++) {
+    struct shell_nesting nesting = {.shells = shells};
+    bool any_inwards = false, ok = true;
+    for (size_t i = 0; ok && i < shells->all.count; i++) {
         struct mesh_shell *shell = &shells->all.items[i];
+        const struct mesh_shell *around = NULL;
         any_inwards |= shell->volume < 0;
-        const struct mesh_shell *around = any_inwards ? shell_around(shells, shell, steps) : NULL;
+        ok = !any_inwards || shell_nesting_find(&nesting, (uint32_t)i, &around);
         shell->is_body = !around || !around->is_body || (!is_turned(around) && shell->volume >= 0);
     }
+    shell_nesting_free(&nesting);
+    return ok;
 }
 
 bool mesh_orient_shells(struct model_mesh *mesh, const struct mesh_edges *edges, size_t first_cap,
-                        bool *turned, double *volume, size_t *steps)
+                        bool *turned, double *volume)
 {
     size_t count = mesh->triangles.count;
-    struct mesh_shells shells = {
-        mesh, calloc(count + 1, sizeof(uint32_t)), calloc(count + 1, sizeof(uint32_t)), {0}};
-    bool ok =
-        shells.group && shells.next && group_triangles(&shells, edges, first_cap) && list_shells(&shells);
-    if (ok)
-        settle(&shells, steps);
+    struct mesh_shells shells = {mesh,
+                                 calloc(count + 1, sizeof(uint32_t)),
+                                 calloc(count + 1, sizeof(uint32_t)),
+                                 calloc(count + 1, sizeof(int32_t)),
+                                 {0}};
+    bool ok = shells.group && shells.next && shells.balance && group_triangles(&shells, edges, first_cap) &&
+              list_shells(&shells) && settle(&shells);
     for (size_t i = 0; ok && i < shells.all.count; i++) {
         const struct mesh_shell *shell = &shells.all.items[i];
         *volume += shell->is_body ? fabs(shell->volume) : -fabs(shell->volume);
-        for (uint32_t k = shell->first_triangle; k != NONE && is_turned(shell); k = shells.next[k]) {
+        for (uint32_t k = shell->first_triangle; k != SHELL_END && is_turned(shell); k = shells.next[k]) {
             mesh_flip_triangle(&mesh->triangles.items[k]);
             if (k < first_cap)
                 turned[k] = !turned[k];
@@ -219,6 +166,7 @@ bool mesh_orient_shells(struct model_mesh *mesh, const struct mesh_edges *edges,
     }
     free(shells.group);
     free(shells.next);
+    free(shells.balance);
     free(shells.all.items);
     return ok;
 }

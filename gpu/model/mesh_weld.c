@@ -2,9 +2,15 @@
 #include <stdlib.h>
 
 #include "gpu/base/hash.h"
+#include "gpu/base/load_budget.h"
+#include "gpu/builder/bvh.h"
 #include "gpu/model/mesh.h"
 
-enum { FIRST_SLOT_COUNT = 64, NEIGHBOURS_TRIED = 64 };
+enum {
+    FIRST_SLOT_COUNT = 64,
+    SWEPT_NEIGHBOURS = 64 /* more are quicker to search in a BVH */,
+    LEAF_VERTICES = 8
+};
 
 #define CRACK 2e-6 /* of the distance from the origin: what rounding to six or seven digits leaves */
 
@@ -122,22 +128,84 @@ static void renumber(struct model_mesh *mesh, const uint32_t *joined_to)
     mesh->triangles.count = kept;
 }
 
-static void join_ends(const struct model_mesh *mesh, const struct boundary_vertex *ends, size_t count,
-                      uint32_t *joined_to)
+struct crack_search {
+    const struct model_mesh *mesh;
+    const struct boundary_vertex *ends;
+    size_t count;
+    struct bvh bvh; /* of the ends; built when it is first needed */
+};
+
+static struct vec3 end_point(const struct crack_search *search, size_t end)
 {
-    for (uint32_t i = 0; i < mesh->vertices.count; i++)
-        joined_to[i] = i;
-    for (size_t i = 1; i < count; i++) {
-        for (size_t k = i;
-             k-- > 0 && i - k <= NEIGHBOURS_TRIED && ends[i].along - ends[k].along <= ends[i].slack;) {
-            struct vec3 gap =
-                vec3_sub(mesh->vertices.items[ends[i].vertex], mesh->vertices.items[ends[k].vertex]);
-            if (vec3_length(gap) <= min_of(ends[i].slack, ends[k].slack)) {
-                joined_to[ends[i].vertex] = joined_to[ends[k].vertex];
-                break;
-            }
+    return search->mesh->vertices.items[search->ends[end].vertex];
+}
+
+static bool ends_meet(const struct crack_search *search, size_t a, size_t b)
+{
+    return vec3_length(vec3_sub(end_point(search, a), end_point(search, b))) <=
+           min_of(search->ends[a].slack, search->ends[b].slack);
+}
+
+static bool index_ends(struct crack_search *search)
+{
+    struct bounds *boxes = malloc(search->count * sizeof *boxes);
+    for (size_t i = 0; boxes && i < search->count; i++) {
+        struct vec3 slack = vec3_scale((struct vec3){1, 1, 1}, search->ends[i].slack);
+        boxes[i] =
+            (struct bounds){vec3_sub(end_point(search, i), slack), vec3_add(end_point(search, i), slack)};
+    }
+    bool ok = boxes && bvh_build(&search->bvh, boxes, search->count, LEAF_VERTICES);
+    free(boxes);
+    return ok;
+}
+
+static size_t partner_in_bvh(const struct crack_search *search, size_t end)
+{
+    struct bounds point = {end_point(search, end), end_point(search, end)};
+    size_t partner = end;
+    for (size_t at = 0; at < search->bvh.nodes.count;) {
+        const struct bvh_build_node *node = &search->bvh.nodes.items[at];
+        bool holds = mesh_box_holds(node->box, point);
+        at = holds ? at + 1 : node->skip;
+        for (uint32_t i = 0; holds && i < node->count; i++) {
+            size_t other = search->bvh.order[node->first + i];
+            if (other < end && (partner == end || other > partner) && ends_meet(search, end, other))
+                partner = other;
         }
     }
+    return partner;
+}
+
+/* The last end before this one that it meets, or else itself. */
+static bool find_partner(struct crack_search *search, size_t end, size_t *partner)
+{
+    const struct boundary_vertex *ends = search->ends;
+    *partner = end;
+    for (size_t other = end; other-- > 0 && ends[end].along - ends[other].along <= ends[end].slack;) {
+        if (ends_meet(search, end, other)) {
+            *partner = other;
+            break;
+        }
+        if (end - other == SWEPT_NEIGHBOURS) {
+            if (!search->bvh.order && !index_ends(search))
+                return false;
+            *partner = partner_in_bvh(search, end);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool join_ends(struct crack_search *search, uint32_t *joined_to)
+{
+    for (uint32_t i = 0; i < search->mesh->vertices.count; i++)
+        joined_to[i] = i;
+    for (size_t end = 1, partner; end < search->count; end++) {
+        if (!load_budget_poll() || !find_partner(search, end, &partner))
+            return false;
+        joined_to[search->ends[end].vertex] = joined_to[search->ends[partner].vertex];
+    }
+    return true;
 }
 
 bool mesh_weld_cracks(struct model_mesh *mesh, const struct mesh_edges *edges)
@@ -145,10 +213,12 @@ bool mesh_weld_cracks(struct model_mesh *mesh, const struct mesh_edges *edges)
     struct boundary_vertex *ends = calloc(mesh->vertices.count, sizeof *ends);
     uint32_t *joined_to = calloc(mesh->vertices.count, sizeof *joined_to);
     bool ok = ends && joined_to;
-    if (ok) {
-        join_ends(mesh, ends, list_loose_ends(mesh, edges, ends), joined_to);
+    struct crack_search search = {
+        .mesh = mesh, .ends = ends, .count = ok ? list_loose_ends(mesh, edges, ends) : 0};
+    ok = ok && join_ends(&search, joined_to);
+    if (ok)
         renumber(mesh, joined_to);
-    }
+    bvh_free(&search.bvh);
     free(ends);
     free(joined_to);
     return ok;

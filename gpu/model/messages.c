@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/base/nearest.h"
 #include "gpu/model/internal.h"
 
@@ -18,6 +19,7 @@ static const struct {
     [WARNING_ENCODING] = {"encoding", "files are not in the encoding that they declare"},
     [WARNING_FRACTIONS] = {"fractions", "materials have fractions that do not add up to 1"},
     [WARNING_IGNORED] = {"ignored", "elements, attributes or values are ignored"},
+    [WARNING_INCLUDE_PATH] = {"include-path", "files are included by an absolute path or a URL"},
     [WARNING_INWARD_FACET] = {"inward-facet", "meshes had facets wound inwards"},
     [WARNING_MOLAR_MASS] = {"molar-mass", "materials or elements are not given the molar mass in the file"},
     [WARNING_NO_COMPOSITION] = {"no-composition", "materials have no composition"},
@@ -143,7 +145,7 @@ static const char *hint_for(const struct model_fault *fault, char text[HINT_BYTE
         return text;
     }
     struct nearest nearest = nearest_start(fault->wanted);
-    for (size_t i = 0; i < fault->known->all.count; i++)
+    for (size_t i = 0; i < fault->known->all.count && load_budget_poll(); i++)
         if (fault->known->all.items[i]->name != fault->owner)
             nearest_offer(&nearest, fault->known->all.items[i]->name);
     return nearest_hint(&nearest, text, HINT_BYTES);

@@ -3,15 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/builder/bvh.h"
 #include "gpu/model/shapes.h"
 
 #define SLIP 2e-3 /* of the perimeter: edges that cross by no more were meant to pass */
 
-enum { SORTING_STEPS = 32 /* for each edge */, MAX_CROSSINGS = 32 };
+enum { MAX_CROSSINGS = 32, LEAF_EDGES = 8 };
 
 struct outline_edge {
-    struct point2 left, right;
-    size_t start; /* the point that it leaves */
+    struct point2 from, to;
+};
+
+/* A search for two edges that cross. Edge i leaves point i. */
+struct crossing_search {
+    const struct point2 *points;
+    size_t count;
+    double slack;
+    struct bvh bvh;
 };
 
 /* Twice the area of the triangle; positive if c is to the left of the way from a to b. */
@@ -36,45 +44,65 @@ static size_t drop_repeats(struct point2 *points, size_t count)
     return kept;
 }
 
-static int by_left_end(const void *a, const void *b)
-{
-    double left = ((const struct outline_edge *)a)->left.x, other = ((const struct outline_edge *)b)->left.x;
-    return (left > other) - (left < other);
-}
-
 /* The ends of b lie on either side of the line through a, each by more than `slack`. */
-static bool straddles(const struct outline_edge *a, const struct outline_edge *b, double slack)
+static bool straddles(struct outline_edge a, struct outline_edge b, double slack)
 {
-    double first = turn(a->left, a->right, b->left), second = turn(a->left, a->right, b->right);
-    return first * second < 0 && min_of(fabs(first), fabs(second)) > slack * distance(a->left, a->right);
+    double first = turn(a.from, a.to, b.from), second = turn(a.from, a.to, b.to);
+    return first * second < 0 && min_of(fabs(first), fabs(second)) > slack * distance(a.from, a.to);
 }
 
-/* A sweep along x. Finds two edges that cross, by the points that they leave, in order. `edges` is room for
- * all. */
-static bool find_crossing(struct model_builder *builder, const struct point2 *points, size_t count,
-                          struct outline_edge *edges, size_t starts[2])
+static struct outline_edge edge_at(const struct crossing_search *search, size_t index)
 {
-    double slack = OUTLINE_ROUNDING * outline_perimeter(points, count) / (double)count;
-    for (size_t i = 0; i < count; i++) {
-        struct point2 a = points[i], b = points[(i + 1) % count];
-        edges[i] = a.x <= b.x ? (struct outline_edge){a, b, i} : (struct outline_edge){b, a, i};
-    }
-    qsort(edges, count, sizeof *edges, by_left_end);
-    if (!model_count_steps(builder, SORTING_STEPS * count))
-        return false;
-    for (const struct outline_edge *a = edges; a < edges + count; a++) {
-        const struct outline_edge *b = a + 1;
-        for (; b < edges + count && b->left.x <= a->right.x; b++) {
-            if (straddles(a, b, slack) && straddles(b, a, slack)) {
-                starts[a->start > b->start] = a->start;
-                starts[a->start < b->start] = b->start;
-                return true;
-            }
+    return (struct outline_edge){search->points[index],
+                                 search->points[index + 1 < search->count ? index + 1 : 0]};
+}
+
+static struct bounds box_of(struct outline_edge edge)
+{
+    return (struct bounds){{min_of(edge.from.x, edge.to.x), min_of(edge.from.y, edge.to.y), 0},
+                           {max_of(edge.from.x, edge.to.x), max_of(edge.from.y, edge.to.y), 0}};
+}
+
+/* A later edge that crosses this one, or 0. */
+static size_t crossed_by(const struct crossing_search *search, size_t index)
+{
+    struct outline_edge edge = edge_at(search, index);
+    struct bounds box = box_of(edge);
+    for (size_t at = 0; at < search->bvh.nodes.count;) {
+        const struct bvh_build_node *node = &search->bvh.nodes.items[at];
+        bool meets = box.min.x <= node->box.max.x && node->box.min.x <= box.max.x &&
+                     box.min.y <= node->box.max.y && node->box.min.y <= box.max.y;
+        at = meets ? at + 1 : node->skip;
+        for (uint32_t i = 0; meets && i < node->count; i++) {
+            size_t other = search->bvh.order[node->first + i];
+            if (other > index && straddles(edge, edge_at(search, other), search->slack) &&
+                straddles(edge_at(search, other), edge, search->slack))
+                return other;
         }
-        if (!model_count_steps(builder, (size_t)(b - a)))
-            break;
     }
-    return false;
+    return 0;
+}
+
+/* Finds two edges that cross, by the points that they leave, in order. */
+static bool find_crossing(struct model_builder *builder, const struct point2 *points, size_t count,
+                          size_t starts[2])
+{
+    struct crossing_search search = {.points = points,
+                                     .count = count,
+                                     .slack =
+                                         OUTLINE_ROUNDING * outline_perimeter(points, count) / (double)count};
+    struct bounds *boxes = malloc(count * sizeof *boxes);
+    for (size_t i = 0; boxes && i < count; i++)
+        boxes[i] = box_of(edge_at(&search, i));
+    bool ok = model_allocated(builder, boxes && bvh_build(&search.bvh, boxes, count, LEAF_EDGES));
+    starts[1] = 0;
+    for (size_t i = 0; ok && i < count && !starts[1] && model_may_go_on(builder); i++) {
+        starts[0] = i;
+        starts[1] = crossed_by(&search, i);
+    }
+    bvh_free(&search.bvh);
+    free(boxes);
+    return starts[1] > 0;
 }
 
 /* How far the nearer end of b lies past the line through a. */
@@ -115,21 +143,17 @@ static bool uncross(struct model_builder *builder, struct model_site site, struc
 
 bool outline_make_simple(struct model_builder *builder, struct model_site site, struct model_outline *outline)
 {
-    struct outline_edge *edges = calloc(outline->count + 2 * (size_t)MAX_CROSSINGS, sizeof *edges);
-    if (!edges || !ARRAY_RESERVE(*outline, 2 * (size_t)MAX_CROSSINGS)) {
-        free(edges);
-        return model_allocated(builder, false);
-    }
+    if (!model_allocated(builder, ARRAY_RESERVE(*outline, 2 * (size_t)MAX_CROSSINGS)))
+        return false;
     size_t starts[2] = {0};
     outline->count = drop_repeats(outline->items, outline->count);
     for (int crossings = 0; !model_failed(builder) && outline->count > 3 &&
-                            find_crossing(builder, outline->items, outline->count, edges, starts);
+                            find_crossing(builder, outline->items, outline->count, starts);
          crossings++) {
         if (crossings == MAX_CROSSINGS)
             model_fail(builder, site, "its outline crosses itself more than %d times", MAX_CROSSINGS);
         else if (uncross(builder, site, outline, starts))
             outline->count = drop_repeats(outline->items, outline->count);
     }
-    free(edges);
     return !model_failed(builder);
 }

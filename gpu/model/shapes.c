@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "gpu/model/internal.h"
 #include "gpu/model/promises.h"
 
 #define MAX_RADIUS (4 * MODEL_MAX_LENGTH) /* room for the corners of the largest box */
 #define MAX_SCALE 1e9
+#define MAX_COUNTED 1e300
 
 static double radius_of_points(const struct point2 *points, size_t count)
 {
@@ -108,7 +110,7 @@ static double radius_of_primitive(const struct shape *shape)
 
 static struct shape_extent extent_of_boolean(const struct model_builder *builder, const struct shape *shape)
 {
-    struct shape_extent extent = {.scaling = 1};
+    struct shape_extent extent = {.scaling = 1, .primitives = shape->boolean.count == 1};
     for (size_t i = 0; i < shape->boolean.count; i++) {
         const struct operand *operand = &shape->boolean.operands[i];
         struct shape_extent part = builder->extents.items[operand->shape];
@@ -120,6 +122,7 @@ static struct shape_extent extent_of_boolean(const struct model_builder *builder
         double most = max_of(x, max_of(y, z)), least = min_of(x, min_of(y, z));
         extent.radius = max_of(extent.radius, most * part.radius + vec3_length(map->shift));
         extent.scaling = max_of(extent.scaling, part.scaling * max_of(most, 1 / least));
+        extent.primitives = min_of(extent.primitives + part.primitives, MAX_COUNTED);
         if (part.depth >= extent.depth)
             extent.depth = part.depth + 1;
     }
@@ -131,8 +134,9 @@ bool model_add_shape(struct model_builder *builder, const struct shape *shape, u
     struct model_site site = MODEL_SITE(shape->type, shape->source);
     bool is_boolean =
         shape->kind == SHAPE_UNION || shape->kind == SHAPE_SUBTRACTION || shape->kind == SHAPE_INTERSECTION;
-    struct shape_extent extent = is_boolean ? extent_of_boolean(builder, shape)
-                                            : (struct shape_extent){radius_of_primitive(shape), 1, 0};
+    struct shape_extent extent =
+        is_boolean ? extent_of_boolean(builder, shape)
+                   : (struct shape_extent){.radius = radius_of_primitive(shape), .scaling = 1};
     if (extent.depth > MODEL_MAX_BOOLEAN_DEPTH)
         return model_fail_limit(builder, site, "Booleans nest deeper than the limit of %d",
                                 MODEL_MAX_BOOLEAN_DEPTH);
@@ -146,9 +150,28 @@ bool model_add_shape(struct model_builder *builder, const struct shape *shape, u
     if (builder->model->shapes.count == MODEL_MAX_SHAPES)
         return model_stop(builder, ERROR_TOO_LARGE, shape->source, "more than the limit of %d solids",
                           MODEL_MAX_SHAPES);
+    if (!is_boolean && !model_allocated(builder, shape_count_primitives(shape, &extent.primitives)))
+        return false;
     *index = (uint32_t)builder->model->shapes.count;
     return model_allocated(builder, ARRAY_PUSH(builder->extents, extent) &&
                                         ARRAY_PUSH(builder->model->shapes, *shape));
+}
+
+bool model_use_shape(struct model_builder *builder, uint32_t index)
+{
+    struct shape_extent *extent = &builder->extents.items[index];
+    const struct shape *shape = &builder->model->shapes.items[index];
+    if (extent->is_used)
+        return true;
+    if (builder->primitives + extent->primitives > MODEL_MAX_PRIMITIVES)
+        return model_fail_limit(
+            builder, MODEL_SITE(NULL, shape->source),
+            "with its solid \"%.160s\" the solids pass the limit of %d primitives, counting each "
+            "use of a Boolean's operand and each section",
+            shape->name, MODEL_MAX_PRIMITIVES);
+    extent->is_used = true;
+    builder->primitives += extent->primitives;
+    return true;
 }
 
 void model_add_solid(struct model_builder *builder, struct model_solid *solid, struct shape *shape)

@@ -7,9 +7,11 @@
 
 /* What keeps a shape's numbers in range, however it is built from others. */
 struct shape_extent {
-    double radius;  /* of a bounding sphere about the origin */
-    double scaling; /* the greatest factor by which any part of it is scaled down, or up */
-    uint32_t depth; /* of Booleans */
+    double radius;     /* of a bounding sphere about the origin */
+    double scaling;    /* the greatest factor by which any part of it is scaled down, or up */
+    double primitives; /* at least so many, once sections and each use of an operand are written out */
+    uint32_t depth;    /* of Booleans */
+    bool is_used;      /* by a volume */
 };
 
 /* A trd, trap or para. [0] is the end at -half_z. */
@@ -30,6 +32,8 @@ void model_add_solid(struct model_builder *builder, struct model_solid *solid, s
 /* Appends to the model, or leaves a fault if it is out of range or breaks a condition of model.h. The shape's
  * pointers must already lead into the model. */
 bool model_add_shape(struct model_builder *builder, const struct shape *shape, uint32_t *index);
+/* Counts the primitives of a shape that a volume has. Leaves a fault past the limit on them all. */
+bool model_use_shape(struct model_builder *builder, uint32_t index);
 /* The same dimensions. Shapes with lists, but for polycones, are equal only if they share them. */
 bool shape_equal(const struct shape *a, const struct shape *b);
 

@@ -129,19 +129,44 @@ bool shape_order_sections(struct xtru_section *sections, size_t count)
     return make_rising(sections, count, sizeof *sections);
 }
 
+/* Negative scales are positive ones of the polygon turned by half a turn. Returns their sign. */
+static double turn_if_negative(struct model_builder *builder, struct model_site site,
+                               struct model_outline *polygon, const struct xtru_section *sections,
+                               size_t count)
+{
+    double least = 0, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = min_of(least, sections[i].scale);
+        most = max_of(most, sections[i].scale);
+    }
+    if (least == 0 || model_failed(builder))
+        return 1;
+    if (most > 0)
+        return model_fail(builder, site, "its sections are scaled by both %g and %g, so its sides cross",
+                          least, most);
+    model_warn(builder, WARNING_ASSUMED, site,
+               "its sections are scaled by negative factors, which turn it by 180 degrees");
+    for (size_t i = 0; i < polygon->count; i++)
+        polygon->items[i] = (struct point2){-polygon->items[i].x, -polygon->items[i].y};
+    return -1;
+}
+
 void shape_make_xtru(struct model_builder *builder, struct model_site site, struct shape *shape,
                      struct model_outline *polygon, const struct xtru_section *sections, size_t count)
 {
+    double sign = turn_if_negative(builder, site, polygon, sections, count), height = 0;
     const struct point2 *points = store_polygon(builder, site, shape, polygon);
-    double height = 0;
     for (size_t i = 1; i < count; i++)
-        if (sections[i - 1].scale + sections[i].scale > 0)
+        if (sections[i - 1].scale + sections[i].scale != 0)
             height += sections[i].z - sections[i - 1].z;
     if (points && shape_has_thickness(builder, site, shape, height)) {
         shape->kind = SHAPE_XTRU;
         shape->xtru.points = points;
         shape->xtru.count = polygon->count;
-        shape->xtru.sections = model_store(builder, sections, count, sizeof *sections);
+        struct xtru_section *stored = model_store(builder, sections, count, sizeof *sections);
+        for (size_t i = 0; stored && i < count; i++)
+            stored[i].scale *= sign;
+        shape->xtru.sections = stored;
         shape->xtru.section_count = count;
     }
 }

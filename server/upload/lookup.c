@@ -1,4 +1,8 @@
 /* Finds a file of an archive by the path that another file, or the user, gives for it. */
+#include "server/upload/lookup.h"
+
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -26,10 +30,23 @@ static bool alias_key(const char *path, uint64_t *key)
     return true;
 }
 
+/* The key of a path's last part. No file's path has it too, since none starts with a slash. */
+static bool name_key(const char *path, size_t length, uint64_t *key)
+{
+    size_t start = length;
+    while (start > 0 && path[start - 1] != '/' && path[start - 1] != '\\')
+        start--;
+    char name[UPLOAD_MAX_PATH + 1];
+    return length - start < UPLOAD_MAX_PATH &&
+           snprintf(name, sizeof name, "/%.*s", (int)(length - start), path + start) > 0 &&
+           alias_key(name, key);
+}
+
 static bool add_alias(struct upload *upload, const char *path, const struct upload_file *file)
 {
-    struct upload_alias alias = {.file = file};
-    return !alias_key(path, &alias.key) || ARRAY_PUSH(upload->aliases, alias);
+    struct upload_alias by_path = {.file = file}, by_name = {.file = file};
+    return (!alias_key(path, &by_path.key) || ARRAY_PUSH(upload->aliases, by_path)) &&
+           (!name_key(path, strlen(path), &by_name.key) || ARRAY_PUSH(upload->aliases, by_name));
 }
 
 static bool add_legacy_aliases(struct upload *upload, const char *code_page)
@@ -96,14 +113,42 @@ static const struct upload_file *find_exact(const struct upload *upload, const c
                    path_against_file);
 }
 
+static const struct upload_file *find_key(const struct upload *upload, uint64_t key)
+{
+    struct upload_alias wanted = {.key = key};
+    const struct upload_alias *found =
+        upload->aliases.count > 0
+            ? bsearch(&wanted, upload->aliases.items, upload->aliases.count, sizeof wanted, by_key)
+            : NULL;
+    return found ? found->file : NULL;
+}
+
 static const struct upload_file *find_alias(const struct upload *upload, const char *path)
 {
-    struct upload_alias wanted = {0};
-    if (upload->aliases.count == 0 || !alias_key(path, &wanted.key))
-        return NULL;
-    const struct upload_alias *found =
-        bsearch(&wanted, upload->aliases.items, upload->aliases.count, sizeof wanted, by_key);
-    return found ? found->file : NULL;
+    uint64_t key;
+    return alias_key(path, &key) ? find_key(upload, key) : NULL;
+}
+
+/* A URL's scheme, or a drive letter. */
+static bool has_scheme(const char *path)
+{
+    const char *end = path;
+    while (isalnum((unsigned char)*end))
+        end++;
+    return end > path && end[0] == ':' && (end[1] == '/' || end[1] == '\\');
+}
+
+bool upload_path_is_absolute(const char *path)
+{
+    return (path[0] && strchr("/\\$", path[0])) || (path[0] == '~' && strchr(path, '/')) || has_scheme(path);
+}
+
+const struct upload_file *upload_find_by_name(const struct upload *upload, const char *path)
+{
+    uint64_t key;
+    return name_key(path, strstr(path, "://") ? strcspn(path, "?#") : strlen(path), &key)
+               ? find_key(upload, key)
+               : NULL;
 }
 
 const struct upload_file *upload_find(const struct upload *upload, const char *first, const char *second,

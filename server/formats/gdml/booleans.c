@@ -3,35 +3,35 @@
 
 #include "server/formats/gdml/define.h"
 #include "server/formats/gdml/loop.h"
-#include "server/formats/gdml/solids.h"
+#include "server/formats/gdml/operands.h"
 
 /* One operand, as far as it has been read. */
-struct gdml_operand {
-    const struct model_solid *solid;
+struct boolean_part {
+    struct gdml_operand operand;
     struct gdml_pose pose;
 };
 
 struct gdml_union_nodes {
-    ARRAY(struct operand) operands;
+    ARRAY(struct gdml_operand) operands;
 };
 
 static bool take_solid(struct gdml_reader *reader, struct xml_element *child, const char *tag,
-                       struct gdml_operand *part)
+                       struct boolean_part *part)
 {
     if (!gdml_has_tag(child, tag))
         return false;
-    part->solid = gdml_reference(reader, child, "ref", &reader->solids, "solid");
+    gdml_operand_read(reader, child, tag, "ref", &part->operand);
     return true;
 }
 
-static struct operand operand_of(struct gdml_reader *reader, const struct xml_element *element,
-                                 const char *tag, const struct gdml_operand *part)
+static struct gdml_operand operand_of(struct gdml_reader *reader, const struct xml_element *element,
+                                      const char *tag, const struct boolean_part *part)
 {
-    if (!part->solid) {
+    struct gdml_operand operand = part->operand;
+    if (!operand.tag)
         gdml_fail(reader, element, "it has no <%s>", tag);
-        return (struct operand){0};
-    }
-    return (struct operand){part->solid->shape, gdml_pose_of_solid(&part->pose)};
+    operand.to_parent = gdml_pose_of_solid(&part->pose);
+    return operand;
 }
 
 static void take_pair_child(struct gdml_reader *reader, struct xml_element *child, void *context)
@@ -39,7 +39,7 @@ static void take_pair_child(struct gdml_reader *reader, struct xml_element *chil
     static const char *const tags[] = {
         "first",         "second",           GDML_POSE_TAGS,     "firstposition",
         "firstrotation", "firstpositionref", "firstrotationref", NULL};
-    struct gdml_operand *parts = context;
+    struct boolean_part *parts = context;
     if (!take_solid(reader, child, "first", &parts[0]) && !take_solid(reader, child, "second", &parts[1]) &&
         !gdml_pose_take(reader, child, "", &parts[1].pose) &&
         !gdml_pose_take(reader, child, "first", &parts[0].pose))
@@ -49,12 +49,12 @@ static void take_pair_child(struct gdml_reader *reader, struct xml_element *chil
 static void read_pair(struct gdml_reader *reader, struct xml_element *element, struct shape *shape,
                       enum shape_kind kind)
 {
-    struct gdml_operand parts[2] = {{NULL, GDML_IDENTITY_POSE}, {NULL, GDML_IDENTITY_POSE}};
+    struct boolean_part parts[2] = {{.pose = GDML_IDENTITY_POSE}, {.pose = GDML_IDENTITY_POSE}};
     gdml_each_child(reader, element, take_pair_child, parts);
-    struct operand operands[2];
+    struct gdml_operand operands[2];
     operands[0] = operand_of(reader, element, "first", &parts[0]);
     operands[1] = operand_of(reader, element, "second", &parts[1]);
-    shape_make_boolean(reader->builder, shape, kind, operands, 2);
+    gdml_operands_combine(reader, shape, kind, operands, 2);
 }
 
 void gdml_read_union(struct gdml_reader *reader, struct xml_element *element, struct shape *shape)
@@ -74,7 +74,7 @@ void gdml_read_intersection(struct gdml_reader *reader, struct xml_element *elem
 
 static void take_node_child(struct gdml_reader *reader, struct xml_element *child, void *context)
 {
-    struct gdml_operand *part = context;
+    struct boolean_part *part = context;
     if (!take_solid(reader, child, "solid", part) && !gdml_pose_take(reader, child, "", &part->pose))
         gdml_fail_unknown_element(reader, child, (const char *const[]){"solid", GDML_POSE_TAGS, NULL});
 }
@@ -88,9 +88,9 @@ static void take_node(struct gdml_reader *reader, struct xml_element *child, voi
     }
     if (nodes->operands.count == MODEL_MAX_SHAPES)
         gdml_fail_limit(reader, child, "more than the limit of %d nodes", MODEL_MAX_SHAPES);
-    struct gdml_operand part = {NULL, GDML_IDENTITY_POSE};
+    struct boolean_part part = {.pose = GDML_IDENTITY_POSE};
     gdml_each_child(reader, child, take_node_child, &part);
-    struct operand operand = operand_of(reader, child, "solid", &part);
+    struct gdml_operand operand = operand_of(reader, child, "solid", &part);
     model_allocated(reader->builder, ARRAY_PUSH(nodes->operands, operand));
 }
 
@@ -99,23 +99,23 @@ void gdml_read_multi_union(struct gdml_reader *reader, struct xml_element *eleme
     struct gdml_union_nodes nodes = {0};
     gdml_each_child(reader, element, take_node, &nodes);
     if (shape_has_thickness(reader->builder, gdml_site(element), shape, (double)nodes.operands.count))
-        shape_make_boolean(reader->builder, shape, SHAPE_UNION, nodes.operands.items, nodes.operands.count);
+        gdml_operands_combine(reader, shape, SHAPE_UNION, nodes.operands.items, nodes.operands.count);
     free(nodes.operands.items);
 }
 
 static void set_scaled(struct gdml_reader *reader, const struct xml_element *element, struct shape *shape,
-                       const struct gdml_operand *part)
+                       const struct boolean_part *part)
 {
     struct vec3 scale = part->pose.scale;
     if (scale.x == 0 || scale.y == 0 || scale.z == 0)
         gdml_fail(reader, element, "a scale factor is 0");
-    struct operand operand = operand_of(reader, element, "solidref", part);
-    shape_make_boolean(reader->builder, shape, SHAPE_UNION, &operand, 1);
+    struct gdml_operand operand = operand_of(reader, element, "solidref", part);
+    gdml_operands_combine(reader, shape, SHAPE_UNION, &operand, 1);
 }
 
 static void take_scaled_child(struct gdml_reader *reader, struct xml_element *child, void *context)
 {
-    struct gdml_operand *part = context;
+    struct boolean_part *part = context;
     if (!take_solid(reader, child, "solidref", part) && !gdml_pose_take_scale(reader, child, &part->pose))
         gdml_fail_unknown_element(reader, child,
                                   (const char *const[]){"solidref", "scale", "scaleref", NULL});
@@ -123,7 +123,7 @@ static void take_scaled_child(struct gdml_reader *reader, struct xml_element *ch
 
 void gdml_read_scaled(struct gdml_reader *reader, struct xml_element *element, struct shape *shape)
 {
-    struct gdml_operand part = {NULL, GDML_IDENTITY_POSE};
+    struct boolean_part part = {.pose = GDML_IDENTITY_POSE};
     gdml_each_child(reader, element, take_scaled_child, &part);
     set_scaled(reader, element, shape, &part);
     if (!gdml_failed(reader) && min_of(part.pose.scale.x, min_of(part.pose.scale.y, part.pose.scale.z)) < 0)
@@ -145,7 +145,8 @@ static struct vec3 triple_of(struct gdml_reader *reader, struct xml_element *ele
 
 void gdml_read_reflected(struct gdml_reader *reader, struct xml_element *element, struct shape *shape)
 {
-    struct gdml_operand part = {.solid = gdml_reference(reader, element, "solid", &reader->solids, "solid")};
+    struct boolean_part part = {0};
+    gdml_operand_read(reader, element, shape->type, "solid", &part.operand);
     part.pose.scale = triple_of(reader, element, 's');
     part.pose.angles = triple_of(reader, element, 'r');
     part.pose.position = triple_of(reader, element, 'd');

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "server/formats/gdml/define.h"
+#include "server/formats/gdml/include.h"
 #include "server/formats/gdml/loop.h"
 #include "server/formats/gdml/materials.h"
 #include "server/formats/gdml/structure.h"
@@ -164,7 +165,7 @@ struct gdml_scope *gdml_document_read_module(struct gdml_reader *reader, const s
 {
     struct error err;
     const struct upload_file *file =
-        upload_include(reader->upload, UPLOAD_MAIN_FIRST, element->source.file, path, &err);
+        gdml_include(reader, UPLOAD_MAIN_FIRST, element->source.file, path, element->source, &err);
     if (!file) {
         model_stop(reader->builder, err.kind, element->source, "<file>: %s", err.message);
         return NULL;

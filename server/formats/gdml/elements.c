@@ -119,6 +119,19 @@ static void add_formula(struct gdml_reader *reader, struct xml_element *element,
         model_allocated(reader->builder, model_names_put(&reader->formulas, &kept->definition));
 }
 
+/* Geant4 gives an element that has neither a formula nor isotopes the symbol of its Z. */
+static void note_symbol(struct gdml_reader *reader, struct xml_element *element, const struct gdml_atom *atom,
+                        bool has_isotopes)
+{
+    const char *formula = gdml_text(element, "formula");
+    const struct constituent *natural = formula && *formula
+                                            ? matter_element_by_symbol(formula, strlen(formula))
+                                        : has_isotopes ? NULL
+                                                       : matter_element_by_z(lrint(atom->z));
+    if (natural && !gdml_failed(reader) && !reader->symbol_holders[(int)natural->z])
+        reader->symbol_holders[(int)natural->z] = model_keep(reader->builder, atom, 1, sizeof *atom);
+}
+
 void gdml_element_use_natural(struct gdml_reader *reader, const struct constituent *natural)
 {
     reader->natural_in_use[(int)natural->z] = true;
@@ -172,24 +185,43 @@ void gdml_element_read(struct gdml_reader *reader, struct xml_element *element)
         atom->z = 0;
     check_mass(reader, element, atom);
     add_formula(reader, element, atom);
+    note_symbol(reader, element, atom, parts.atoms > 0);
     yield_to_natural(reader, element, atom);
     end_atom(reader, &reader->elements, atom);
 }
 
-bool gdml_element_find(struct gdml_reader *reader, const char *name, struct constituent *found)
+/* Geant4 takes the first element with the symbol. That is followed unless it is another kind of atom. */
+static void heed_symbol_holder(struct gdml_reader *reader, const struct xml_element *element,
+                               const char *symbol, const struct gdml_atom *holder, struct constituent *found)
 {
-    const struct gdml_atom *atom = model_names_get(&reader->elements, name);
-    if (!atom && !natural_in_use(reader, name))
+    if (holder->z == found->z &&
+        fabs(holder->molar_mass - found->molar_mass) <= SAME_MASS * found->molar_mass)
+        found->molar_mass = holder->molar_mass;
+    else
+        gdml_warn(
+            reader, WARNING_NOT_GEANT4, element,
+            "\"%.160s\" is read as Z = %g, A = %g; Geant4 would take the element \"%.160s\" (Z = %g, A = %g) "
+            "for it, because that has no formula; give it one",
+            symbol, found->z, found->molar_mass, holder->definition.name, holder->z, holder->molar_mass);
+}
+
+bool gdml_element_find(struct gdml_reader *reader, const struct xml_element *element, const char *name,
+                       struct constituent *found)
+{
+    const struct gdml_atom *atom = model_names_get(&reader->elements, name), *holder = NULL;
+    const struct constituent *natural = atom ? NULL : matter_element_by_symbol(name, model_stem_length(name));
+    if (!atom && !natural_in_use(reader, name)) {
         atom = model_names_get(&reader->formulas, name);
-    if (atom) {
-        model_inherit_fault(reader->builder, &atom->definition);
-        *found = (struct constituent){atom->z, atom->molar_mass, 1};
-        return true;
+        holder = natural ? reader->symbol_holders[(int)natural->z] : NULL;
     }
-    const struct constituent *natural = matter_element_by_symbol(name, model_stem_length(name));
-    if (!natural)
+    if (!atom && !natural)
         return false;
-    gdml_element_use_natural(reader, natural);
-    *found = *natural;
+    *found = atom ? (struct constituent){atom->z, atom->molar_mass, 1} : *natural;
+    if (atom && !model_inherit_fault(reader->builder, &atom->definition))
+        return true;
+    if (holder)
+        heed_symbol_holder(reader, element, name, holder, found);
+    else if (!atom)
+        gdml_element_use_natural(reader, natural);
     return true;
 }

@@ -51,10 +51,29 @@ static size_t utf8_span(const char *bytes, size_t size)
     return at;
 }
 
+size_t gdml_text_declaration(const char *bytes, size_t size)
+{
+    const char *end = bytes + size;
+    for (const char *at = bytes; at && (at = memchr(at, '<', (size_t)(end - at)));) {
+        size_t left = (size_t)(end - at), opening = strlen("<?xml");
+        if (left > opening && memcmp(at, "<?xml", opening) == 0 && isspace((unsigned char)at[opening]))
+            return (size_t)(at - bytes);
+        at = left > opening && memcmp(at, "<!--", strlen("<!--")) == 0
+                 ? memmem(at, left, "-->", strlen("-->"))
+                 : NULL;
+    }
+    return size;
+}
+
 /* Writes the encoding that the XML declaration names; false if it names none, or one that we ruled out. */
 static bool declared_encoding(const char *bytes, size_t size, char name[NAME_BYTES])
 {
     static const char key[] = "encoding";
+    size_t start = gdml_text_declaration(bytes, size);
+    if (start < size) {
+        bytes += start;
+        size -= start;
+    }
     const char *end = memchr(bytes, '>', size < DECLARATION_BYTES ? size : DECLARATION_BYTES);
     const char *at = end ? memmem(bytes, (size_t)(end - bytes), key, strlen(key)) : NULL;
     if (!at)

@@ -19,5 +19,7 @@ struct gdml_text {
 bool gdml_text_decode(const char *bytes, size_t size, const char *fallback, struct gdml_text *text,
                       struct error *err);
 void gdml_text_free(struct gdml_text *text);
+/* Where the XML declaration starts, after any comments and plain text; `size` if there is none. */
+size_t gdml_text_declaration(const char *bytes, size_t size);
 /* The number of line ends. */
 long gdml_text_lines(const char *bytes, size_t size);

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "server/formats/gdml/include.h"
 #include "server/formats/gdml/xml_stream.h"
 
 enum { MODULE_FREE_GROWTH = 256 << 10 };
@@ -93,7 +94,10 @@ static void XMLCALL on_doctype(void *context, const char *name, const char *syst
                                int has_subset)
 {
     (void)name, (void)public_id, (void)has_subset;
-    ((struct xml_stream *)context)->may_skip_entities |= system_id != NULL;
+    struct xml_stream *stream = context;
+    stream->may_skip_entities |= system_id != NULL;
+    stream->dtd_path = system_id ? model_keep_string(stream->reader->builder, system_id) : NULL;
+    gdml_xml_check(stream);
 }
 
 static void XMLCALL on_skipped(void *context, const char *name, int is_parameter)
@@ -126,8 +130,11 @@ static int XMLCALL on_include(XML_Parser parser, const char *context, const char
     struct xml_stream *stream = XML_GetUserData(parser);
     struct gdml_reader *reader = stream->reader;
     struct error err;
+    /* A document loads without its DTD, and might not with another of that name. */
+    bool is_dtd = !context && stream->dtd_path && strcmp(system_id, stream->dtd_path) == 0;
     const struct upload_file *file =
-        upload_include(reader->upload, UPLOAD_INCLUDER_FIRST, base, system_id, &err);
+        is_dtd ? upload_include(reader->upload, UPLOAD_INCLUDER_FIRST, base, system_id, &err)
+               : gdml_include(reader, UPLOAD_INCLUDER_FIRST, base, system_id, gdml_xml_source(stream), &err);
     /* Without a context it is a part of the DTD, which matters only if one of its entities is used. */
     if (!file && !context)
         model_warn_about(reader->builder, WARNING_IGNORED, system_id, gdml_xml_source(stream),

@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/base/load_budget.h"
 #include "server/formats/gdml/encoding.h"
+#include "server/upload/lookup.h"
 
 enum { LISTED_FILES = 8, TAG_BYTES = 2 * UPLOAD_MAX_PATH };
 
 struct entry_clues {
-    bool included, includes, has_setup, has_structure;
+    bool included, included_by_name, includes, has_setup, has_structure;
 };
 
 struct entry_search {
@@ -74,6 +76,10 @@ static void mark_included(struct entry_search *search, const char *path)
     search->clues[search->index].includes |= path != NULL;
     if (found && found != &files[search->index])
         search->clues[found - files].included = true;
+    const struct upload_file *named =
+        path && !found && upload_path_is_absolute(path) ? upload_find_by_name(search->upload, path) : NULL;
+    if (named && named != &files[search->index])
+        search->clues[named - files].included_by_name = true;
 }
 
 static void skim_tag(struct entry_search *search, char *tag)
@@ -94,7 +100,7 @@ static void skim_text(struct entry_search *search, const char *at, const char *e
         at++;
     if (at == end || *at != '<')
         return;
-    while (at && (at = memchr(at, '<', (size_t)(end - at)))) {
+    while (at && load_budget_poll() && (at = memchr(at, '<', (size_t)(end - at)))) {
         at++;
         if (end - at >= 3 && memcmp(at, "!--", 3) == 0) {
             at = memmem(at, (size_t)(end - at), "-->", 3);
@@ -130,7 +136,10 @@ static int rank(const struct upload_file *file, struct entry_clues clues)
     int likeness = clues.has_setup || (clues.includes && is_named_gdml)
                        ? 2
                        : clues.has_structure || clues.includes || is_named_gdml;
-    return likeness > 0 && !clues.included ? likeness + 2 : likeness;
+    if (likeness == 0)
+        return 0;
+    /* An include by name only breaks ties. */
+    return 2 * (clues.included ? likeness : likeness + 2) + !clues.included_by_name;
 }
 
 static bool choose(const struct entry_search *search, const struct upload_file **found, struct error *err)
@@ -167,7 +176,7 @@ bool gdml_find_entry(const struct upload *upload, const struct upload_file **fou
     if (!search.clues)
         return error_no_memory(err);
     skim_files(&search);
-    bool ok = choose(&search, found, err);
+    bool ok = load_budget_poll() ? choose(&search, found, err) : error_no_memory(err);
     free(search.clues);
     return ok;
 }

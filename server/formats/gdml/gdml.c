@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "server/formats/gdml/document.h"
-#include "server/formats/gdml/solids.h"
+#include "server/formats/gdml/operands.h"
 #include "server/formats/gdml/structure.h"
 
 static void free_scope(struct gdml_scope *scope)
@@ -50,6 +50,7 @@ struct model *gdml_read(const struct upload *upload, struct error *err)
     };
     struct gdml_scope *scope =
         model_builder_init(&builder, &format, &reader, err) ? gdml_document_read_main(&reader) : NULL;
+    gdml_operands_resolve(&reader);
     struct model *model = model_builder_finish(&builder, scope ? gdml_setup_world(&reader, scope) : NULL);
     free_reader(&reader);
     model_builder_free(&builder);

@@ -103,7 +103,7 @@ static bool within_limits(struct gdml_reader *reader, struct xml_element *loop, 
                               "<loop>: loops make more than the limit of %d %s", limits[i].most,
                               limits[i].what);
     }
-    return true;
+    return model_expect_placements(reader->builder, reader->outer_turns * count * costs[LOOP_PLACEMENTS]);
 }
 
 void gdml_loop_run(struct gdml_reader *reader, struct xml_element *loop, gdml_visit *visit, void *context)
@@ -117,8 +117,8 @@ void gdml_loop_run(struct gdml_reader *reader, struct xml_element *loop, gdml_vi
     reader->all_loop_depth++;
     for (long turn = 0; turn < (long)turns.count && !gdml_failed(reader); turn++) {
         turns.variable->value = turns.first + (double)turn * turns.step;
-        for (struct xml_element *child = loop->first_child; child && !gdml_failed(reader);
-             child = child->next)
+        for (struct xml_element *child = loop->first_child;
+             model_may_go_on(reader->builder) && child && !gdml_failed(reader); child = child->next)
             visit(reader, child, context);
     }
     reader->loop_depth--;

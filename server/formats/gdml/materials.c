@@ -107,7 +107,7 @@ static void take_component(struct gdml_reader *reader, struct xml_element *child
     if (by_atoms && n != round(n))
         gdml_warn(reader, WARNING_NOT_GEANT4, child, "n is %g; Geant4 takes only whole atoms", n);
     struct constituent element;
-    if (gdml_element_find(reader, name, &element))
+    if (gdml_element_find(reader, child, name, &element))
         mixture_add(reader->builder, &recipe->mixture, element, by_atoms ? n * element.molar_mass : n);
     else
         add_material(reader, child, recipe, name, n);
@@ -197,6 +197,13 @@ static void end_material(struct gdml_reader *reader, struct model_material *name
         gdml_end_definition(reader, &reader->materials, &named->definition);
 }
 
+static bool only_names_a_built_in(struct xml_element *element, const char *name,
+                                  const struct material_parts *recipe)
+{
+    return !recipe->has_density && !recipe->has_fractions && !recipe->has_composites &&
+           !gdml_has_value(element, "Z") && matter_find_nist(name, model_stem_length(name));
+}
+
 static void material_read(struct gdml_reader *reader, struct xml_element *element)
 {
     struct model_material *named = gdml_begin_definition(reader, element, sizeof *named);
@@ -204,6 +211,11 @@ static void material_read(struct gdml_reader *reader, struct xml_element *elemen
         return;
     struct material_parts recipe = {0};
     gdml_each_child(reader, element, take_ingredient, &recipe);
+    if (!gdml_failed(reader) && only_names_a_built_in(element, named->definition.name, &recipe)) {
+        gdml_warn(reader, WARNING_NOT_GEANT4, element,
+                  "it has no density or composition, which Geant4 refuses; the built-in material is used");
+        return;
+    }
     if (!recipe.has_fractions && !recipe.has_composites)
         add_natural_element(reader, element, &recipe);
     mixture_merge(reader->builder, gdml_site(element), &recipe.mixture);

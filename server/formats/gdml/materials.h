@@ -22,7 +22,8 @@ struct gdml_atom {
 void gdml_isotope_read(struct gdml_reader *reader, struct xml_element *element);
 void gdml_element_read(struct gdml_reader *reader, struct xml_element *element);
 /* By an element's name, an element's formula or a chemical symbol. False if it is none of these. */
-bool gdml_element_find(struct gdml_reader *reader, const char *name, struct constituent *found);
+bool gdml_element_find(struct gdml_reader *reader, const struct xml_element *element, const char *name,
+                       struct constituent *found);
 /* Geant4 makes a natural element when a material first needs it, and names it by its symbol. */
 void gdml_element_use_natural(struct gdml_reader *reader, const struct constituent *natural);
 /* Takes the child if it is <atom>, giving its value in g/mol. */

@@ -43,6 +43,9 @@ struct gdml_reader {
     struct gdml_scope *scope;
     struct model_names scopes, isotopes, elements, formulas, materials, solids;
     bool natural_in_use[MATTER_MAX_Z + 1]; /* by Z: from then on its symbol is an element's name */
+    const struct gdml_atom
+        *symbol_holders[MATTER_MAX_Z + 1]; /* the first element that Geant4 gives the symbol */
+    struct gdml_waiting_boolean *waiting;  /* the solid in hand, if it is one; see operands.h */
     struct model_names units;              /* those that expressions have used, as numbers */
 
     /* Counted against the limits. */

@@ -51,6 +51,11 @@ double gdml_inner_radius(struct gdml_reader *reader, struct xml_element *element
     return min_of(inner, outer);
 }
 
+bool gdml_is_right_angle(struct gdml_reader *reader, struct xml_element *element, const char *attribute)
+{
+    return !(fabs(tan(gdml_angle(reader, element, attribute))) < MAX_TANGENT);
+}
+
 double gdml_tangent(struct gdml_reader *reader, struct xml_element *element, const char *attribute)
 {
     double tangent = tan(gdml_angle(reader, element, attribute));
@@ -71,13 +76,16 @@ static void read_as(struct gdml_reader *reader, struct xml_element *element, con
 
 struct model_solid *gdml_solid_begin(struct gdml_reader *reader, struct xml_element *element)
 {
-    return gdml_begin_definition(reader, element, sizeof(struct model_solid));
+    return gdml_begin_definition(reader, element, sizeof(struct gdml_solid));
 }
 
 void gdml_solid_end(struct gdml_reader *reader, struct model_solid *solid, struct shape *shape)
 {
-    if (!model_names_get(&reader->solids, solid->definition.name))
+    if (reader->waiting && !gdml_failed(reader))
+        ((struct gdml_solid *)solid)->waiting = reader->waiting;
+    else if (!model_names_get(&reader->solids, solid->definition.name))
         model_add_solid(reader->builder, solid, shape);
+    reader->waiting = NULL;
     gdml_end_definition(reader, &reader->solids, &solid->definition);
 }
 

@@ -4,6 +4,11 @@
 #include "gpu/model/primitives.h"
 #include "server/formats/gdml/attributes.h"
 
+struct gdml_solid {
+    struct model_solid solid;
+    struct gdml_waiting_boolean *waiting; /* NULL once it is in the model, or has a fault; see operands.h */
+};
+
 void gdml_solids_read(struct gdml_reader *reader, struct xml_element *element);
 /* The solid's definition, for a reader that gets its parts one by one. NULL if it has no name. */
 struct model_solid *gdml_solid_begin(struct gdml_reader *reader, struct xml_element *element);
@@ -17,6 +22,7 @@ bool gdml_takes_dimensions(const struct shape *shape);
 /* Checks that the inner radius is not the greater, and returns it within the outer. */
 double gdml_inner_radius(struct gdml_reader *reader, struct xml_element *element, const char *attribute,
                          double outer);
+bool gdml_is_right_angle(struct gdml_reader *reader, struct xml_element *element, const char *attribute);
 /* The tangent of an angle that must be less than a right one. */
 double gdml_tangent(struct gdml_reader *reader, struct xml_element *element, const char *attribute);
 

@@ -61,6 +61,16 @@ void gdml_read_trd(struct gdml_reader *reader, struct xml_element *element, stru
 void gdml_read_para(struct gdml_reader *reader, struct xml_element *element, struct shape *shape)
 {
     struct shape_trap trap = box_as_trap(reader, element);
+    bool alpha_is_right = gdml_is_right_angle(reader, element, "alpha");
+    if (gdml_is_right_angle(reader, element, "theta") || alpha_is_right) {
+        gdml_angle(reader, element, "phi");
+        if (!gdml_failed(reader))
+            gdml_warn(reader, WARNING_NO_THICKNESS, element,
+                      "%s is a right angle, which shears it flat; it counts as empty",
+                      alpha_is_right ? "alpha" : "theta");
+        shape->kind = SHAPE_EMPTY;
+        return;
+    }
     trap.tan_alpha[0] = trap.tan_alpha[1] = gdml_tangent(reader, element, "alpha");
     trap.centre_slope = slope_of(reader, element, "theta", "phi");
     shape_make_trap(reader->builder, gdml_site(element), shape, trap);

@@ -39,8 +39,8 @@ static bool take_section(struct gdml_reader *reader, struct xml_element *child, 
     section.offset.x = gdml_length(reader, child, "xOffset");
     section.offset.y = gdml_length(reader, child, "yOffset");
     section.scale = gdml_number_or(reader, child, "scalingFactor", 1);
-    if (section.scale < 0 || section.scale > MAX_SCALING)
-        gdml_fail(reader, child, "scalingFactor is %g, not between 0 and %g", section.scale, MAX_SCALING);
+    if (fabs(section.scale) > MAX_SCALING)
+        gdml_fail(reader, child, "scalingFactor is %g, past the limit of %g", section.scale, MAX_SCALING);
     return ARRAY_PUSH(rows->sections, section);
 }
 

@@ -1,5 +1,6 @@
 #include "server/formats/gdml/structure.h"
 
+#include "gpu/base/nearest.h"
 #include "server/formats/gdml/attributes.h"
 #include "server/formats/gdml/define.h"
 #include "server/formats/gdml/document.h"
@@ -95,6 +96,19 @@ static void take_module(struct gdml_reader *reader, struct xml_element *child,
     *reference = refer(reader, child, NULL, logical);
 }
 
+/* Whether an unknown element could be meant to move or name the volume: a misspelt tag, or a homemade one. */
+static bool may_be_geometry(struct xml_element *child, const char *const *tags)
+{
+    static const char *const attributes[] = {"x", "y", "z", "ref", "unit", "lunit", "aunit"};
+    for (size_t i = 0; i < COUNT(attributes); i++)
+        if (gdml_text(child, attributes[i]))
+            return true;
+    struct nearest nearest = nearest_start(child->tag);
+    for (; *tags; tags++)
+        nearest_offer(&nearest, *tags);
+    return nearest.count > 0 || child->first_child;
+}
+
 static void take_physvol_child(struct gdml_reader *reader, struct xml_element *child, void *context)
 {
     static const char *const tags[] = {"volumeref", "file", GDML_POSE_TAGS, "scale", "scaleref", NULL};
@@ -105,8 +119,10 @@ static void take_physvol_child(struct gdml_reader *reader, struct xml_element *c
         return;
     if (gdml_has_tag(child, "file"))
         take_module(reader, child, &physvol->logical);
-    else
+    else if (may_be_geometry(child, tags))
         gdml_fail_unknown_element(reader, child, tags);
+    else
+        gdml_warn_unknown_element(reader, child);
 }
 
 /* A placement can mirror, but not stretch. */

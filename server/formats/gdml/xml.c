@@ -213,6 +213,8 @@ static void feed(struct xml_stream *stream)
                        "one tag or comment is longer than the limit of %d MiB", GDML_MAX_MARKUP_MIB);
             return;
         }
+        if (!model_may_go_on(stream->reader->builder))
+            return;
         if (size > MIB(GDML_MAX_MARKUP_MIB) - pending)
             size = MIB(GDML_MAX_MARKUP_MIB) - pending;
         if (size > input->size - given)
@@ -229,18 +231,22 @@ static void feed(struct xml_stream *stream)
     } while (given < input->size);
 }
 
-/* The blanks at the start, and an entity's declaration: the text is decoded already, and expat would refuse
- * the usual one of a whole document. */
-static size_t preamble_size(const struct gdml_text *text, bool is_entity)
+/* All before the declaration, and an entity's declaration too: the text is decoded already, and expat would
+ * refuse the usual one of a whole document. */
+static size_t preamble_size(struct xml_stream *stream, const struct xml_input *input,
+                            const struct gdml_text *text)
 {
-    size_t size = 0;
-    while (size < text->size && text->bytes[size] && strchr(" \t\r\n", text->bytes[size]))
-        size++;
-    const char *start = text->bytes + size;
-    if (!is_entity || text->size - size < sizeof "<?xml " || strncmp(start, "<?xml ", strlen("<?xml ")) != 0)
-        return size;
-    const char *end = memchr(start, '>', text->size - size);
-    return end && end[-1] == '?' ? (size_t)(end + 1 - text->bytes) : size;
+    size_t blanks = 0, start = gdml_text_declaration(text->bytes, text->size);
+    while (blanks < text->size && text->bytes[blanks] && strchr(" \t\r\n", text->bytes[blanks]))
+        blanks++;
+    if (start == text->size)
+        return blanks;
+    if (start > blanks)
+        model_warn_about(stream->reader->builder, WARNING_NOT_GEANT4, input->path,
+                         (struct source){input->path, gdml_text_lines(text->bytes, blanks) + 1},
+                         "text stands before the XML declaration, which Geant4 refuses; it is skipped");
+    const char *end = input->outer ? memchr(text->bytes + start, '>', text->size - start) : NULL;
+    return end && end[-1] == '?' ? (size_t)(end + 1 - text->bytes) : start;
 }
 
 static void parse_text(struct xml_stream *stream, struct xml_input *input, const struct gdml_text *text)
@@ -251,7 +257,7 @@ static void parse_text(struct xml_stream *stream, struct xml_input *input, const
             (struct source){input->path, text->guessed_at},
             "the file is not in the encoding that it declares, or in UTF-8; it is read as Windows-1252 "
             "(Latin-1)");
-    size_t skipped = preamble_size(text, input->outer != NULL);
+    size_t skipped = preamble_size(stream, input, text);
     input->bytes = text->bytes + skipped;
     input->size = text->size - skipped;
     input->skipped_lines = gdml_text_lines(text->bytes, skipped);

@@ -30,6 +30,7 @@ struct xml_stream {
     ARRAY(char) text;
 
     XML_Parser root;
+    const char *dtd_path; /* as the DOCTYPE gives it, or NULL */
     struct model_names entities;
     size_t declarations, nested_declarations, attribute_declarations;
     size_t text_bytes;      /* of the document and all that it has included */

@@ -64,7 +64,7 @@ static const struct {
     {{SOLID("cutTube", "rmax='1' z='1' deltaphi='1' lowZ='1'")}, SOLIDS_LINE, "lowZ must be negative"},
     {{SOLID("torus", "rmax='2' rtor='1' deltaphi='1'")}, SOLIDS_LINE, "more than rtor"},
     {{SOLID("sphere", "rmax='2' starttheta='4' deltatheta='1'")}, SOLIDS_LINE, "starttheta"},
-    {{SOLID("para", "x='1' y='1' z='1' alpha='90' aunit='deg'")}, SOLIDS_LINE, "right angle"},
+    {{SOLID("trap", "x1='1' y1='1' z='1' alpha1='90' aunit='deg'")}, SOLIDS_LINE, "right angle"},
     {{SOLID("ellipsoid", "ax='1' by='1' cz='1' zcut1='0.5'")}, SOLIDS_LINE, "above zcut2"},
     {{SOLID("arb8", "dz='1' v2x='4' v3y='3' v4x='5' v4y='4'")}, SOLIDS_LINE, "sides cross"},
     {{SOLID("arb8", "dz='1' v2x='4' v3y='4' v4y='4' v6y='4' v7x='4' v8x='4'")},
