@@ -102,9 +102,10 @@ static bool add_record(struct assembler *assembler, const struct model_logical *
             MODEL_MAX_VOLUMES);
     if (!model_use_shape(assembler->builder, record.shape))
         return false;
-    if (!written->name)
-        written->name = unique_name(assembler, volume);
-    record.name = written->name;
+    const struct model_logical *named = volume->whole ? volume->whole : volume;
+    if (!assembler->written[named->number].name)
+        assembler->written[named->number].name = unique_name(assembler, named);
+    record.name = assembler->written[named->number].name;
     *index = (uint32_t)assembler->model->volumes.count;
     if (assembler->builder->stopped ||
         !model_allocated(assembler->builder,
@@ -342,7 +343,7 @@ static bool list_assemblies(struct assembler *assembler)
 {
     for (size_t i = 0; i < assembler->builder->logicals.count; i++) {
         struct model_logical *logical = assembler->builder->logicals.items[i];
-        if (logical->is_assembly && !holder_of(assembler, logical->definition.name) &&
+        if (logical->is_assembly && !logical->whole && !holder_of(assembler, logical->definition.name) &&
             !model_allocated(assembler->builder,
                              model_names_put(&assembler->assemblies, &logical->definition)))
             return false;
@@ -381,7 +382,11 @@ static bool write_all(struct assembler *assembler, struct model_logical *world)
         model_take_fault(builder);
     }
     for (size_t i = 0; i < assembler->records.count; i++) {
-        const struct logical_output *written = &assembler->written[assembler->records.items[i].logical];
+        const struct model_logical *logical = builder->logicals.items[assembler->records.items[i].logical];
+        logical = logical->whole ? logical->whole : logical;
+        const struct logical_output *written = &assembler->written[logical->number];
+        if (!written->first) /* a whole that failed, though its pieces did not */
+            return !builder->stopped && model_stop_with(builder, logical->definition.fault);
         assembler->model->volumes.items[i].principal = (written->plain ? written->plain : written->first) - 1;
     }
     return !builder->stopped && model_expect_placements(builder, 0) && fill_envelopes(assembler);

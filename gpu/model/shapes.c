@@ -182,6 +182,11 @@ void model_add_solid(struct model_builder *builder, struct model_solid *solid, s
         model_add_shape(builder, shape, &solid->shape);
 }
 
+double model_shape_radius(const struct model_builder *builder, uint32_t shape)
+{
+    return builder->extents.items[shape].radius;
+}
+
 bool shape_equal(const struct shape *a, const struct shape *b)
 {
     if (a->kind != b->kind || strcmp(a->type, b->type) != 0)

@@ -34,6 +34,8 @@ void model_add_solid(struct model_builder *builder, struct model_solid *solid, s
 bool model_add_shape(struct model_builder *builder, const struct shape *shape, uint32_t *index);
 /* Counts the primitives of a shape that a volume has. Leaves a fault past the limit on them all. */
 bool model_use_shape(struct model_builder *builder, uint32_t index);
+/* Of a sphere about the origin that holds one of the model's shapes; it need not be tight. */
+double model_shape_radius(const struct model_builder *builder, uint32_t shape);
 /* The same dimensions. Shapes with lists, but for polycones, are equal only if they share them. */
 bool shape_equal(const struct shape *a, const struct shape *b);
 

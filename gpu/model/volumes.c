@@ -14,7 +14,8 @@ bool model_begin_volume(struct model_builder *builder, struct model_open_volume 
     open->daughters.count = 0;
     logical->number = (uint32_t)builder->logicals.count;
     builder->owner = (struct model_owner){model_logical_tag(logical), logical->definition.name};
-    bool takes_name = !logical->is_assembly && !model_names_get(&builder->volumes, logical->definition.name);
+    bool takes_name = !logical->is_assembly && !logical->whole &&
+                      !model_names_get(&builder->volumes, logical->definition.name);
     return model_has_room_for_volume(builder, logical->definition.source) &&
            model_allocated(builder,
                            ARRAY_PUSH(builder->logicals, logical) &&

@@ -35,6 +35,9 @@ struct model_logical {
     struct model_definition definition;
     uint32_t number; /* in the builder's `logicals` */
     bool is_assembly;
+    /* For a piece of a volume that is placed in pieces: that volume. The piece becomes a variant of it, and
+     * so has its name, and is hidden and counted with it. Else NULL. */
+    const struct model_logical *whole;
     struct model_reference solid, material; /* a model_solid and a model_material; an assembly has neither */
     struct model_daughter *daughters;
     size_t daughter_count;
@@ -59,7 +62,8 @@ static inline struct model_reference model_refer_to(const struct model_definitio
 
 /* False, with the build stopped, once there are MODEL_MAX_VOLUMES. */
 bool model_has_room_for_volume(struct model_builder *builder, struct source source);
-/* `logical` is from model_define(). Set `is_assembly` first, and its solid and material before it ends. */
+/* `logical` is from model_define(). Set `is_assembly` and `whole` first, and its solid and material before
+ * it ends. */
 bool model_begin_volume(struct model_builder *builder, struct model_open_volume *open,
                         struct model_logical *logical);
 /* Where daughters overlap, the one placed first wins. The daughter need not have ended, or even begun. */
