@@ -35,7 +35,7 @@ struct camera {
     uint32_t width, height;              /* row 0 is at bmax */
 };
 
-enum { TAG_NONE = 0, TAG_HIDDEN = 0xffff };
+enum { TAG_NONE = 0, TAG_SHOWN = 0x8000, TAG_HIDDEN = 0xffff };
 
 /* A volume of a scene, in its own frame, and what counts in it. */
 struct selection {
@@ -45,6 +45,7 @@ struct selection {
     /* NULL, or for each tag index (scene_tag_count()): TAG_NONE; TAG_HIDDEN, so that it and all in it count
      * 0; or its part in a tally. */
     const uint16_t *tags;
+    uint16_t shown; /* 0, or TAG_SHOWN: then only volumes whose tag has that bit count, with all in them */
     enum overlap_rule overlap;
     double within_r, within_z; /* only this cylinder about the z axis counts; INFINITY for no limit */
 };

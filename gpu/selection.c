@@ -19,6 +19,7 @@ struct pass selection_pass(const struct scene *scene, const struct selection *se
         .shared_log_size = log_size > BRANCH_LEVELS ? log_size - BRANCH_LEVELS : log_size > 0,
         .weights64 = selection->weights,
         .tags = selection->tags,
+        .shown = selection->shown,
         .middle = info->middle,
         .radius = 1.001 * info->radius,
         .within_r = selection->within_r,

@@ -64,6 +64,7 @@ struct pass {
      * volumes are to be judged by their own materials. */
     const float *mean_weights;
     const uint16_t *tags; /* NULL if no volume has one */
+    uint16_t shown;       /* as in the selection */
     struct vec3 middle;   /* rays start where they come closest to this */
     double radius;        /* the volume lies within this of the middle */
     double within_r, within_z;
