@@ -65,6 +65,15 @@ uint32_t names_exact(const struct sorted_names *names, const char *text, size_t 
     return strncmp(name->text, text, length) == 0 && !name->text[length] ? name->index : NAME_ABSENT;
 }
 
+/* Whether the "0x" at this place in a name starts an exporter's suffix. In Tile10x20 it is part of a size:
+ * a number comes before it, and what follows is too short for an address. */
+static bool starts_suffix(const char *name, size_t at)
+{
+    size_t digits = strspn(name + at + 2, hex_digits);
+    bool after_number = at > 0 && (isdigit((unsigned char)name[at - 1]) || name[at - 1] == '.');
+    return digits >= (after_number ? ADDRESS_DIGITS : 1);
+}
+
 /* A suffix with more after its digits, as a mirrored copy has, counts only if there is no plain one. */
 static struct name_candidates find_suffixed(const struct sorted_names *names, const char *stem, size_t length)
 {
@@ -74,7 +83,7 @@ static struct name_candidates find_suffixed(const struct sorted_names *names, co
         if (compare_start(name->text, stem, length, "0x") != 0)
             break;
         const char *digits = name->text + length + 2;
-        if (!isxdigit((unsigned char)*digits))
+        if (!starts_suffix(name->text, length))
             continue;
         struct name_candidates *list = digits[strspn(digits, hex_digits)] ? &others : &plain;
         if (list->count < LISTED_CANDIDATES)
@@ -112,7 +121,7 @@ static size_t without_suffix(const char *name, size_t least_digits)
     while (start > 0 && isxdigit((unsigned char)name[start - 1]))
         start--;
     bool suffixed = length - start >= least_digits && start > 2 && strncmp(name + start - 2, "0x", 2) == 0;
-    return suffixed ? start - 2 : length;
+    return suffixed && starts_suffix(name, start - 2) ? start - 2 : length;
 }
 
 static uint32_t only_one_with_stem(const struct sorted_names *names, const char *stem, size_t length)
@@ -150,6 +159,12 @@ bool names_refuse(const struct sorted_names *names, const struct sorted_names *o
 size_t names_stem_length(const char *name)
 {
     return without_suffix(name, ADDRESS_DIGITS);
+}
+
+size_t names_short_length(const struct sorted_names *names, const char *name)
+{
+    size_t stem = names_stem_length(name);
+    return only_one_with_stem(names, name, stem) == NAME_ABSENT ? strlen(name) : stem;
 }
 
 /* Each piece between stars is taken at its first place, which leaves the most for the rest. */

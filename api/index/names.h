@@ -37,5 +37,7 @@ bool names_refuse(const struct sorted_names *names, const struct sorted_names *o
 
 /* The length of a name less the 0x suffix that an exporter gave it, if that is as long as an address. */
 size_t names_stem_length(const char *name);
+/* That length if it leaves no doubt which of the names is meant, and else the whole. */
+size_t names_short_length(const struct sorted_names *names, const char *name);
 /* "*" stands for any text. The pattern need not cover the suffix. */
 bool names_match_pattern(const char *name, const char *pattern);

@@ -17,15 +17,16 @@ static struct sorted_names index_of(const char *const *texts, size_t count)
 }
 
 static const char *const known[] = {"Air",          "Air0x7f00aa",       "Box0x1",           "Box0x2",
-                                    "Pipe0x55aa00", "Pipe0x55aa00_refl", "Cap0x55bb00_refl", "Pipe00x3",
-                                    "Max0xygen"};
+                                    "Pipe0x55aa00", "Pipe0x55aa00_refl", "Cap0x55bb00_refl", "Pipe00x55cc00",
+                                    "Max0xygen",    "Tile10x20",         "Bar20x30cm",       "Gap2.0x5"};
 
 static const struct {
     const char *text;
     int want;
 } lookups[] = {
-    {"Air", 0},    {"Air0x7f00aa", 1}, {"Box", AMBIGUOUS}, {"Pipe", 4}, {"Cap", 6},    {"Pipe0", 7},
-    {"Pip", NONE}, {"pipe", NONE},     {"Max", NONE},      {"", NONE},  {"Zoo", NONE}, {"Air0x7f", NONE},
+    {"Air", 0},    {"Air0x7f00aa", 1}, {"Box", AMBIGUOUS}, {"Pipe", 4},    {"Cap", 6},
+    {"Pipe0", 7},  {"Pip", NONE},      {"pipe", NONE},     {"Max", NONE},  {"", NONE},
+    {"Zoo", NONE}, {"Air0x7f", NONE},  {"Tile1", NONE},    {"Bar2", NONE}, {"Gap2.", NONE},
 };
 
 START_TEST(a_name_is_found_exactly_or_without_its_suffix)
@@ -41,9 +42,10 @@ START_TEST(a_name_is_found_exactly_or_without_its_suffix)
 }
 END_TEST
 
-static const char *const old_version[] = {"Si0x10", "Al0x11", "Al0x12", "Cu", "Fe0x13", "Pb0x14"};
-static const char *const new_version[] = {"Si0x20", "Al0x12", "Cu0x21", "Fe0x22", "Fe0x23"};
-static const uint32_t counterparts[] = {0, NAME_ABSENT, 1, 2, NAME_ABSENT, NAME_ABSENT};
+static const char *const old_version[] = {"Si0x10", "Al0x11", "Al0x12",   "Cu",
+                                          "Fe0x13", "Pb0x14", "Tile10x20"};
+static const char *const new_version[] = {"Si0x20", "Al0x12", "Cu0x21", "Fe0x22", "Fe0x23", "Tile10x30"};
+static const uint32_t counterparts[] = {0, NAME_ABSENT, 1, 2, NAME_ABSENT, NAME_ABSENT, NAME_ABSENT};
 
 START_TEST(a_counterpart_is_unambiguous_in_both)
 {
@@ -70,6 +72,10 @@ static const struct {
     {"Air0x7f00ae", "*e", false},
     {"Air0x7f00ae", "*0x7f*", true},
     {"Plate10x20", "*x20", true},
+    {"Tile10x20", "*1", false},
+    {"Tile10x20b", "*1", false},
+    {"Layer10x55aa00", "*1", true},
+    {"Tile10x200x55aa00", "*10x20", true},
     {"Air0x1", "*r", true},
     {"Cap0x55bb00_refl", "*_refl", true},
 };
