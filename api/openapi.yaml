@@ -6,11 +6,12 @@ info:
     X-rays of GDML detector geometries. Upload a geometry once, then ask for pictures and numbers.
 
     Lengths are mm and angles are degrees. A list of numbers is separated by commas. A parameter that is
-    unknown, repeated or without effect on the request is a 400. Every GET also answers HEAD.
+    unknown, repeated (but for `group`) or without effect on the request is a 400. Every GET also answers HEAD.
 
     A volume or material is named exactly, or without its `0x` suffix if that is unique.
 servers:
-  - url: /
+  - url: .
+    description: Where this document is served, which may be under a proxy's path.
 security:
   - {}
   - token: []
@@ -150,6 +151,7 @@ paths:
         - $ref: "#/components/parameters/height"
         - $ref: "#/components/parameters/window"
         - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/overlap"
         - name: quantity
           in: query
           description: >
@@ -214,11 +216,7 @@ paths:
             X-Xray-Colors:
               description: PNG only. Evenly spaced `#rrggbb` colours from low to high, for drawing a colour bar.
               schema: {type: string, example: "#000000,#101010,#202020"}
-            X-Xray-Overlap:
-              description: >
-                Present if a ray ran through overlapping volumes, so that the picture depends on which of them
-                counts. It gives the worst place as a query string, with the names percent-encoded.
-              schema: {type: string, example: "column=12&row=40&point=1.5,-20,300&first=Pipe&second=Flange"}
+            X-Xray-Overlap: {$ref: "#/components/headers/X-Xray-Overlap"}
           content:
             image/png: {schema: {type: string, format: binary}}
             application/octet-stream: {schema: {type: string, format: binary}}
@@ -249,6 +247,13 @@ paths:
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
         - $ref: "#/components/parameters/within"
+        - name: outline
+          in: query
+          description: >
+            PNG and SVG only. Volumes, by comma-separated names or `*` patterns, whose solids are outlined: each
+            copy whole, even where it overlaps, sticks out or does not count. The first item is magenta
+            (`#ff00c8`), and the second cyan (`#00c8ff`).
+          schema: {type: string, minLength: 1}
         - name: format
           in: query
           description: >
@@ -286,7 +291,8 @@ paths:
       summary: What one ray crosses
       description: >
         Give `direction`, or `phi` with `eta` or `theta`. To follow a pixel of a parallel view, start at its
-        point in the image plane and give `range=-inf,inf`.
+        point in the image plane and give `range=-inf,inf`. `within` cuts the ray as `range` does: nothing is
+        listed outside the cylinder.
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/origin"
@@ -300,6 +306,7 @@ paths:
         - {name: theta, in: query, schema: {type: number, minimum: 0, maximum: 180}}
         - {name: phi, in: query, schema: {type: number, minimum: -720, maximum: 720, default: 0}}
         - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/overlap"
         - $ref: "#/components/parameters/energy"
         - $ref: "#/components/parameters/volume"
         - $ref: "#/components/parameters/exclude"
@@ -351,20 +358,10 @@ paths:
             `volume` splits among the daughters of the rendered volume, or as `mother` or `parts` says; either
             of those implies it. What lies in none of them goes under the rendered volume's name.
           schema: {type: string, enum: [material, volume, none], default: material}
-        - name: mother
-          in: query
-          description: Split among the daughters of this volume, still tracing all of the rendered one.
-          schema: {type: string, minLength: 1}
-        - name: parts
-          in: query
-          description: >
-            Split among these volumes, by comma-separated names or `*` patterns. Each takes all that is in it,
-            but for other parts. A pattern makes one part.
-          schema: {type: string, minLength: 1}
-        - name: top
-          in: query
-          description: Keep this many of the largest parts, and add up the rest as `(other)`. All by default; 11 in SVG.
-          schema: {type: integer, minimum: 1, maximum: 65535}
+        - $ref: "#/components/parameters/group"
+        - $ref: "#/components/parameters/mother"
+        - $ref: "#/components/parameters/parts"
+        - $ref: "#/components/parameters/top"
         - name: rays
           in: query
           description: >
@@ -373,6 +370,7 @@ paths:
           schema: {type: integer, minimum: 1, maximum: 1000000000}
         - $ref: "#/components/parameters/origin"
         - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/overlap"
         - $ref: "#/components/parameters/minus"
         - $ref: "#/components/parameters/volume"
         - $ref: "#/components/parameters/exclude"
@@ -390,6 +388,10 @@ paths:
       responses:
         "200":
           description: The budget.
+          headers:
+            X-Xray-Unit: {$ref: "#/components/headers/X-Xray-Unit"}
+            X-Xray-Backend: {$ref: "#/components/headers/X-Xray-Backend"}
+            X-Xray-Overlap: {$ref: "#/components/headers/X-Xray-Overlap"}
           content:
             application/json: {schema: {$ref: "#/components/schemas/Budget"}}
             text/csv: {schema: {type: string}}
@@ -444,7 +446,7 @@ paths:
       summary: The volume tree
       description: >
         The rendered volume and each logical volume and assembly in it, once, level by level. To open one node of
-        the tree, ask for `volume=NAME&depth=1`. The filters leave out volumes by their material, by `hide`, and
+        the tree, ask for `volume=NAME&depth=1`. The filters leave out volumes by their material, by `hide` and `show`, and
         where no copy's bounds reach into `within`.
       parameters:
         - $ref: "#/components/parameters/id"
@@ -481,7 +483,7 @@ paths:
       operationId: materials
       summary: The materials
       description: >
-        All of the geometry's; or with `volume`, `hide` or `within`, those of the volumes that `/volumes` lists.
+        All of the geometry's; or with `volume`, `hide`, `show` or `within`, those of the volumes that `/volumes` lists.
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/volume"
@@ -683,6 +685,47 @@ components:
       in: query
       description: Volumes or assemblies that count 0 where they stand, with all that is in them, by names or `*` patterns.
       schema: {type: string, minLength: 1}
+    show:
+      name: show
+      in: query
+      description: >
+        The only volumes or assemblies that count, where they stand and with all that is in them, by names or `*`
+        patterns. `hide` wins over it.
+      schema: {type: string, minLength: 1}
+    overlap:
+      name: overlap
+      in: query
+      description: >
+        Who gets an interval that several volumes hold. `placed`: the sibling placed first, and a daughter only
+        inside its mother. `geant4`: as Geant4's navigator decides, which depends on the ray's direction and start.
+      schema: {type: string, enum: [placed, geant4], default: placed}
+    group:
+      name: group
+      in: query
+      description: >
+        `LABEL=NAMES`, repeated: labelled parts in this order, and then the rest as `(other materials)` or
+        `(other volumes)`. The names or `*` patterns are of materials, or with `by=volume` of volumes. What
+        two groups name goes to the first. A volume takes all that is in it, but for the volumes of other groups.
+      schema: {type: array, maxItems: 1000, items: {type: string, pattern: "^[^=]+=.+$"}}
+    mother:
+      name: mother
+      in: query
+      description: Split among the daughters of this volume, still tracing all of the rendered one.
+      schema: {type: string, minLength: 1}
+    parts:
+      name: parts
+      in: query
+      description: >
+        Split among these volumes, by comma-separated names or `*` patterns. Each takes all that is in it,
+        but for other parts. A pattern makes one part.
+      schema: {type: string, minLength: 1}
+    top:
+      name: top
+      in: query
+      description: >
+        Keep this many of the largest parts, and add up the rest as `(other)`, which gets more brackets if a part
+        has that name. All by default; 11 in SVG.
+      schema: {type: integer, minimum: 1, maximum: 65535}
     within:
       name: within
       in: query
@@ -722,6 +765,13 @@ components:
     X-Xray-Unit:
       required: true
       schema: {type: string, enum: [g/cm2, X0, lambda, mm, volumes, fraction, material]}
+    X-Xray-Overlap:
+      description: >
+        Present if the answer depends on an overlap. It reads as a query string, with the names percent-encoded.
+        `first` and `second` are the two volumes with the most at stake: a sibling and one placed before it, or a
+        daughter and the mother that it leaves. `point` is where, and `stake` is the most that they change one
+        ray, in the answer's unit. That ray is in an image's `column` and `row`, or in a budget's `bin`, from 0.
+      schema: {type: string, example: "column=12&row=40&point=1.5,-20,300&first=Pipe&second=Flange&stake=3.1"}
     X-Xray-Backend: {required: true, schema: {type: string, enum: [cuda, cpu]}}
 
   responses:
@@ -836,14 +886,14 @@ components:
             description: >
               `density`, `x0`, `lambda` and `transmission` are running totals. The last three are null from the
               first material on that has a density but no composition.
-            required: [from, to, thickness, volume, material, counted, density, x0, lambda, path]
+            required: [from, to, thickness, volume, material, counted, density, x0, lambda, path, displaced]
             properties:
               from: {type: number}
               to: {type: number}
               thickness: {type: number}
               volume: {type: string}
               material: {type: string}
-              counted: {type: boolean, description: False if a filter leaves it out.}
+              counted: {type: boolean, description: "False if `only`, `exclude`, `hide` or `show` leaves it out."}
               density: {type: number, description: g/cm²}
               x0: {type: number, nullable: true}
               lambda: {type: number, nullable: true}
@@ -852,6 +902,10 @@ components:
                 type: array
                 description: The rendered volume, then each placement down to this volume.
                 items: {$ref: "#/components/schemas/Placement"}
+              displaced:
+                type: array
+                description: The volumes off its path that hold some of it too, and lose it by the overlap rule.
+                items: {type: string}
 
     Placement:
       type: string
@@ -861,7 +915,7 @@ components:
 
     Budget:
       type: object
-      required: [axis, quantity, unit, by, over, rays, edges, total, parts]
+      required: [axis, quantity, unit, by, over, rays, edges, total, parts, warnings]
       properties:
         axis: {type: string}
         quantity: {type: string}
@@ -873,8 +927,23 @@ components:
         total: {$ref: "#/components/schemas/Numbers"}
         parts:
           type: object
-          description: The largest first. They add up to the total. Those that no ray met are left out, unless `parts` names them.
+          description: >
+            Groups in their order, or else the largest first. They add up to the total. Those that no ray met are
+            left out, unless `group` or `parts` names them.
           additionalProperties: {$ref: "#/components/schemas/Numbers"}
+        warnings:
+          type: array
+          description: The plot, the text and the command line have them too.
+          items:
+            type: object
+            required: [kind, message]
+            properties:
+              kind:
+                type: string
+                description: >
+                  `overlap`: an overlap puts over 1% of a bin at stake. `own-frame`: `volume` stands elsewhere in
+                  the world than the rays see it. `hall`: much of the budget lies outside the detector.
+              message: {type: string}
 
     Overlaps:
       type: object

@@ -45,10 +45,12 @@ bool request_execute(const struct request *request, struct request_context *cont
     double start = clock_ms();
     context->request = request;
     context->response = response;
-    bool ok = filter_resolve(&request->filter, context->geometries, &context->filter, err) &&
-              endpoint->compute(context, request->state, err) &&
-              endpoint->encode(context, request->state, err) &&
-              (!endpoint->needs_engine || add_backend_header(context, err));
+    bool ok = filter_resolve(&request->filter, context->geometries, &context->filter, err);
+    if (ok && endpoint->needs_engine)
+        filter_hide_unshown(&context->filter);
+    ok = ok && endpoint->compute(context, request->state, err) &&
+         endpoint->encode(context, request->state, err) &&
+         (!endpoint->needs_engine || add_backend_header(context, err));
     if (!ok && err->kind == ERROR_GEOMETRY && !*err->file)
         locate_at_volume(context->filter.leading, err);
     filter_free(&context->filter);
@@ -70,6 +72,9 @@ void response_free(struct response *response)
     for (size_t i = 0; i < response->headers.count; i++)
         free(response->headers.items[i].value);
     free(response->headers.items);
+    for (size_t i = 0; i < response->warnings.count; i++)
+        free(response->warnings.items[i].message);
+    free(response->warnings.items);
     free(response->body);
     *response = (struct response){0};
 }

@@ -22,12 +22,19 @@ struct response_header {
     char *value; /* printable ASCII */
 };
 
+/* Why an answer may not be what its reader takes it for. */
+struct response_warning {
+    const char *kind;
+    char *message;
+};
+
 /* Starts zeroed. */
 struct response {
     const char *content_type;
     void *body; /* from malloc(); a caller that takes it leaves NULL */
     size_t size;
-    ARRAY(struct response_header) headers; /* X-Xray-* and the like; not ETag or Server-Timing */
+    ARRAY(struct response_header) headers;   /* X-Xray-* and the like; not ETag or Server-Timing */
+    ARRAY(struct response_warning) warnings; /* for the command line; the body has them if it can */
     struct timing timing;
     double encode_ms;
     bool found_overlaps;

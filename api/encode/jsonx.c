@@ -35,6 +35,15 @@ json_t *jsonx_text(const char *text)
     return string;
 }
 
+json_t *jsonx_warnings(const struct response *response)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < response->warnings.count; i++)
+        list = jsonx_push(list, json_pack("{s:s, s:o}", "kind", response->warnings.items[i].kind, "message",
+                                          jsonx_text(response->warnings.items[i].message)));
+    return list;
+}
+
 json_t *jsonx_finite(double number)
 {
     return isfinite(number) ? json_real(number + 0.0) : json_null();

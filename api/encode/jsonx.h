@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "api/encode/text.h"
-#include "api/geometry.h"
+#include "api/request.h"
 
 /* A string of any bytes: what is not UTF-8 becomes U+FFFD. */
 json_t *jsonx_text(const char *text);
@@ -19,6 +19,8 @@ json_t *jsonx_numbers(const double *numbers, size_t count);
 json_t *jsonx_vector(struct vec3 vector);
 json_t *jsonx_bounds(struct bounds box);
 json_t *jsonx_color(uint32_t rgb);
+/* [{"kind", "message"}] */
+json_t *jsonx_warnings(const struct response *response);
 /* A name that tells a placement from the other daughters of its mother, which is a volume. */
 json_t *jsonx_placement(const struct geometry *geometry, uint32_t mother, uint32_t placement);
 

@@ -52,6 +52,16 @@ bool output_text(struct response *response, const char *content_type, struct tex
     return response->body || error_no_memory(err);
 }
 
+bool output_warning(struct response *response, const char *kind, struct text_buffer *message,
+                    struct error *err)
+{
+    char *text = text_take(message);
+    if (text && ARRAY_PUSH(response->warnings, (struct response_warning){kind, text}))
+        return true;
+    free(text);
+    return error_no_memory(err);
+}
+
 bool output_json(struct response *response, json_t *document, struct error *err)
 {
     struct text_buffer body = {0};

@@ -16,6 +16,9 @@ bool output_header_text(struct response *response, const char *name, struct text
                         struct error *err);
 bool output_text(struct response *response, const char *content_type, struct text_buffer *body,
                  struct error *err);
+/* Takes the message, also on failure. `kind` must outlive the response. */
+bool output_warning(struct response *response, const char *kind, struct text_buffer *message,
+                    struct error *err);
 /* Takes the document, which is NULL if making it failed. */
 bool output_json(struct response *response, json_t *document, struct error *err);
 

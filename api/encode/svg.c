@@ -15,13 +15,14 @@ enum {
     BOTTOM = 58,
     GAP = 24, /* on both sides of the legend */
     LEGEND_LINE = 21,
+    WARNING_LINE = 17,
     SWATCH = 14,
     TICK = 7,
     TICK_SPACING = 70, /* at least, between numbers */
     LETTER_WIDTH = 8,  /* ample for the legend's font */
 };
 
-enum { LEGEND_MAX_LETTERS = 44, HEADING_MAX_LETTERS = 120 };
+enum { LEGEND_MAX_LETTERS = 44, HEADING_MAX_LETTERS = 120, WARNING_MAX_LETTERS = 100 };
 
 /* Cuts a long text in the middle, since names tend to differ at their ends. */
 static void add_words(struct text_buffer *svg, const char *words, size_t size, size_t max_letters)
@@ -83,7 +84,7 @@ static void add_legend(struct text_buffer *svg, const struct figure *figure)
     for (size_t i = 0; i < figure->legend_count; i++) {
         size_t column = i / rows, row = i % rows;
         double x = figure->width + GAP + (double)column * column_width, y = (double)row * LEGEND_LINE;
-        int height = figure->legend[i].is_line ? 1 : SWATCH;
+        int height = figure->legend[i].is_line ? 3 : SWATCH;
         text_format(svg,
                     "<rect x=\"%.1f\" y=\"%.1f\" width=\"%d\" height=\"%d\" fill=\"#%06x\" stroke=\"#444\" "
                     "stroke-width=\"0.5\"/><text x=\"%.1f\" y=\"%.1f\" font-size=\"13\">",
@@ -92,6 +93,39 @@ static void add_legend(struct text_buffer *svg, const struct figure *figure)
         add_words(svg, figure->legend[i].name, shown_size(figure, i), LEGEND_MAX_LETTERS);
         text_add(svg, "</text>\n");
     }
+}
+
+/* The bytes of the first line of a text that is wrapped at spaces. */
+static size_t line_size(const char *words)
+{
+    size_t size = strcspn(words, " ");
+    while (words[size]) {
+        size_t longer = size + 1 + strcspn(words + size + 1, " ");
+        if (text_utf8_count(words, longer) > WARNING_MAX_LETTERS)
+            break;
+        size = longer;
+    }
+    return size;
+}
+
+/* Returns where they end, below the top of the area. With `svg` NULL it only measures. */
+static double add_warnings(struct text_buffer *svg, const struct figure *figure)
+{
+    double y = figure->height + BOTTOM;
+    for (size_t i = 0; i < figure->warning_count; i++) {
+        for (const char *words = figure->warnings[i].message; *words; words += strspn(words, " ")) {
+            size_t size = line_size(words);
+            y += WARNING_LINE;
+            if (svg) {
+                text_format(svg, "<text y=\"%.1f\" font-size=\"13\" fill=\"#a32c1b\">", y);
+                add_words(svg, words, size, WARNING_MAX_LETTERS);
+                text_add(svg, "</text>\n");
+            }
+            words += size;
+        }
+        y += WARNING_LINE / 2.0;
+    }
+    return y;
 }
 
 double svg_x(const struct figure *figure, double value)
@@ -167,7 +201,7 @@ void svg_begin(struct text_buffer *svg, const struct figure *figure)
     double width =
         LEFT + GAP + max_of(figure->width + (double)columns * legend_column_width(figure), heading);
     double legend_height = LEGEND_LINE * min_of((double)rows, (double)figure->legend_count);
-    double height = TOP + max_of(figure->height + BOTTOM, legend_height + GAP);
+    double height = TOP + max_of(add_warnings(NULL, figure), legend_height + GAP);
     text_format(svg,
                 "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" "
                 "width=\"%.0f\" height=\"%.0f\" viewBox=\"0 0 %.0f %.0f\" font-family=\"Helvetica, Arial, "
@@ -194,6 +228,7 @@ void svg_end(struct text_buffer *svg, const struct figure *figure)
     add_label(svg, -figure->height / 2, 24 - LEFT,
               "font-size=\"16\" text-anchor=\"middle\" transform=\"rotate(-90)\"", figure->y.label);
     add_legend(svg, figure);
+    add_warnings(svg, figure);
     text_add(svg, "</g>\n</svg>\n");
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/encode/text.h"
+#include "api/request.h"
 
 #define SVG_CONTENT_TYPE "image/svg+xml"
 
@@ -24,6 +25,8 @@ struct figure {
     struct svg_axis x, y;
     const struct legend_entry *legend;
     size_t legend_count;
+    const struct response_warning *warnings; /* written under the area */
+    size_t warning_count;
 };
 
 /* Draw the area's content between these two. */

@@ -104,6 +104,12 @@ bool table_output_cells(struct response *response, enum table_format format, jso
     (format == TABLE_CSV ? write_csv : write_aligned)(&body, cells, &cell);
     if (note && format == TABLE_TEXT)
         text_format(&body, "\n%s\n", note);
+    for (size_t i = 0; format == TABLE_TEXT && i < response->warnings.count; i++) {
+        const char *message = response->warnings.items[i].message;
+        text_add(&body, "Warning: ");
+        text_add_printable(&body, message, strlen(message));
+        text_add(&body, "\n");
+    }
     body.failed |= cell.failed;
     free(cell.bytes.items);
     json_decref(cells);

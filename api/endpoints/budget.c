@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/encode/hint.h"
 #include "api/encode/jsonx.h"
 #include "api/encode/output.h"
 #include "api/encode/table.h"
+#include "api/query/overlap_rule.h"
 #include "api/query/view.h"
 #include "gpu/trace/pass.h"
 
@@ -14,14 +16,13 @@ enum {
     GPU_RAYS = 1000000,
     CPU_RAYS = 100000,
     LEAST_RAYS_A_BIN = 100, /* by default */
-    PLOTTED_PARTS = 11,
 };
 
 enum { FORMAT_JSON, FORMAT_CSV, FORMAT_TEXT, FORMAT_SVG };
 static const char *const formats[] = {
     [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv", [FORMAT_TEXT] = "text", [FORMAT_SVG] = "svg", NULL};
 static const char *const splits[] = {
-    [SPLIT_BY_MATERIAL] = "material", [SPLIT_BY_VOLUME] = "volume", [SPLIT_NONE] = "none", NULL};
+    [PARTS_BY_MATERIAL] = "material", [PARTS_BY_VOLUME] = "volume", [PARTS_NONE] = "none", NULL};
 static const char *const budget_quantities[] = {"x0", "lambda", "density", "length", NULL};
 static const char *const axis_names[] = {"eta", "theta", "costheta", "phi", NULL};
 
@@ -39,22 +40,11 @@ static const struct query_rule own_rules[] = {
     {RULE(budget_query, over, VALUE_INTERVALS), .form = "low,high"},
     {RULE(budget_query, quantity, VALUE_CHOICE), .choices = budget_quantities},
     {RULE(budget_query, by, VALUE_CHOICE), .choices = splits},
-    {RULE(budget_query, mother, VALUE_TEXT)},
-    {RULE(budget_query, parts, VALUE_TEXT)},
-    {RULE(budget_query, top, VALUE_INTEGER), .min = 1, .max = 65535},
     {RULE(budget_query, rays, VALUE_INTEGER), .min = 1, .max = 1e9},
     {RULE(budget_query, format, VALUE_CHOICE), .choices = formats},
     {RULE(budget_query, title, VALUE_TEXT)},
     {0},
 };
-
-static bool read_split(const struct budget_query *query, enum budget_split *split, struct error *err)
-{
-    const struct query_value *volumes = query->parts.given ? &query->parts : &query->mother;
-    *split = volumes->given && !query->by.given ? SPLIT_BY_VOLUME : query->by.choice;
-    return (*split == SPLIT_BY_VOLUME || query_refuse(volumes, "applies only to by=volume", err)) &&
-           (!query->parts.given || query_refuse(&query->mother, "is in place of parts: give only one", err));
-}
 
 static bool read_angles(struct budget *budget, struct error *err)
 {
@@ -70,8 +60,7 @@ static bool make_bins(struct budget *budget, struct error *err)
 {
     struct arena *arena = &budget->context->filter.arena;
     budget->edges = arena_take(arena, budget->bins + 1, sizeof(double));
-    budget->total = arena_take(arena, budget->bins, sizeof(double));
-    if (!budget->edges || !budget->total)
+    if (!budget->edges)
         return error_no_memory(err);
     for (uint32_t i = 0; i <= budget->bins; i++)
         budget->edges[i] = (budget->span[0] * (budget->bins - i) + budget->span[1] * i) / budget->bins;
@@ -108,34 +97,33 @@ static struct camera camera_of(const struct budget *budget)
 
 static bool write_json(const struct budget *budget, struct error *err)
 {
-    json_t *parts = json_object();
-    for (size_t i = 0; i < budget->parts.count; i++) {
-        const struct budget_part *part = &budget->parts.items[i];
-        json_t *name = jsonx_text(part->name);
-        parts = jsonx_put(parts, json_string_value(name), jsonx_numbers(part->values, budget->bins));
-        json_decref(name);
-    }
     json_t *document = json_pack("{s:s, s:s, s:s, s:s}", "axis", budget->axis->name, "quantity",
                                  quantity_names[budget->quantity], "unit",
-                                 quantity_table[budget->quantity].unit, "by", splits[budget->split]);
+                                 quantity_table[budget->quantity].unit, "by", splits[budget->parts.split]);
     document = jsonx_put(document, "over", jsonx_numbers(budget->over, 2));
     document = jsonx_put(document, "rays", jsonx_count(budget->rays));
     document = jsonx_put(document, "edges", jsonx_numbers(budget->edges, budget->bins + 1));
-    document = jsonx_put(document, "total", jsonx_numbers(budget->total, budget->bins));
-    return output_json(budget->context->response, jsonx_put(document, "parts", parts), err);
+    document = jsonx_put(document, "total", jsonx_numbers(budget->parts.total, budget->bins));
+    document = jsonx_put(document, "parts", parts_json(&budget->parts));
+    struct response *response = budget->context->response;
+    return output_json(response, jsonx_put(document, "warnings", jsonx_warnings(response)), err);
 }
 
 static bool write_table(const struct budget *budget, enum table_format format, struct error *err)
 {
-    const char *axis = budget->axis->name;
-    json_t *headings = json_pack("[s+, s+, s]", axis, "_low", axis, "_high", "total");
-    for (size_t i = 0; i < budget->parts.count; i++)
-        headings = jsonx_push(headings, jsonx_text(budget->parts.items[i].name));
+    char low[32], high[32];
+    snprintf(low, sizeof low, "%s_low", budget->axis->name);
+    snprintf(high, sizeof high, "%s_high", budget->axis->name);
+    const char *const own[] = {low, high, "total", NULL};
+    json_t *headings = json_pack("[s, s, s]", own[0], own[1], own[2]);
+    for (size_t i = 0; i < budget->parts.list.count; i++)
+        headings = jsonx_push(headings, parts_heading(&budget->parts, i, own));
     json_t *cells = jsonx_push(json_array(), headings);
     for (uint32_t bin = 0; cells && bin < budget->bins; bin++) {
-        json_t *row = jsonx_push(jsonx_numbers(&budget->edges[bin], 2), jsonx_finite(budget->total[bin]));
-        for (size_t i = 0; i < budget->parts.count; i++)
-            row = jsonx_push(row, jsonx_finite(budget->parts.items[i].values[bin]));
+        json_t *row =
+            jsonx_push(jsonx_numbers(&budget->edges[bin], 2), jsonx_finite(budget->parts.total[bin]));
+        for (size_t i = 0; i < budget->parts.list.count; i++)
+            row = jsonx_push(row, jsonx_finite(budget->parts.list.items[i].values[bin]));
         cells = jsonx_push(cells, row);
     }
     char note[160];
@@ -156,31 +144,28 @@ static bool parse(const struct request *request, void *state, struct error *err)
     budget->bins = (uint32_t)query->bins.numbers[0];
     return (query->format.choice == FORMAT_SVG ||
             query_refuse(&query->title, "applies only to format=svg", err)) &&
-           read_split(query, &budget->split, err) && read_angles(budget, err);
+           parts_parse(&budget->parts, &query->by, err) && read_angles(budget, err);
 }
 
 static bool compute(struct request_context *context, void *state, struct error *err)
 {
     struct budget *budget = state;
     budget->context = context;
+    overlap_rule_apply(&context->filter, &budget->overlap);
     if (!make_bins(budget, err) || !quantity_weigh(&context->filter, budget->quantity, 0, err))
         return false;
     struct tally_job job = {
         .camera = camera_of(budget), .bins_along_b = budget->axis->is_phi, .bins = budget->bins};
     budget->rays = (double)job.camera.width * job.camera.height * job.bins;
-    if (!budget_tally(budget, job, err))
-        return false;
-    if (budget->query.top.given)
-        budget_keep_top(budget, (size_t)budget->query.top.numbers[0]);
-    else if (budget->query.format.choice == FORMAT_SVG && budget->parts.count > PLOTTED_PARTS + 1)
-        budget_keep_top(budget, PLOTTED_PARTS);
-    return true;
+    return budget_tally(budget, job, budget->query.format.choice == FORMAT_SVG, err) &&
+           budget_warn(budget, &job.camera, err);
 }
 
 static bool encode(struct request_context *context, void *state, struct error *err)
 {
     const struct budget *budget = state;
-    if (!output_header(context->response, "X-Xray-Unit", err, "%s", quantity_table[budget->quantity].unit))
+    if (!output_header(context->response, "X-Xray-Unit", err, "%s", quantity_table[budget->quantity].unit) ||
+        !hint_header(context->response, context->filter.sides[0].model, &budget->stakes[0].worst, false, err))
         return false;
     switch (budget->query.format.choice) {
     case FORMAT_SVG:
@@ -197,7 +182,7 @@ static bool encode(struct request_context *context, void *state, struct error *e
 static void release(void *state)
 {
     struct budget *budget = state;
-    free(budget->parts.items);
+    parts_free(&budget->parts);
 }
 
 const struct endpoint endpoint_budget = {
@@ -209,6 +194,8 @@ const struct endpoint endpoint_budget = {
     .compares = true,
     .state_size = sizeof(struct budget),
     .tables = {{own_rules, offsetof(struct budget, query)},
+               {parts_rules, offsetof(struct budget, parts.query)},
+               {overlap_rule_rules, offsetof(struct budget, overlap)},
                {view_origin_rules, offsetof(struct budget, view)},
                {view_range_rules, offsetof(struct budget, view)}},
     .parse = parse,

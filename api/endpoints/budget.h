@@ -2,10 +2,11 @@
 #pragma once
 
 #include "api/endpoints/endpoint.h"
+#include "api/query/parts.h"
 #include "api/query/quantity.h"
 #include "api/query/view.h"
 
-#define BUDGET_REST "(other)"
+#define BUDGET_NEGLIGIBLE 1e-12 /* in any unit: what a vacuum adds is less, and is worth no warning */
 
 struct budget_axis {
     const char *name, *label;
@@ -15,36 +16,35 @@ struct budget_axis {
     double span[2], over[2]; /* the defaults */
 };
 
-struct budget_part {
-    const char *name;
-    double *values; /* for each bin */
-    double size;    /* the sum of their magnitudes */
+struct budget_query {
+    struct query_value axis, bins, span, over, quantity, by, rays, format, title;
 };
 
-enum budget_split { SPLIT_BY_MATERIAL, SPLIT_BY_VOLUME, SPLIT_NONE };
-
-struct budget_query {
-    struct query_value axis, bins, span, over, quantity, by, mother, parts, top, rays, format, title;
+/* What overlaps put at stake in one geometry. */
+struct budget_stakes {
+    struct overlap_hint worst;
+    double *means, *total; /* for each bin: what is at stake, and this geometry's own budget */
 };
 
 struct budget {
     struct budget_query query;
     struct view_query view;
+    struct query_value overlap;
     struct request_context *context;
-    enum budget_split split;
     const struct budget_axis *axis;
     enum quantity quantity;
     uint32_t bins;
     double span[2], over[2];
-    double rays;           /* traced in each geometry */
-    double *edges, *total; /* in the filter's arena, as the parts' values are */
-    ARRAY(struct budget_part) parts;
-    size_t merged; /* how many parts the last one adds up, if it is BUDGET_REST; else 0 */
+    double rays;   /* traced in each geometry */
+    double *edges; /* in the filter's arena, as the stakes' arrays are */
+    struct parts parts;
+    struct budget_stakes stakes[2];
 };
 
-/* Traces the job's camera in each geometry and fills in the total and the parts, the largest first. */
-bool budget_tally(struct budget *budget, struct tally_job job, struct error *err);
-/* Keeps the largest parts, and adds up the others as BUDGET_REST. */
-void budget_keep_top(struct budget *budget, size_t count);
+/* Traces the job's camera in each geometry, and fills in the parts. For a plot they are in the order that
+ * they have by radiation lengths, so that each keeps its place and colour from one quantity to the next. */
+bool budget_tally(struct budget *budget, struct tally_job job, bool for_plot, struct error *err);
+/* Adds the response's warnings, once the parts are there. */
+bool budget_warn(const struct budget *budget, const struct camera *camera, struct error *err);
 /* Encodes the stacked plot. */
 bool budget_plot(const struct budget *budget, struct error *err);

@@ -21,14 +21,10 @@ struct plot {
     double *below, *above; /* for each bin: the edges of the band that is being drawn */
 };
 
-static bool is_rest(const struct budget *budget, size_t part)
+static uint32_t color_of_part(const struct parts *parts, size_t index)
 {
-    return budget->merged > 0 && part + 1 == budget->parts.count;
-}
-
-static uint32_t color_of_part(const struct budget *budget, size_t part)
-{
-    return is_rest(budget, part) ? COLOR_REST : color_of_series(part);
+    bool is_last = index + 1 == parts->list.count;
+    return is_last && (parts->merged || parts->query.group.given) ? COLOR_REST : color_of_series(index);
 }
 
 /* The share of a value that goes on the stack of this sign. */
@@ -42,9 +38,9 @@ static struct svg_axis value_axis(const struct budget *budget)
     struct svg_axis axis = {.label = quantity_table[budget->quantity].label};
     for (uint32_t bin = 0; bin < budget->bins; bin++) {
         double gains = 0, losses = 0;
-        for (size_t i = 0; i < budget->parts.count; i++) {
-            gains += on_stack(budget->parts.items[i].values[bin], 1);
-            losses += on_stack(budget->parts.items[i].values[bin], -1);
+        for (size_t i = 0; i < budget->parts.list.count; i++) {
+            gains += on_stack(budget->parts.list.items[i].values[bin], 1);
+            losses += on_stack(budget->parts.list.items[i].values[bin], -1);
         }
         axis.high = max_of(axis.high, HEADROOM * gains);
         axis.low = min_of(axis.low, HEADROOM * losses);
@@ -72,16 +68,16 @@ static void add_stack(struct plot *plot, double sign)
 {
     const struct budget *budget = plot->budget;
     memset(plot->above, 0, budget->bins * sizeof *plot->above);
-    for (size_t i = 0; i < budget->parts.count; i++) {
+    for (size_t i = 0; i < budget->parts.list.count; i++) {
         bool shows = false;
         for (uint32_t bin = 0; bin < budget->bins; bin++) {
             plot->below[bin] = plot->above[bin];
-            plot->above[bin] += on_stack(budget->parts.items[i].values[bin], sign);
+            plot->above[bin] += on_stack(budget->parts.list.items[i].values[bin], sign);
             shows = shows || plot->above[bin] != plot->below[bin];
         }
         if (!shows)
             continue;
-        text_format(&plot->svg, "<path fill=\"#%06x\" d=\"M0 %.2f", color_of_part(budget, i),
+        text_format(&plot->svg, "<path fill=\"#%06x\" d=\"M0 %.2f", color_of_part(&budget->parts, i),
                     svg_y(&plot->figure, plot->below[0]));
         add_steps(plot, plot->above, false);
         add_steps(plot, plot->below, true);
@@ -94,8 +90,8 @@ static void add_total(struct plot *plot)
     text_format(&plot->svg, "<path d=\"M0 %.2fH%d\" stroke=\"#888\"/>\n", svg_y(&plot->figure, 0),
                 PLOT_WIDTH);
     text_format(&plot->svg, "<path fill=\"none\" stroke=\"#%06x\" d=\"M0 %.2f", COLOR_TOTAL,
-                svg_y(&plot->figure, plot->budget->total[0]));
-    add_steps(plot, plot->budget->total, false);
+                svg_y(&plot->figure, plot->budget->parts.total[0]));
+    add_steps(plot, plot->budget->parts.total, false);
     text_add(&plot->svg, "\"/>\n");
 }
 
@@ -118,43 +114,73 @@ static void write_subtitle(const struct budget *budget, struct text_buffer *subt
         text_format(subtitle, "; r < %g mm", within[0]);
     if (filter->within.given && isfinite(within[1]))
         text_format(subtitle, "; |z| < %g mm", within[1]);
-    const struct query_value *notable[] = {&filter->minus, &filter->exclude, &filter->only, &filter->hide};
+    const struct query_value *notable[] = {&filter->minus, &filter->exclude, &filter->only,
+                                           &filter->hide,  &filter->show,    &budget->overlap};
     for (size_t i = 0; i < COUNT(notable); i++)
         if (notable[i]->given)
             text_format(subtitle, "; %s %s", notable[i]->key, notable[i]->text);
 }
 
-/* From the top of the stack down. A part that did not change is left out of a difference. */
-static size_t fill_legend(const struct budget *budget, const char *rest, struct legend_entry *legend)
+static bool is_empty(const struct parts *parts, size_t index)
 {
+    for (size_t bin = 0; bin < parts->columns; bin++)
+        if (parts->list.items[index].values[bin] != 0)
+            return false;
+    return true;
+}
+
+/* A rest is called by what it holds. NULL when out of memory. */
+static const char *legend_name(const struct parts *parts, size_t index)
+{
+    const struct part *part = &parts->list.items[index];
+    bool of_materials = parts->split == PARTS_BY_MATERIAL;
+    char name[256];
+    if (!part->is_rest)
+        return part->name;
+    if (parts->merged && index + 1 == parts->list.count)
+        snprintf(name, sizeof name, "%zu other %s%s", parts->merged, of_materials ? "material" : "volume",
+                 parts->merged == 1 ? "" : "s");
+    else if (parts->query.group.given)
+        return of_materials ? "Other materials" : "Other volumes";
+    else
+        snprintf(name, sizeof name, "Rest of %.*s", (int)names_stem_length(part->name), part->name);
+    return arena_string(&parts->filter->arena, name);
+}
+
+/* From the top of the stack down. An empty rest is left out, and so is a part that did not change. */
+static bool fill_legend(const struct budget *budget, struct legend_entry *legend, size_t *count)
+{
+    const struct parts *parts = &budget->parts;
     bool is_difference = budget->context->request->filter.minus.given;
-    size_t count = 0;
     if (is_difference)
-        legend[count++] = (struct legend_entry){"Net change", COLOR_TOTAL, .is_line = true};
-    for (size_t i = budget->parts.count; i-- > 0;)
-        if (!is_difference || budget->parts.items[i].size > 0)
-            legend[count++] =
-                (struct legend_entry){.name = is_rest(budget, i) ? rest : budget->parts.items[i].name,
-                                      .color = color_of_part(budget, i)};
-    return count;
+        legend[(*count)++] = (struct legend_entry){"Net change", COLOR_TOTAL, .is_line = true};
+    for (size_t i = parts->list.count; i-- > 0;) {
+        if ((is_difference || parts->list.items[i].is_rest) && is_empty(parts, i))
+            continue;
+        const char *name = legend_name(parts, i);
+        if (!name)
+            return false;
+        legend[(*count)++] = (struct legend_entry){.name = name, .color = color_of_part(parts, i)};
+    }
+    return true;
 }
 
 bool budget_plot(const struct budget *budget, struct error *err)
 {
     struct request_context *context = budget->context;
     struct arena *arena = &context->filter.arena;
-    struct legend_entry *legend = arena_take(arena, budget->parts.count + 1, sizeof *legend);
+    struct legend_entry *legend = arena_take(arena, budget->parts.list.count + 1, sizeof *legend);
     double *edges = arena_take(arena, budget->bins, 2 * sizeof *edges);
     struct text_buffer subtitle = {0};
     write_subtitle(budget, &subtitle);
-    if (!legend || !edges || subtitle.failed) {
+    size_t legend_count = 0;
+    if (!legend || !edges || subtitle.failed || !fill_legend(budget, legend, &legend_count)) {
         free(subtitle.bytes.items);
         return error_no_memory(err);
     }
     const struct filter_side *side = context->filter.leading;
     const char *name = side->model->volumes.items[side->selection.volume].name;
-    char title[160], rest[32];
-    snprintf(rest, sizeof rest, "%zu other%s", budget->merged, budget->merged == 1 ? "" : "s");
+    char title[160];
     snprintf(title, sizeof title, "%s of %.*s",
              context->request->filter.minus.given ? "Change in the budget" : "Material budget",
              (int)names_stem_length(name), name);
@@ -167,7 +193,9 @@ bool budget_plot(const struct budget *budget, struct error *err)
         .x = {budget->axis->label, budget->span[0], budget->span[1], budget->axis->in_degrees},
         .y = value_axis(budget),
         .legend = legend,
-        .legend_count = fill_legend(budget, rest, legend),
+        .warnings = context->response->warnings.items,
+        .warning_count = context->response->warnings.count,
+        .legend_count = legend_count,
     };
     svg_begin(&plot.svg, &plot.figure);
     add_stack(&plot, 1);

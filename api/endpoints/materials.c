@@ -65,7 +65,7 @@ static bool drop_absent(const struct filter_side *side, struct error *err)
     bool ok = tree_list(side->geometry->scene, &side->selection, TREE_WHOLE, &tree, err);
     for (size_t i = 0; i < tree.nodes.count; i++)
         present[side->model->volumes.items[tree.nodes.items[i].volume].material] |=
-            !tree.nodes.items[i].outside;
+            !tree.nodes.items[i].outside && !tree.nodes.items[i].unshown;
     for (size_t i = 0; i < side->model->materials.count; i++)
         side->weights[i] *= present[i];
     free(tree.nodes.items);
@@ -78,7 +78,8 @@ static bool compute(struct request_context *context, void *state, struct error *
 {
     (void)state;
     const struct filter_query *query = &context->request->filter;
-    bool whole_geometry = !query->volume.given && !query->hide.given && !query->within.given;
+    bool whole_geometry =
+        !query->volume.given && !query->hide.given && !query->show.given && !query->within.given;
     return whole_geometry || drop_absent(&context->filter.sides[0], err);
 }
 

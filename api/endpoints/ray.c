@@ -4,12 +4,13 @@
 #include "api/encode/jsonx.h"
 #include "api/encode/table.h"
 #include "api/endpoints/endpoint.h"
+#include "api/query/overlap_rule.h"
 #include "api/query/quantity.h"
 #include "api/query/view.h"
 #include "gpu/base/clock.h"
 #include "gpu/probe.h"
 
-enum { SEGMENT_BYTES = 2048 }; /* as JSON values and then as text */
+enum { SEGMENT_BYTES = 2048, NAME_BYTES = 256 }; /* as JSON values and then as text */
 
 struct ray_query {
     struct query_value direction, eta, theta, phi;
@@ -29,13 +30,13 @@ static const struct column columns[] = {
     {.heading = "material"},  {.heading = "counted"},
     {.heading = "density"},   {.heading = "x0"},
     {.heading = "lambda"},    {.heading = "transmission", .optional = true},
-    {.heading = "path"},
+    {.heading = "path"},      {.heading = "displaced"},
 };
 
 struct ray_state {
     struct ray_query query;
     struct view_query view;
-    struct query_value energy, format;
+    struct query_value energy, overlap, format;
     struct camera start; /* its origin, w and range are the ray's */
     const struct filter_side *side;
     struct track track;
@@ -81,6 +82,16 @@ static json_t *path_of(struct ray_state *ray, uint32_t visit)
     return jsonx_push(step ? path_of(ray, step->mother) : json_array(), json_incref(ray->labels[visit]));
 }
 
+static json_t *list_displaced(const struct ray_state *ray, const struct segment *segment)
+{
+    json_t *names = json_array();
+    for (uint32_t i = 0; i < segment->displaced_count; i++) {
+        uint32_t volume = ray->track.displaced.items[segment->first_displaced + i];
+        names = jsonx_push(names, jsonx_text(ray->side->model->volumes.items[volume].name));
+    }
+    return names;
+}
+
 /* Adds the sums of the three quantities that every ray has, and the transmission if there is an energy. */
 static json_t *put_sums(const struct ray_state *ray, json_t *object)
 {
@@ -108,7 +119,8 @@ static json_t *describe_segment(struct ray_state *ray, const struct segment *seg
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:b}", "from", jsonx_finite(segment->from), "to",
                   jsonx_finite(segment->to), "thickness", jsonx_finite(thickness), "volume",
                   jsonx_text(volume->name), "material", jsonx_text(material->name), "counted", counted);
-    return jsonx_put(put_sums(ray, row), "path", path_of(ray, segment->visit));
+    row = jsonx_put(put_sums(ray, row), "path", path_of(ray, segment->visit));
+    return jsonx_put(row, "displaced", list_displaced(ray, segment));
 }
 
 static json_t *describe_ray(struct ray_state *ray, struct vec3 origin, struct vec3 direction)
@@ -142,6 +154,7 @@ static bool compute(struct request_context *context, void *state, struct error *
 {
     struct ray_state *ray = state;
     const struct camera *start = &ray->start;
+    overlap_rule_apply(&context->filter, &ray->overlap);
     ray->side = &context->filter.sides[0];
     double began = clock_ms();
     bool ok = probe_ray(ray->side->geometry->scene, &ray->side->selection, start->origin, start->w,
@@ -154,7 +167,9 @@ static bool encode(struct request_context *context, void *state, struct error *e
 {
     struct ray_state *ray = state;
     const struct table table = {"segments", columns, COUNT(columns)};
-    return endpoint_reserve(context, ray->track.segments.count * SEGMENT_BYTES, err) &&
+    return endpoint_reserve(
+               context, ray->track.segments.count * SEGMENT_BYTES + ray->track.displaced.count * NAME_BYTES,
+               err) &&
            table_output(context->response, ray->format.choice, &table,
                         describe_ray(ray, ray->start.origin, ray->start.w),
                         "Lengths are in mm. density (g/cm2), x0 and lambda are running totals.", err);
@@ -174,6 +189,7 @@ const struct endpoint endpoint_ray = {
     .tables = {{view_origin_rules, offsetof(struct ray_state, view)},
                {own_rules, offsetof(struct ray_state, query)},
                {view_range_rules, offsetof(struct ray_state, view)},
+               {overlap_rule_rules, offsetof(struct ray_state, overlap)},
                {quantity_energy_rules, offsetof(struct ray_state, energy)},
                {endpoint_format_rules, offsetof(struct ray_state, format)}},
     .parse = parse,

@@ -3,15 +3,15 @@
 #include <string.h>
 
 #include "api/encode/colors.h"
+#include "api/encode/hint.h"
 #include "api/encode/output.h"
 #include "api/encode/picture.h"
 #include "api/endpoints/endpoint.h"
+#include "api/query/overlap_rule.h"
 #include "api/query/quantity.h"
 #include "api/query/view.h"
 
 #define MAX_LIMIT 1e38 /* a float holds it */
-
-enum { MAX_NAME_IN_HEADER = 250 }; /* bytes; proxies refuse long headers */
 
 enum { FORMAT_PNG, FORMAT_F32, FORMAT_NPY };
 static const char *const formats[] = {[FORMAT_PNG] = "png", [FORMAT_F32] = "f32", [FORMAT_NPY] = "npy", NULL};
@@ -25,7 +25,7 @@ struct render_query {
 struct render_state {
     struct render_query query;
     struct view_query view;
-    struct query_value energy;
+    struct query_value energy, overlap;
     struct image_job job;
     struct image_result result;
     void *quantised; /* the pixels of a PNG; floats are traced straight into the response */
@@ -133,17 +133,14 @@ static bool write_png(const struct request_context *context, const struct render
 }
 
 static bool describe_overlap(const struct request_context *context, const struct overlap_hint *hint,
-                             struct error *err)
+                             const char *unit, struct error *err)
 {
-    const struct model *model = context->filter.sides[0].model;
-    struct text_buffer value = {0};
-    text_format(&value, "column=%u&row=%u&point=%.3f,%.3f,%.3f", hint->column, hint->row, hint->point.x,
-                hint->point.y, hint->point.z);
-    for (int i = 0; i < 2; i++) {
-        text_add(&value, i ? "&second=" : "&first=");
-        text_add_escaped(&value, model->volumes.items[hint->volumes[i]].name, MAX_NAME_IN_HEADER);
-    }
-    return output_header_text(context->response, "X-Xray-Overlap", &value, err);
+    const struct filter_side *side = &context->filter.sides[0];
+    struct text_buffer message = {0};
+    text_add(&message, "The picture depends on an overlap (see xrayd overlaps). ");
+    hint_describe(&message, side, hint, unit);
+    return output_warning(context->response, "overlap", &message, err) &&
+           hint_header(context->response, side->model, hint, true, err);
 }
 
 static bool parse(const struct request *request, void *state, struct error *err)
@@ -184,6 +181,7 @@ static bool compute(struct request_context *context, void *state, struct error *
     if (!view_fit(&render->view, context->request->max_pixels, filter, &job->camera, err) ||
         !quantity_weigh(filter, render->query.quantity.choice, render->energy.numbers[0], err))
         return false;
+    overlap_rule_apply(filter, &render->overlap);
     job->selection = filter->sides[0].selection;
     job->minus = context->request->filter.minus.given ? &filter->sides[1].selection : NULL;
     job->progress = context->progress;
@@ -199,7 +197,7 @@ static bool encode(struct request_context *context, void *state, struct error *e
     const char *unit = quantity_table[render->query.quantity.choice].unit;
     return view_describe(&render->job.camera, unit, context->response, err) &&
            (render->query.format.choice != FORMAT_PNG || write_png(context, render, err)) &&
-           (!render->result.overlap.found || describe_overlap(context, &render->result.overlap, err));
+           (!render->result.overlap.found || describe_overlap(context, &render->result.overlap, unit, err));
 }
 
 static void release(void *state)
@@ -222,6 +220,7 @@ const struct endpoint endpoint_render = {
                {view_origin_rules, offsetof(struct render_state, view)},
                {view_range_rules, offsetof(struct render_state, view)},
                {own_rules, offsetof(struct render_state, query)},
+               {overlap_rule_rules, offsetof(struct render_state, overlap)},
                {quantity_energy_rules, offsetof(struct render_state, energy)}},
     .parse = parse,
     .compute = compute,

@@ -9,6 +9,7 @@
 #include "api/encode/picture.h"
 #include "api/encode/svg.h"
 #include "api/endpoints/endpoint.h"
+#include "api/endpoints/slice_outline.h"
 #include "api/index/names.h"
 #include "api/query/view.h"
 
@@ -24,11 +25,12 @@ static const char *const formats[] = {[FORMAT_PNG] = "png",
                                       NULL};
 
 struct slice_query {
-    struct query_value format;
+    struct query_value format, outline;
 };
 
 static const struct query_rule own_rules[] = {
     {RULE(slice_query, format, VALUE_CHOICE), .choices = formats},
+    {RULE(slice_query, outline, VALUE_TEXT)},
     {0},
 };
 
@@ -49,6 +51,7 @@ struct slice_state {
     void *buffer;                 /* holds them, unless they are traced straight into the response */
     struct material_area *legend; /* the most pixels first */
     size_t legend_count;
+    struct name_list outlined;
 };
 
 static bool trace(struct slice_state *slice, struct error *err)
@@ -92,7 +95,7 @@ static int compare_areas(const void *first, const void *second)
     return a->material < b->material ? -1 : 1;
 }
 
-/* Makes the legend, and leaves three bytes of colour for each pixel. */
+/* Makes the legend, and leaves three bytes of colour for each pixel, the outlines' too. */
 static bool paint(struct slice_state *slice, struct error *err)
 {
     size_t materials = slice->model->materials.count;
@@ -112,7 +115,11 @@ static bool paint(struct slice_state *slice, struct error *err)
     free(colors);
     if (ok)
         qsort(slice->legend, materials, sizeof *slice->legend, compare_areas);
-    return ok || error_no_memory(err);
+    if (!ok)
+        return error_no_memory(err);
+    return !slice->query.outline.given ||
+           slice_outline_draw(slice->context, &slice->query.outline, &slice->camera, slice->pixels,
+                              &slice->outlined, err);
 }
 
 static json_t *list_legend(const struct slice_state *slice)
@@ -155,8 +162,8 @@ static bool write_png(const struct slice_state *slice, struct error *err)
 
 static bool write_svg(const struct slice_state *slice, struct error *err)
 {
-    struct legend_entry legend[FIGURE_MAX_LEGEND];
-    size_t listed = slice->legend_count < COUNT(legend) ? slice->legend_count : COUNT(legend);
+    struct legend_entry legend[2 * FIGURE_MAX_LEGEND];
+    size_t listed = slice->legend_count < FIGURE_MAX_LEGEND ? slice->legend_count : FIGURE_MAX_LEGEND;
     for (size_t i = 0; i < listed; i++)
         legend[i] = (struct legend_entry){slice->model->materials.items[slice->legend[i].material].name,
                                           color_of_material(slice->model, slice->legend[i].material), false};
@@ -164,6 +171,8 @@ static bool write_svg(const struct slice_state *slice, struct error *err)
     snprintf(more, sizeof more, "and %zu more", slice->legend_count - listed + 1);
     if (listed < slice->legend_count)
         legend[listed - 1] = (struct legend_entry){more, COLOR_NOTHING, false};
+    for (size_t i = 0; i < slice->outlined.count && i < FIGURE_MAX_LEGEND; i++)
+        legend[listed++] = (struct legend_entry){slice->outlined.items[i], slice_outline_color(i), true};
     const struct camera *camera = &slice->camera;
     const char *axes[2],
         *name = slice->model->volumes.items[slice->context->filter.sides[0].selection.volume].name;
@@ -211,12 +220,16 @@ static bool parse(const struct request *request, void *state, struct error *err)
     struct slice_state *slice = state;
     unsigned format = slice->query.format.choice;
     slice->as_indices = format == FORMAT_NPY || format == FORMAT_I32 || format == FORMAT_F32;
-    return view_parse(&slice->view, request->max_pixels, &slice->camera, err);
+    return (format == FORMAT_PNG || format == FORMAT_SVG ||
+            query_refuse(&slice->query.outline, "applies only to format=png and format=svg", err)) &&
+           view_parse(&slice->view, request->max_pixels, &slice->camera, err);
 }
 
 static bool allocate_pixels(struct slice_state *slice, struct error *err)
 {
-    if (!endpoint_reserve(slice->context, slice->pixel_count * (sizeof(float) + !slice->as_indices), err))
+    if (!endpoint_reserve(
+            slice->context,
+            slice->pixel_count * (sizeof(float) + !slice->as_indices + slice->query.outline.given), err))
         return false;
     if (!slice->as_indices) {
         slice->pixels = slice->buffer = malloc(slice->pixel_count * sizeof(float));

@@ -90,7 +90,7 @@ static bool is_wanted(const struct request_context *context, const char *search,
     const struct volume *volume = &side->model->volumes.items[node->volume];
     bool counts = model_is_assembly(side->model, node->volume) ? !context->request->filter.only.given
                                                                : side->weights[volume->material] > 0;
-    if (node->repeats || node->outside || !counts)
+    if (node->repeats || node->unshown || node->outside || !counts)
         return false;
     return strcasestr(volume->name, search) ||
            (strchr(search, '*') && names_match_pattern(volume->name, search));

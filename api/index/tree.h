@@ -13,6 +13,7 @@ struct tree_node {
     unsigned depth;
     double copies;
     bool repeats; /* an earlier node has its principal: it is here only for daughters of its own */
+    bool unshown; /* it stands for the copies in no shown volume: it is here only for its daughters */
     bool outside; /* no copy's bounds reach into the selection's cylinder */
 };
 

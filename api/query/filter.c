@@ -21,40 +21,43 @@ const struct query_rule filter_minus_rules[] = {
     {0},
 };
 
-enum named { NAMED_MATERIALS, NAMED_VOLUMES };
-
-/* NULL for a side that is not there. */
-static const struct sorted_names *names_of(const struct filter *filter, size_t side, enum named named)
+const struct sorted_names *filter_names(const struct filter *filter, size_t side, enum filter_kind kind)
 {
     if (side >= filter->count)
         return NULL;
     const struct scene_index *index = filter->sides[side].geometry->index;
-    return named == NAMED_VOLUMES ? &index->volumes : &index->materials;
+    return kind == FILTER_VOLUMES ? &index->volumes : &index->materials;
 }
 
-static bool is_exact_name(const struct filter *filter, enum named named, const char *text, size_t length)
+const char *filter_name(const struct filter *filter, size_t side, enum filter_kind kind, uint32_t index)
+{
+    const struct model *model = filter->sides[side].model;
+    return kind == FILTER_VOLUMES ? model->volumes.items[index].name : model->materials.items[index].name;
+}
+
+static bool is_exact_name(const struct filter *filter, enum filter_kind kind, const char *text, size_t length)
 {
     for (size_t side = 0; side < filter->count; side++)
-        if (names_exact(names_of(filter, side, named), text, length) != NAME_ABSENT)
+        if (names_exact(filter_names(filter, side, kind), text, length) != NAME_ABSENT)
             return true;
     return false;
 }
 
 /* A list's first item ends at a comma, unless that is part of a name. */
-static size_t item_length(const struct filter *filter, enum named named, const char *text)
+static size_t item_length(const struct filter *filter, enum filter_kind kind, const char *text)
 {
     size_t commas = 0, length = strcspn(text, ",");
     for (size_t side = 0; side < filter->count; side++)
-        commas += names_of(filter, side, named)->most_commas;
+        commas += filter_names(filter, side, kind)->most_commas;
     for (size_t end = length; commas > 0 && text[end]; commas--) {
         end += 1 + strcspn(text + end + 1, ",");
-        if (is_exact_name(filter, named, text, end))
+        if (is_exact_name(filter, kind, text, end))
             length = end;
     }
     return length;
 }
 
-static bool split_list(struct filter *filter, enum named named, const struct query_value *value,
+static bool split_list(struct filter *filter, enum filter_kind kind, const struct query_value *value,
                        struct name_list *list, struct error *err)
 {
     char *text = arena_string(&filter->arena, value->text);
@@ -62,7 +65,7 @@ static bool split_list(struct filter *filter, enum named named, const struct que
     if (!text || !list->items)
         return error_no_memory(err);
     for (bool more = true; more;) {
-        size_t length = item_length(filter, named, text);
+        size_t length = item_length(filter, kind, text);
         if (length == 0)
             return error_set(err, ERROR_PARAMETER, "%s has an empty name in its list", value->key);
         if (list->count == LIST_MAX_ITEMS)
@@ -77,10 +80,10 @@ static bool split_list(struct filter *filter, enum named named, const struct que
 }
 
 /* One side may lack it, and then has NAME_ABSENT. */
-static bool find_name(const struct filter *filter, enum named named, const char *key, const char *text,
+static bool find_name(const struct filter *filter, enum filter_kind kind, const char *key, const char *text,
                       uint32_t found[2], struct error *err)
 {
-    const struct sorted_names *names[2] = {names_of(filter, 0, named), names_of(filter, 1, named)};
+    const struct sorted_names *names[2] = {filter_names(filter, 0, kind), filter_names(filter, 1, kind)};
     found[1] = NAME_ABSENT;
     if (!names_find(names[0], key, text, &found[0], err) ||
         (names[1] && !names_find(names[1], key, text, &found[1], err)))
@@ -93,35 +96,59 @@ static bool find_name(const struct filter *filter, enum named named, const char 
     return true;
 }
 
-static void mark(const struct filter_side *side, enum named named, uint32_t index, uint16_t value)
+static void set_mark(uint16_t *marks, uint32_t index, uint16_t mark)
 {
-    uint16_t *marks = named == NAMED_VOLUMES ? side->tags : side->listed;
     if (index != NAME_ABSENT && !marks[index])
-        marks[index] = value;
+        marks[index] = mark;
 }
 
 /* Marks what a name or pattern matches, unless it has a mark. */
-static bool mark_item(const struct filter *filter, enum named named, const char *key, const char *text,
-                      uint16_t value, struct error *err)
+static bool mark_item(const struct filter *filter, enum filter_kind kind, const char *key, const char *text,
+                      uint16_t *const marks[2], uint16_t mark, struct error *err)
 {
-    if (!strchr(text, '*') || is_exact_name(filter, named, text, strlen(text))) {
+    if (!strchr(text, '*') || is_exact_name(filter, kind, text, strlen(text))) {
         uint32_t found[2];
-        if (!find_name(filter, named, key, text, found, err))
+        if (!find_name(filter, kind, key, text, found, err))
             return false;
-        mark(&filter->sides[0], named, found[0], value);
-        mark(&filter->sides[1], named, found[1], value);
+        set_mark(marks[0], found[0], mark);
+        set_mark(marks[1], found[1], mark);
         return true;
     }
     bool matched = false;
     for (size_t side = 0; side < filter->count; side++) {
-        const struct sorted_names *names = names_of(filter, side, named);
+        const struct sorted_names *names = filter_names(filter, side, kind);
         for (size_t i = 0; i < names->entries.count; i++)
             if (names_match_pattern(names->entries.items[i].text, text)) {
-                mark(&filter->sides[side], named, names->entries.items[i].index, value);
+                set_mark(side ? marks[1] : marks[0], names->entries.items[i].index, mark);
                 matched = true;
             }
     }
-    return matched || names_refuse(names_of(filter, 0, named), names_of(filter, 1, named), key, text, err);
+    return matched ||
+           names_refuse(filter_names(filter, 0, kind), filter_names(filter, 1, kind), key, text, err);
+}
+
+bool filter_make_marks(struct filter *filter, enum filter_kind kind, uint16_t *marks[2], struct error *err)
+{
+    for (size_t i = 0; i < COUNT(filter->sides); i++) {
+        const struct filter_side *side = &filter->sides[i];
+        size_t count = i >= filter->count       ? 1
+                       : kind == FILTER_VOLUMES ? scene_tag_count(side->geometry->scene)
+                                                : side->model->materials.count;
+        marks[i] = arena_take(&filter->arena, count, sizeof *marks[i]);
+    }
+    return (marks[0] && marks[1]) || error_no_memory(err);
+}
+
+bool filter_mark(struct filter *filter, enum filter_kind kind, const struct query_value *value,
+                 uint16_t *const marks[2], uint16_t mark, struct error *err)
+{
+    struct name_list list;
+    if (!split_list(filter, kind, value, &list, err))
+        return false;
+    for (size_t i = 0; i < list.count; i++)
+        if (!mark_item(filter, kind, value->key, list.items[i], marks, mark, err))
+            return false;
+    return true;
 }
 
 /* Zeroes the weights of the listed materials, or of the others. */
@@ -130,63 +157,97 @@ static bool drop_materials(struct filter *filter, const struct query_value *valu
 {
     if (!value->given)
         return true;
-    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
-        side->listed = arena_take(&filter->arena, side->model->materials.count, sizeof *side->listed);
-        if (!side->listed)
-            return error_no_memory(err);
-    }
-    struct name_list list;
-    if (!split_list(filter, NAMED_MATERIALS, value, &list, err))
+    uint16_t *marks[2];
+    if (!filter_make_marks(filter, FILTER_MATERIALS, marks, err) ||
+        !filter_mark(filter, FILTER_MATERIALS, value, marks, true, err))
         return false;
-    for (size_t i = 0; i < list.count; i++)
-        if (!mark_item(filter, NAMED_MATERIALS, value->key, list.items[i], true, err))
-            return false;
-    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++)
-        for (size_t i = 0; i < side->model->materials.count; i++)
-            if (side->listed[i] == listed)
-                side->weights[i] = 0;
+    for (size_t side = 0; side < filter->count; side++)
+        for (size_t i = 0; i < filter->sides[side].model->materials.count; i++)
+            if ((side ? marks[1] : marks[0])[i] == listed)
+                filter->sides[side].weights[i] = 0;
     return true;
 }
 
 bool filter_make_tags(struct filter *filter, struct error *err)
 {
-    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
-        if (!side->tags)
-            side->tags =
-                arena_take(&filter->arena, scene_tag_count(side->geometry->scene), sizeof *side->tags);
-        if (!side->tags)
-            return error_no_memory(err);
-        side->selection.tags = side->tags;
-    }
+    if (filter->sides[0].tags)
+        return true;
+    uint16_t *tags[2];
+    if (!filter_make_marks(filter, FILTER_VOLUMES, tags, err))
+        return false;
+    filter->sides[0].selection.tags = filter->sides[0].tags = tags[0];
+    filter->sides[1].selection.tags = filter->sides[1].tags = tags[1];
     return true;
+}
+
+/* TAG_HIDDEN has every bit, so it wins. */
+static void join_tags(const struct filter_side *side)
+{
+    for (size_t i = 0, count = scene_tag_count(side->geometry->scene); side->show_tags && i < count; i++)
+        side->all_tags[i] = side->tags[i] | side->show_tags[i];
 }
 
 void filter_spread_tags(struct filter *filter, bool outermost_wins)
 {
-    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++)
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
         scene_spread_tags(side->geometry->scene, side->tags, outermost_wins);
+        join_tags(side);
+    }
 }
 
-bool filter_tag_volumes(struct filter *filter, const struct query_value *value, uint16_t tag, uint16_t step,
-                        struct name_list *list, struct error *err)
+bool filter_mark_each(struct filter *filter, const struct query_value *value, uint16_t *const marks[2],
+                      struct name_list *list, struct error *err)
 {
-    if (!filter_make_tags(filter, err) || !split_list(filter, NAMED_VOLUMES, value, list, err))
+    if (!split_list(filter, FILTER_VOLUMES, value, list, err))
         return false;
     for (size_t i = 0; i < list->count; i++)
-        if (!mark_item(filter, NAMED_VOLUMES, value->key, list->items[i], tag + i * step, err))
+        if (!mark_item(filter, FILTER_VOLUMES, value->key, list->items[i], marks, (uint16_t)(i + 1), err))
             return false;
+    return true;
+}
+
+bool filter_tag_each(struct filter *filter, const struct query_value *value, struct name_list *list,
+                     struct error *err)
+{
+    if (!filter_make_tags(filter, err) ||
+        !filter_mark_each(filter, value, (uint16_t *[]){filter->sides[0].tags, filter->sides[1].tags}, list,
+                          err))
+        return false;
     filter_spread_tags(filter, false);
     return true;
+}
+
+static bool hide_volumes(struct filter *filter, const struct query_value *value, struct error *err)
+{
+    if (!filter_make_tags(filter, err) ||
+        !filter_mark(filter, FILTER_VOLUMES, value,
+                     (uint16_t *[]){filter->sides[0].tags, filter->sides[1].tags}, TAG_HIDDEN, err))
+        return false;
+    filter_spread_tags(filter, false);
+    return true;
+}
+
+void filter_hide_unshown(struct filter *filter)
+{
+    for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
+        if (!side->show_tags)
+            continue;
+        for (size_t i = 0; i < side->model->volumes.count; i++)
+            if (!side->relations[i])
+                side->show_tags[i] = TAG_HIDDEN;
+        scene_spread_tags(side->geometry->scene, side->show_tags, false);
+        join_tags(side);
+    }
 }
 
 bool filter_find_volume(const struct filter *filter, const struct query_value *value, uint32_t volumes[2],
                         struct error *err)
 {
     const char *text = value->text;
-    if (strchr(text, '*') && !is_exact_name(filter, NAMED_VOLUMES, text, strlen(text)))
+    if (strchr(text, '*') && !is_exact_name(filter, FILTER_VOLUMES, text, strlen(text)))
         return error_set(err, ERROR_PARAMETER, "%s takes one name, not the pattern \"%.200s\"", value->key,
                          text);
-    return find_name(filter, NAMED_VOLUMES, value->key, text, volumes, err);
+    return find_name(filter, FILTER_VOLUMES, value->key, text, volumes, err);
 }
 
 /* A side that lacks the volume counts 0, so that a difference shows a new or a dropped volume whole. */
@@ -222,7 +283,7 @@ static bool add_side(struct filter *filter, const struct geometry *geometry, con
     struct selection selection = {.resident = geometry->resident, .volume = model->world, .weights = weights};
     selection.within_r = within->numbers[0] < MODEL_MAX_LENGTH ? within->numbers[0] : INFINITY;
     selection.within_z = within->numbers[1] < MODEL_MAX_LENGTH ? within->numbers[1] : INFINITY;
-    filter->sides[filter->count++] = (struct filter_side){geometry, model, selection, weights, NULL, NULL};
+    filter->sides[filter->count++] = (struct filter_side){geometry, model, selection, .weights = weights};
     return true;
 }
 
@@ -240,11 +301,10 @@ bool filter_resolve(const struct filter_query *query, const struct geometry geom
         (query->minus.given && !add_side(filter, &geometries[1], &query->within, err)))
         return false;
     filter->leading = &filter->sides[0];
-    struct name_list hidden;
     return (!query->volume.given || choose_volume(filter, &query->volume, err)) &&
            drop_materials(filter, &query->only, false, err) &&
            drop_materials(filter, &query->exclude, true, err) &&
-           (!query->hide.given || filter_tag_volumes(filter, &query->hide, TAG_HIDDEN, 0, &hidden, err));
+           (!query->hide.given || hide_volumes(filter, &query->hide, err));
 }
 
 void filter_free(struct filter *filter)

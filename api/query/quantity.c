@@ -90,7 +90,7 @@ static bool check_unknown_unused(const struct filter_side *side, enum quantity q
     bool ok = tree_list(side->geometry->scene, &everywhere, TREE_WHOLE, &tree, err);
     for (size_t i = 0; ok && i < tree.nodes.count; i++) {
         const struct volume *volume = &side->model->volumes.items[tree.nodes.items[i].volume];
-        if (!isfinite(side->weights[volume->material]))
+        if (!tree.nodes.items[i].unshown && !isfinite(side->weights[volume->material]))
             ok = refuse_material(side->model, volume, quantity, err);
     }
     free(tree.nodes.items);

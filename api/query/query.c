@@ -120,15 +120,19 @@ static bool refuse_key(const char *endpoint, const struct query_group *groups, c
 }
 
 static bool read_parameter(const char *endpoint, const struct parameter *parameter,
-                           const struct query_group *groups, struct error *err)
+                           const struct parameter *end, const struct query_group *groups, struct error *err)
 {
     for (const struct query_group *group = groups; group->rules; group++)
         for (const struct query_rule *rule = group->rules; rule->key; rule++) {
             if (strcmp(rule->key, parameter->key) != 0)
                 continue;
             struct query_value *value = value_of(group, rule);
-            if (value->given)
+            if (value->given && !rule->repeats)
                 return error_set(err, ERROR_PARAMETER, "%s is given more than once", rule->key);
+            if (!value->given) {
+                value->first = parameter;
+                value->end = end;
+            }
             value->given = true;
             return read_value(rule, parameter->value, value, err);
         }
@@ -140,7 +144,7 @@ bool query_parse(const char *endpoint, const struct parameter *parameters, size_
 {
     for (size_t i = 0; i < count; i++) {
         bool stray_ampersand = !*parameters[i].key && !parameters[i].value;
-        if (!stray_ampersand && !read_parameter(endpoint, &parameters[i], groups, err))
+        if (!stray_ampersand && !read_parameter(endpoint, &parameters[i], parameters + count, groups, err))
             return false;
     }
     for (const struct query_group *group = groups; group->rules; group++)
@@ -157,6 +161,14 @@ bool query_parse(const char *endpoint, const struct parameter *parameters, size_
 bool query_refuse(const struct query_value *value, const char *reason, struct error *err)
 {
     return !value->given || error_set(err, ERROR_PARAMETER, "%s %s", value->key, reason);
+}
+
+const struct parameter *query_next(const struct query_value *value, const struct parameter *previous)
+{
+    for (const struct parameter *next = previous + 1; next < value->end; next++)
+        if (strcmp(next->key, value->key) == 0)
+            return next;
+    return NULL;
 }
 
 struct vec3 query_vector(const struct query_value *value)

@@ -17,6 +17,9 @@ struct query_value {
     const char *text;  /* as given, or the default; else NULL */
     double numbers[4]; /* of VALUE_INTEGER, VALUE_NUMBERS and VALUE_INTERVALS */
     unsigned choice;   /* an index of the rule's choices; 0 if not given */
+
+    /* Of one that may be repeated: where it is first given, or NULL, and the end of all parameters. */
+    const struct parameter *first, *end;
 };
 
 enum value_kind {
@@ -38,6 +41,7 @@ struct query_rule {
     const char *default_text;   /* the text to read when it is not given, or NULL */
     enum value_kind kind;
     bool may_be_empty;
+    bool repeats; /* see query_next() */
     bool is_size; /* more than `max` is ERROR_TOO_LARGE */
 };
 
@@ -57,6 +61,8 @@ bool query_parse(const char *endpoint, const struct parameter *parameters, size_
                  const struct query_group *groups, struct error *err);
 /* Fails if the value was given. `reason` follows its name: "applies only to format=png". */
 bool query_refuse(const struct query_value *value, const char *reason, struct error *err);
+/* Where a repeated parameter is given after `previous`, or NULL. Its text is never empty. */
+const struct parameter *query_next(const struct query_value *value, const struct parameter *previous);
 struct vec3 query_vector(const struct query_value *value);
 /* The unit vector along a value, which must not be zero. */
 bool query_direction(const struct query_value *value, struct vec3 *direction, struct error *err);

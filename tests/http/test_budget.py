@@ -102,11 +102,11 @@ def test_the_plot_has_axes_with_units_and_a_legend(toy):
 def test_the_plot_groups_small_parts(daemon):
     row = Geometry(daemon, row_of_cubes([f"Cube{i}" for i in range(20)]))
     texts = svg_texts(row.ask("budget?format=svg&span=-0.001,0.001&over=-0.01,0.01&bins=1&rays=1"))
-    assert "10 others" in texts  # with the world's vacuum
+    assert "10 other materials" in texts  # with the world's vacuum
     assert sum(text.startswith("Stuff") for text in texts) == 11
 
 
 def test_a_plot_says_what_it_leaves_out_and_adds_up(toy):
     texts = svg_texts(toy.ask("budget?format=svg&rays=500&top=1&origin=0,0,-5&range=0,900&within=290,inf"))
     assert "Mean over −180° < φ < 180°; from (0, 0, −5) mm; 0 to 900 mm along each ray; r < 290 mm" in texts
-    assert "2 others" in texts
+    assert "2 other materials" in texts

@@ -9,7 +9,7 @@ from harness import gdml, physvol, volume
 from PIL import Image
 
 # g/cm3, and mm, from Geant4's table of NIST materials.
-DENSITY = {"G4_AIR": 0.00120479, "G4_Be": 1.848, "G4_Si": 2.33, "G4_Pb": 11.35, "G4_WATER": 1}
+DENSITY = {"G4_AIR": 0.00120479, "G4_Be": 1.848, "G4_Al": 2.699, "G4_Si": 2.33, "G4_Pb": 11.35, "G4_WATER": 1}
 X0 = {
     "G4_AIR": 303920.701,
     "G4_Be": 352.759751,
