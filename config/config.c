@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <jansson.h>
 #include <pwd.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,6 +28,28 @@ static void to_flag_spelling(const char *text, size_t length, char name[MAX_NAME
     snprintf(name, MAX_NAME, "%.*s", (int)length, text);
     for (char *c = name; *c; c++)
         *c = *c == '_' ? '-' : (char)tolower((unsigned char)*c);
+}
+
+static __attribute__((format(printf, 2, 3))) bool warn(struct config_loader *loader, const char *format, ...)
+{
+    char text[sizeof loader->err->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *copy = arena_string(&loader->config->arena, text);
+    return (copy && ARRAY_PUSH(loader->config->warnings, copy)) || error_no_memory(loader->err);
+}
+
+/* Environment modules set XRAYD_ROOT, XRAYD_DIR and the like, so an unknown variable is a mistake only if it
+ * is about as long as a setting that it resembles. */
+static bool is_misspelt_setting(const char *name)
+{
+    struct nearest nearest = nearest_start(name);
+    for (size_t i = 0; i < settings_count; i++)
+        if (abs((int)strlen(settings_table[i].name) - (int)strlen(name)) <= 1)
+            nearest_offer(&nearest, settings_table[i].name);
+    return nearest.count && strcmp(name, "root") != 0 && strcmp(name, "bin") != 0;
 }
 
 static const struct setting *find_setting(const char *name, const char *origin, struct error *err)
@@ -87,6 +110,8 @@ static bool read_variable(struct config_loader *loader, const char *entry)
         return true;
     }
     const struct setting *setting = find_setting(name, origin, loader->err);
+    if (!setting && !is_misspelt_setting(name))
+        return warn(loader, "the variable %s is no setting, and is ignored", origin);
     if (!setting || !claim(loader, setting, SOURCE_ENVIRONMENT))
         return setting != NULL;
     if (setting->type == SETTING_LIST)
@@ -153,6 +178,42 @@ static const char *path_variable(char *const *environment, const char *prefix)
     return NULL;
 }
 
+/* Replaces a leading ~ or ~user in the path that starts at `*text + start`. */
+static bool expand_home(struct config_loader *loader, char *const *environment, const char **text, size_t start)
+{
+    if (!*text || (*text)[start] != '~')
+        return true;
+    const char *path = *text + start, *rest = path + strcspn(path, "/");
+    if (access(path, F_OK) == 0)
+        return warn(loader, "%s is taken from the working directory, where it exists, and not from a home", path);
+    char user[256], expanded[4096];
+    snprintf(user, sizeof user, "%.*s", (int)(rest - path - 1), path + 1);
+    const char *home = *user ? NULL : path_variable(environment, "HOME=");
+    const struct passwd *account = home ? NULL : *user ? getpwnam(user) : getpwuid(getuid());
+    if (!home && !account)
+        return error_set(loader->err, ERROR_PARAMETER, "%s: there is no such home directory; give a whole path",
+                         path);
+    snprintf(expanded, sizeof expanded, "%.*s%s%s", (int)start, *text, home ? home : account->pw_dir, rest);
+    *text = arena_string(&loader->config->arena, expanded);
+    return *text || error_no_memory(loader->err);
+}
+
+/* No shell has seen a path in the JSON file, or one after an equals sign. */
+static bool expand_homes(struct config_loader *loader, char *const *environment)
+{
+    struct config *config = loader->config;
+    const char **paths[] = {&config->data_dir, &config->tls_cert, &config->tls_key, &config->token_file,
+                            &config->read_token_file};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT(paths); i++)
+        ok = expand_home(loader, environment, paths[i], 0);
+    for (size_t i = 0; ok && i < config->preload.count; i++) {
+        const char **item = &config->preload.items[i], *equals = strchr(*item, '=');
+        ok = expand_home(loader, environment, item, equals ? (size_t)(equals + 1 - *item) : 0);
+    }
+    return ok;
+}
+
 static bool choose_data_dir(struct config *config, char *const *environment, struct error *err)
 {
     const char *base = path_variable(environment, "XDG_DATA_HOME="), *rest = "xrayd";
@@ -194,9 +255,10 @@ bool config_load_command(struct config *config, const struct command_syntax *com
     *config = (struct config){0};
     for (char *const *word = arguments; *word; word++) {
         config->wants_help |= strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0;
+        config->wants_man_page |= command->is_daemon && strcmp(*word, "--help=man") == 0;
         config->wants_version |= command->is_daemon && strcmp(*word, "--version") == 0;
     }
-    if (config->wants_help || config->wants_version)
+    if (config->wants_help || config->wants_man_page || config->wants_version)
         return true;
 
     struct flags flags = {0};
@@ -208,14 +270,14 @@ bool config_load_command(struct config *config, const struct command_syntax *com
     for (char *const *entry = environment; *entry; entry++)
         if (!read_variable(&loader, *entry))
             return false;
-    if (loader.file && !read_file(&loader))
+    if (!expand_home(&loader, environment, &loader.file, 0) || (loader.file && !read_file(&loader)))
         return false;
     for (size_t i = 0; i < settings_count; i++)
         if (loader.given_by[i] == SOURCE_NONE && settings_table[i].initial &&
             !settings_assign(&settings_table[i], config, settings_table[i].initial, settings_table[i].name,
                              err))
             return false;
-    return (config->data_dir || choose_data_dir(config, environment, err)) && check_combinations(config, err);
+    return expand_homes(&loader, environment) && (config->data_dir || choose_data_dir(config, environment, err)) && check_combinations(config, err);
 }
 
 bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err)
@@ -228,27 +290,9 @@ bool config_load(struct config *config, char *const *arguments, char *const *env
 void config_free(struct config *config)
 {
     free(config->operands.items);
-    config->operands = (text_list){0};
+    free(config->warnings.items);
+    config->operands = config->warnings = (text_list){0};
     for (size_t i = 0; i < settings_count; i++)
         settings_clear(&settings_table[i], config);
     arena_free(&config->arena);
-}
-
-void config_print_help(FILE *out)
-{
-    fputs("Settings. Each is also a variable (XRAYD_DATA_DIR) and a key of the JSON file (\"data-dir\").\n"
-          "A flag beats a variable, which beats the file. Sizes take K, M, G or T, in powers of 1024.\n\n",
-          out);
-    fprintf(out, "  %-28s %s\n", "--config FILE", "a JSON object of settings");
-    for (const struct setting *setting = settings_table; setting < settings_table + settings_count;
-         setting++) {
-        char flag[2 * MAX_NAME];
-        int width =
-            snprintf(flag, sizeof flag, "--%s %s", setting->name, setting->argument ? setting->argument : "");
-        fprintf(out, width > 28 ? "  %s\n%31s%s" : "  %-28s%1s%s", flag, "", setting->help);
-        if (setting->initial)
-            fprintf(out, " (default: %s)", setting->initial);
-        fputs(setting->type == SETTING_LIST ? " (repeatable)\n" : "\n", out);
-    }
-    fprintf(out, "  %s\n", "--help, --version");
 }

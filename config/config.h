@@ -18,6 +18,7 @@ struct config {
     const char *bind;
     unsigned port;
     const char *tls_cert, *tls_key;
+    bool print_url, exit_with_parent;
 
     const char *token_file, *read_token_file;
     bool allow_unauthenticated;
@@ -29,7 +30,7 @@ struct config {
 
     unsigned backend; /* enum backend */
     unsigned device, threads, slots;
-    size_t device_memory, host_memory, buffer_memory;
+    size_t device_memory, host_memory, buffer_memory, load_memory;
 
     size_t max_upload, max_unpacked;
     unsigned max_pixels, max_connections;
@@ -41,9 +42,10 @@ struct config {
     unsigned log_format; /* enum log_format */
     unsigned log_level;  /* enum log_level */
 
-    text_list operands;             /* of a command */
-    bool wants_help, wants_version; /* if either is set, the settings may not have been read */
-    struct arena arena;             /* holds the text */
+    text_list operands; /* of a command */
+    text_list warnings; /* about the settings, for the caller to show */
+    bool wants_help, wants_man_page, wants_version; /* if one is set, the settings may not have been read */
+    struct arena arena; /* holds the text */
 };
 
 /* `arguments` lacks the program's name. It and `environment` end with NULL. Free the result on failure too.
@@ -68,4 +70,3 @@ struct command_syntax {
 bool config_load_command(struct config *config, const struct command_syntax *command, char *const *arguments,
                          char *const *environment, struct error *err);
 void config_free(struct config *config);
-void config_print_help(FILE *out);

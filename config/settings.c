@@ -14,6 +14,10 @@ const struct setting settings_table[] = {
     {"bind", FIELD(TEXT, bind), "127.0.0.1", 0, 0, "ADDRESS",
      "where to listen; 0.0.0.0 or :: for everywhere"},
     {"port", FIELD(COUNT, port), "8080", 0, 65535, "N", "0 takes a free one, which the log names"},
+    {"print-url", FIELD(SWITCH, print_url), NULL, 0, 0, NULL,
+     "once ready, write the URL to standard output"},
+    {"exit-with-parent", FIELD(SWITCH, exit_with_parent), NULL, 0, 0, NULL,
+     "stop at once when the parent process ends, or a pipe on standard input closes"},
     {"tls-cert", FIELD(TEXT, tls_cert), NULL, 0, 0, "FILE", "serve HTTPS with this PEM certificate chain"},
     {"tls-key", FIELD(TEXT, tls_key), NULL, 0, 0, "FILE", "its PEM private key"},
 
@@ -44,6 +48,8 @@ const struct setting settings_table[] = {
     {"host-memory", FIELD(SIZE, host_memory), "2G", 1, MAX_SIZE, "SIZE", "for loaded geometries on the host"},
     {"buffer-memory", FIELD(SIZE, buffer_memory), "2G", 1, MAX_SIZE, "SIZE",
      "for all uploads and responses in flight"},
+    {"load-memory", FIELD(SIZE, load_memory), "1G", 1, MAX_SIZE, "SIZE",
+     "for reading and building one new geometry, besides its files"},
 
     {"max-upload", FIELD(SIZE, max_upload), "512M", 1, MAX_SIZE, "SIZE", "of one upload as it is sent"},
     {"max-unpacked", FIELD(SIZE, max_unpacked), "1G", 1, MAX_SIZE, "SIZE", "of one upload's files, unpacked"},

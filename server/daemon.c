@@ -8,36 +8,25 @@
 #include "server/http/http.h"
 #include "server/limits/heap.h"
 #include "server/log.h"
+#include "server/stop_requests.h"
 
 #define TICK_SECONDS 0.1
 #define DRAIN_TICK_SECONDS 0.005
 #define TIDY_SECONDS 1.0
 #define CANCEL_GRACE_SECONDS 2.0 /* for cancelled requests to send their 503 */
 
-static sigset_t stop_signals(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    return signals;
-}
-
-/* Every thread inherits the mask, so the signals wait until the main thread asks for them. */
 static void take_over_signals(void)
 {
-    sigset_t signals = stop_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    stop_requests_block_signals();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is a failed write, like a full disk */
 }
 
-/* Sleeps for less than a second. False if a signal says to stop. */
+/* Sleeps for so long. False if told to stop. */
 static bool tick(struct http *http, double seconds)
 {
-    sigset_t signals = stop_signals();
     http_drop_slow_clients(http);
-    return sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = (long)(1e9 * seconds)}) < 0;
+    return !stop_requests_take(seconds);
 }
 
 static void serve(struct service *service, struct http *http)
@@ -90,6 +79,8 @@ int daemon_run(const struct config *config)
 {
     heap_configure();
     log_configure(config->log_format, config->log_level);
+    for (size_t i = 0; i < config->warnings.count; i++)
+        log_message(LOG_LEVEL_WARNING, "%s", config->warnings.items[i]);
     take_over_signals();
     json_object_seed(0); /* before there are threads to race for it */
 
@@ -100,14 +91,17 @@ int daemon_run(const struct config *config)
         log_message(LOG_LEVEL_ERROR, "%s", err.message);
         return EXIT_FAILURE;
     }
-    bool ok =
-        service_open(&service, config, &err) && geometries_prepare(&service, &err) && http_start(http, &err);
+    struct deadline until_stopped = DEADLINE_NONE;
+    until_stopped.abandoned = stop_requests_flag();
+    bool ok = service_open(&service, config, &err) && stop_requests_watch(config->exit_with_parent, &err) &&
+              geometries_prepare(&service, &until_stopped, &err) && http_start(http, &err);
     if (ok) {
         serve(&service, http);
         drain(&service, http);
         ok = engine_alive(service.engine);
     } else {
-        log_message(LOG_LEVEL_ERROR, "%s", err.message);
+        ok = *until_stopped.abandoned;
+        log_message(ok ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", err.message);
     }
     http_close(http);
     service_close(&service);

@@ -296,9 +296,9 @@ static bool preload(struct service *service, const char *item, struct error *err
     return true;
 }
 
-bool geometries_prepare(struct service *service, struct error *err)
+bool geometries_prepare(struct service *service, struct deadline *deadline, struct error *err)
 {
-    json_t *list = geometries_list(service, &DEADLINE_NONE, err), *damaged = json_object_get(list, "damaged");
+    json_t *list = geometries_list(service, deadline, err), *damaged = json_object_get(list, "damaged");
     if (!list)
         return false;
     for (size_t i = 0; i < json_array_size(damaged); i++)

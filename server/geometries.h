@@ -24,4 +24,4 @@ json_t *geometries_describe(struct service *service, const char *id, struct dead
 json_t *geometries_list(struct service *service, struct deadline *deadline, struct error *err);
 
 /* At start: logs what is damaged, and loads what the settings ask for. */
-bool geometries_prepare(struct service *service, struct error *err);
+bool geometries_prepare(struct service *service, struct deadline *deadline, struct error *err);

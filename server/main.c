@@ -3,22 +3,10 @@
 
 #include "api/endpoints/endpoint.h"
 #include "server/cli/cli.h"
+#include "server/cli/usage.h"
 #include "server/daemon.h"
 
 enum { EXIT_USAGE = 2 };
-
-static void print_help(void)
-{
-    fputs("xrayd X-rays GDML detector geometries, on the GPU if there is one.\n\n"
-          "Usage: xrayd [SETTING...]                    serve HTTP until SIGTERM\n"
-          "       xrayd COMMAND FILE [QUERY] [-o OUT]   answer one request, without a server\n\n"
-          "Commands:",
-          stdout);
-    for (const struct endpoint *const *endpoint = endpoint_list; *endpoint; endpoint++)
-        printf(" %s%s", (*endpoint)->name, endpoint[1] ? "," : ".");
-    fputs(" See xrayd render --help.\n\n", stdout);
-    config_print_help(stdout);
-}
 
 int main(int argc, char **argv)
 {
@@ -38,7 +26,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "xrayd: %s\nxrayd --help lists the settings.\n", err.message);
         status = EXIT_USAGE;
     } else if (config.wants_help) {
-        print_help();
+        usage_print(stdout);
+    } else if (config.wants_man_page) {
+        usage_print_man_page(stdout);
     } else if (config.wants_version) {
         puts("xrayd " XRAYD_VERSION);
     } else {

@@ -1,7 +1,9 @@
 #include "server/service.h"
 
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -18,6 +20,19 @@ static void identify_build(char *text, size_t size)
     if (program >= 0)
         close(program);
     snprintf(text, size, "%s+%08lx", XRAYD_VERSION, crc);
+}
+
+/* The tracer and libm both choose their code by the processor's vector instructions, and zlib makes the PNGs.
+ * The number of threads changes nothing. */
+static void identify_host(const struct engine_info *info, char *text, size_t size)
+{
+    int vectors = 0;
+#ifdef __x86_64__
+    vectors = (__builtin_cpu_supports("avx2") ? 1 : 0) + (__builtin_cpu_supports("fma") ? 2 : 0) +
+              (__builtin_cpu_supports("avx512dq") ? 4 : 0) + (__builtin_cpu_supports("avx512vl") ? 8 : 0);
+#endif
+    snprintf(text, size, "%s vectors=%d glibc=%s zlib=%s %s", info->backend, vectors, gnu_get_libc_version(),
+             zlibVersion(), strcmp(info->backend, "cpu") == 0 ? "" : info->device);
 }
 
 static size_t device_budget(const struct config *config, const struct engine_info *info)
@@ -45,6 +60,7 @@ bool service_open(struct service *service, const struct config *config, struct e
         !(service->store = store_open(config->data_dir, config->disk_quota, err)))
         return false;
     const struct engine_info *info = engine_info(service->engine);
+    identify_host(info, service->host, sizeof service->host);
     log_message(LOG_LEVEL_INFO, "xrayd %s, back end %s (%s), data in %s", XRAYD_VERSION, info->backend,
                 info->device, config->data_dir);
     if (info->cpu_reason)

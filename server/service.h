@@ -11,6 +11,7 @@
 struct service {
     const struct config *config;
     char build[32]; /* the version and a checksum of the program: another build may give other bytes */
+    char host[256]; /* what else the bytes of an answer depend on */
     struct engine *engine;
     struct store *store;
     struct scene_cache *scenes;

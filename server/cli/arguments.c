@@ -10,7 +10,7 @@
 
 /* The daemon's settings that mean something here too. */
 static const char *const shared_settings[] = {"backend",    "device",       "threads",
-                                              "max-pixels", "max-unpacked", NULL};
+                                              "max-pixels", "max-unpacked", "load-memory", NULL};
 
 static const struct {
     const char *extension, *format;
@@ -20,34 +20,34 @@ static const struct {
 static const char *const foreign_extensions[] = {".jpg", ".jpeg", ".gif", ".tif",  ".tiff", ".webp",
                                                  ".pdf", ".eps",  ".npz", ".root", ".h5",   ".xlsx"};
 
+const char arguments_help[] =
+    "FILE is what the daemon takes as an upload: GDML, ROOT, STL, OBJ, PLY or an archive, perhaps\n"
+    "compressed. It may also be the main file of several on disk, or their folder; - is standard input.\n"
+    "QUERY is the parameters of the daemon's route, as in a URL, joined by & or as separate words.\n"
+    "There, minus names a second file.\n\n"
+    "OPTION\n"
+    "  -o, --output FILE   in place of standard output; its extension sets the default format\n"
+    "  --entry PATH        the main file of an archive or a folder\n"
+    "  --material NAME     of a mesh, such as G4_Al\n"
+    "  --unit UNIT         of the lengths in a mesh or a ROOT file\n"
+    "  --object NAME       which geometry of a ROOT file\n"
+    "                      These four also work in QUERY, as entry=PATH, and after minus's file,\n"
+    "                      as minus=old.stl?material=G4_Al\n"
+    "  -q, --quiet         no warnings and no progress bar\n"
+    "  --body FILE         what a command whose route is a POST takes as its body\n"
+    "  --backend, --device, --threads, --max-pixels, --max-unpacked, --load-memory, --config\n"
+    "                      as for the daemon: see xrayd --help\n\n"
+    "The exit status is 0, or 1 if `overlaps` found some, or 2 after an error.";
+
 void arguments_print_help(FILE *out)
 {
     fputs("Usage: xrayd COMMAND FILE [QUERY...] [OPTION...]\n\n"
           "Answers one request about a geometry, as the daemon would.\n\n"
           "COMMAND\n",
           out);
-    bool any_body = false;
-    for (const struct endpoint *const *endpoint = endpoint_list; *endpoint; endpoint++) {
+    for (const struct endpoint *const *endpoint = endpoint_list; *endpoint; endpoint++)
         fprintf(out, "  %-11s %-32s %s\n", (*endpoint)->name, (*endpoint)->summary, (*endpoint)->example);
-        any_body = any_body || (*endpoint)->has_body;
-    }
-    fputs("\nFILE is GDML, gzipped GDML, or a zip, tar or tar.gz of files; - is standard input.\n"
-          "QUERY is the parameters of the daemon's route, as in a URL, joined by & or as separate words.\n"
-          "There, minus names a second file.\n\n"
-          "OPTION\n"
-          "  -o, --output FILE   in place of standard output; its extension sets the default format\n"
-          "  --entry PATH        an archive's main file\n"
-          "  -q, --quiet         no warnings and no progress bar\n",
-          out);
-    if (any_body)
-        fputs("  --body FILE         what a command whose route is a POST takes as its body\n", out);
-    fputs("  ", out);
-    for (const char *const *name = shared_settings; *name; name++)
-        fprintf(out, "--%s, ", *name);
-    fputs("--config\n"
-          "                      as for the daemon: see xrayd --help\n\n"
-          "The exit status is 0, or 1 if `overlaps` found some, or 2 after an error.\n",
-          out);
+    fprintf(out, "\n%s\n", arguments_help);
 }
 
 /* As in a URL, but a "+" stays, since a shell needs no code for a space. */
@@ -114,7 +114,7 @@ bool arguments_read(struct arguments *arguments, char **argv, struct error *err)
     const char *quiet = NULL;
     const struct command_flag flags[] = {
         {"output", 'o', true, &arguments->output},
-        {"entry", 0, true, &arguments->entry},
+        {"entry", 0, true, &arguments->options.entry},
         {"body", 0, true, &arguments->body},
         {"quiet", 'q', false, &quiet},
         {0},

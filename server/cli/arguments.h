@@ -3,11 +3,13 @@
 
 #include "api/endpoints/endpoint.h"
 #include "config/config.h"
+#include "server/upload/upload.h"
 
 /* Its text is in argv or in the arena. */
 struct arguments {
     const struct endpoint *endpoint;
-    const char *file, *entry;
+    const char *file;
+    struct upload_options options; /* of `file` */
     const char *minus;  /* the file that the parameter names, or NULL */
     const char *body;   /* the file that holds the body, for an endpoint that has one */
     const char *output; /* NULL for standard output */
@@ -20,4 +22,6 @@ struct arguments {
 /* Free the result on failure too. */
 bool arguments_read(struct arguments *arguments, char **argv, struct error *err);
 void arguments_free(struct arguments *arguments);
+/* What the help and the man page say after the list of commands. */
+extern const char arguments_help[];
 void arguments_print_help(FILE *out);

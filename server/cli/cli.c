@@ -114,7 +114,7 @@ static bool prepare(struct cli_run *run, struct error *err)
         if (!run->engine)
             return false;
     }
-    return load(run, arguments->file, arguments->entry, &run->loaded[0], err) &&
+    return load(run, arguments->file, arguments->options.entry, &run->loaded[0], err) &&
            (!arguments->minus || load(run, arguments->minus, NULL, &run->loaded[1], err));
 }
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "server/http/reply.h"
-#include "server/http/sha256.h"
+#include "server/sha256.h"
 #include "server/store/file.h"
 
 enum { MAX_TOKEN_FILE_BYTES = 4096 };

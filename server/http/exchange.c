@@ -102,6 +102,26 @@ static bool admit(struct http_request *request, struct error *err)
            (!route->has_body || check_body_size(request, announced_length(request), err));
 }
 
+/* An upload is recognised by its bytes, so it may be compressed whatever the header says. A form or an
+ * endpoint's body may not. */
+static bool check_encoding(struct http_request *request)
+{
+    const char *encoding = http_request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    const char *type = http_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (!request->route->has_body || !encoding || !*encoding || strcasecmp(encoding, "identity") == 0)
+        return true;
+    bool is_bare_upload = !request->endpoint && !(type && strcasestr(type, "multipart/"));
+    static const char *const recognised[] = {"gzip", "x-gzip", "zstd"};
+    for (size_t i = 0; is_bare_upload && i < COUNT(recognised); i++)
+        if (strcasecmp(encoding, recognised[i]) == 0)
+            return true;
+    reply_problem(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
+                  "cannot read this body with the Content-Encoding \"%.50s\": send it without one%s", encoding,
+                  request->endpoint ? "" : "; the file itself may be gzipped");
+    reply_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING, is_bare_upload ? "gzip, zstd" : "identity");
+    return false;
+}
+
 /* Memory is counted as it arrives, so that merely announcing a large body takes none from others. */
 static bool keep_body(struct http_request *request, const char *bytes, size_t size, struct error *err)
 {
@@ -161,7 +181,7 @@ static enum MHD_Result on_headers(struct exchanges *exchanges, struct http_reque
     struct error err;
     set_phase(exchanges, request, PHASE_RECEIVING, 0);
     routes_choose(&exchanges->access, request);
-    if (request->route && !admit(request, &err))
+    if (request->route && check_encoding(request) && !admit(request, &err))
         reply_error(request, &err);
     return request->status && refuses_at_once(request) ? send_reply(exchanges, request) : MHD_YES;
 }
@@ -193,6 +213,16 @@ static enum MHD_Result on_complete(struct exchanges *exchanges, struct http_requ
     return send_reply(exchanges, request);
 }
 
+/* A target may be a whole URL (RFC 9112, 3.2.2). */
+static const char *path_of(const char *target)
+{
+    if (strncasecmp(target, "http://", strlen("http://")) != 0 &&
+        strncasecmp(target, "https://", strlen("https://")) != 0)
+        return target;
+    const char *path = strchr(strstr(target, "//") + 2, '/');
+    return path ? path : "/";
+}
+
 enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *bytes, size_t *size,
                                  void **state)
@@ -203,7 +233,7 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
         return MHD_NO;
     if (!request->path) {
         snprintf(request->method, sizeof request->method, "%s", method);
-        request->path = path;
+        request->path = path_of(path);
         return on_headers(context, request);
     }
     size_t count = *size;

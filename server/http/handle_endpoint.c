@@ -40,7 +40,7 @@ static void make_etag(const struct http_request *request, const struct endpoint_
     struct sha256_ctx hash;
     sha256_init(&hash);
     hash_text(&hash, request->service->build);
-    hash_text(&hash, engine_info(request->service->engine)->backend);
+    hash_text(&hash, request->service->host);
     hash_text(&hash, request->endpoint->name);
     hash_text(&hash, call->ids[0]);
     hash_text(&hash, call->ids[1]);

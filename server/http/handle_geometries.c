@@ -74,7 +74,8 @@ static bool add(struct http_request *request, const struct submission *submissio
         return false;
     char location[64];
     snprintf(request->id, sizeof request->id, "%s", json_string_value(json_object_get(description, "id")));
-    snprintf(location, sizeof location, "/v1/geometries/%s", request->id);
+    /* Relative, so that it holds behind a proxy that serves the daemon under a path of its own. */
+    snprintf(location, sizeof location, "../v1/geometries/%s", request->id);
     reply_json(request, created ? MHD_HTTP_CREATED : MHD_HTTP_OK, description);
     reply_header(request, MHD_HTTP_HEADER_LOCATION, location);
     return true;

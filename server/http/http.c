@@ -131,10 +131,12 @@ bool http_start(struct http *http, struct error *err)
                          config->tls_cert, config->tls_key);
     if (!http->daemon)
         return error_set(err, ERROR_INTERNAL, "cannot start the HTTP server: --log-level debug says why");
-    char notice[128];
-    snprintf(notice, sizeof notice, "listening on %s://%s", http->key ? "https" : "http",
-             http->listener.authority);
+    char url[96], notice[128];
+    snprintf(url, sizeof url, "%s://%s", http->key ? "https" : "http", http->listener.authority);
+    snprintf(notice, sizeof notice, "listening on %s", url);
     log_notice(notice);
+    if (config->print_url)
+        dprintf(STDOUT_FILENO, "%s\n", url);
     return true;
 }
 

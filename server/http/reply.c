@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "api/encode/jsonx.h"
-#include "server/http/sha256.h"
+#include "server/sha256.h"
 
 static void set_reply(struct http_request *request, unsigned status, const char *content_type, void *body,
                       size_t size, enum MHD_ResponseMemoryMode mode)
@@ -66,11 +66,20 @@ void reply_etag_of(const void *bytes, size_t size, char etag[ETAG_SIZE])
 
 /* libmicrohttpd 0.9 gives a 304 a Content-Length of 0, which caches must ignore (RFC 9111, 3.2). It can be
  * made to leave it out only by closing the connection or by sending a stray chunk. */
+static void reply_not_modified(struct http_request *request)
+{
+    reply_empty(request, MHD_HTTP_NOT_MODIFIED);
+#if MHD_VERSION >= 0x01000000
+    if (request->response)
+        MHD_set_response_options(request->response, MHD_RF_HEAD_ONLY_RESPONSE, MHD_RO_END);
+#endif
+}
+
 void reply_tag(struct http_request *request, const char *etag)
 {
     const char *known = http_request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
     if (http_request_has_etag(request, etag) || (known && strcmp(known, "*") == 0))
-        reply_empty(request, MHD_HTTP_NOT_MODIFIED);
+        reply_not_modified(request);
     reply_header(request, MHD_HTTP_HEADER_ETAG, etag);
 }
 

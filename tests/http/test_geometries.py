@@ -27,7 +27,7 @@ def test_a_geometry_from_upload_to_delete(start_daemon):
     created = daemon.post(cube(), name="cube").expect(201)
     geometry = created.json()
     assert re.fullmatch("[0-9a-f]{32}", geometry["id"])
-    assert created.headers["Location"] == f"/v1/geometries/{geometry['id']}"
+    assert created.headers["Location"] == f"../v1/geometries/{geometry['id']}"
     assert (geometry["names"], geometry["volumes"], geometry["placements"]) == (["cube"], 2, 2)
     assert (geometry["size"], geometry["resident"]) == (len(cube()), True)
     assert geometry["bounds"] == {"min": [-500] * 3, "max": [500] * 3}
