@@ -9,6 +9,7 @@ struct job_control {
     struct timing timing;
     struct error *err;
     uint32_t *halt; /* the enum halt of the passes under way, or NULL */
+    double pool_ms; /* that the CPU pool's threads have spent on the job */
 };
 
 enum { PROGRESS_INTERVAL_MS = 20 };

@@ -1,5 +1,5 @@
-/* Threads that share out the tasks of several jobs in turn, so that a small job does not wait for a large
- * one. */
+/* Threads that share their time among jobs, by stride scheduling. A job's share is inverse to the time that
+ * it is expected to take in all, so a small job hardly waits for large ones, and none starves. */
 #pragma once
 
 #include "gpu/control.h"
