@@ -179,20 +179,22 @@ static const char *path_variable(char *const *environment, const char *prefix)
 }
 
 /* Replaces a leading ~ or ~user in the path that starts at `*text + start`. */
-static bool expand_home(struct config_loader *loader, char *const *environment, const char **text, size_t start)
+static bool expand_home(struct config_loader *loader, char *const *environment, const char **text,
+                        size_t start)
 {
     if (!*text || (*text)[start] != '~')
         return true;
     const char *path = *text + start, *rest = path + strcspn(path, "/");
     if (access(path, F_OK) == 0)
-        return warn(loader, "%s is taken from the working directory, where it exists, and not from a home", path);
+        return warn(loader, "%s is taken from the working directory, where it exists, and not from a home",
+                    path);
     char user[256], expanded[4096];
     snprintf(user, sizeof user, "%.*s", (int)(rest - path - 1), path + 1);
     const char *home = *user ? NULL : path_variable(environment, "HOME=");
     const struct passwd *account = home ? NULL : *user ? getpwnam(user) : getpwuid(getuid());
     if (!home && !account)
-        return error_set(loader->err, ERROR_PARAMETER, "%s: there is no such home directory; give a whole path",
-                         path);
+        return error_set(loader->err, ERROR_PARAMETER,
+                         "%s: there is no such home directory; give a whole path", path);
     snprintf(expanded, sizeof expanded, "%.*s%s%s", (int)start, *text, home ? home : account->pw_dir, rest);
     *text = arena_string(&loader->config->arena, expanded);
     return *text || error_no_memory(loader->err);
@@ -208,8 +210,8 @@ static bool expand_homes(struct config_loader *loader, char *const *environment)
     for (size_t i = 0; ok && i < COUNT(paths); i++)
         ok = expand_home(loader, environment, paths[i], 0);
     for (size_t i = 0; ok && i < config->preload.count; i++) {
-        const char **item = &config->preload.items[i], *equals = strchr(*item, '=');
-        ok = expand_home(loader, environment, item, equals ? (size_t)(equals + 1 - *item) : 0);
+        const char **item = &config->preload.items[i], *end = *item + strcspn(*item, "=?");
+        ok = expand_home(loader, environment, item, *end == '=' ? (size_t)(end + 1 - *item) : 0);
     }
     return ok;
 }
@@ -277,7 +279,8 @@ bool config_load_command(struct config *config, const struct command_syntax *com
             !settings_assign(&settings_table[i], config, settings_table[i].initial, settings_table[i].name,
                              err))
             return false;
-    return expand_homes(&loader, environment) && (config->data_dir || choose_data_dir(config, environment, err)) && check_combinations(config, err);
+    return expand_homes(&loader, environment) &&
+           (config->data_dir || choose_data_dir(config, environment, err)) && check_combinations(config, err);
 }
 
 bool config_load(struct config *config, char *const *arguments, char *const *environment, struct error *err)

@@ -42,10 +42,10 @@ struct config {
     unsigned log_format; /* enum log_format */
     unsigned log_level;  /* enum log_level */
 
-    text_list operands; /* of a command */
-    text_list warnings; /* about the settings, for the caller to show */
+    text_list operands;                             /* of a command */
+    text_list warnings;                             /* about the settings, for the caller to show */
     bool wants_help, wants_man_page, wants_version; /* if one is set, the settings may not have been read */
-    struct arena arena; /* holds the text */
+    struct arena arena;                             /* holds the text */
 };
 
 /* `arguments` lacks the program's name. It and `environment` end with NULL. Free the result on failure too.

@@ -14,8 +14,7 @@ const struct setting settings_table[] = {
     {"bind", FIELD(TEXT, bind), "127.0.0.1", 0, 0, "ADDRESS",
      "where to listen; 0.0.0.0 or :: for everywhere"},
     {"port", FIELD(COUNT, port), "8080", 0, 65535, "N", "0 takes a free one, which the log names"},
-    {"print-url", FIELD(SWITCH, print_url), NULL, 0, 0, NULL,
-     "once ready, write the URL to standard output"},
+    {"print-url", FIELD(SWITCH, print_url), NULL, 0, 0, NULL, "once ready, write the URL to standard output"},
     {"exit-with-parent", FIELD(SWITCH, exit_with_parent), NULL, 0, 0, NULL,
      "stop at once when the parent process ends, or a pipe on standard input closes"},
     {"tls-cert", FIELD(TEXT, tls_cert), NULL, 0, 0, "FILE", "serve HTTPS with this PEM certificate chain"},
@@ -36,7 +35,7 @@ const struct setting settings_table[] = {
     {"disk-quota", FIELD(SIZE, disk_quota), "20G", 0, MAX_SIZE, "SIZE",
      "for all stored geometries; 0 for none"},
     {"preload", FIELD(LIST, preload), NULL, 0, 0, "NAME[=FILE]",
-     "at start, load a stored geometry, or upload a file under that name"},
+     "at start, load a stored geometry, or upload a file or folder under that name"},
 
     {"backend", FIELD(CHOICE, backend), "auto", 0, 0, "auto|cuda|cpu", "cuda never falls back to the CPU"},
     {"device", FIELD(COUNT, device), "0", 0, 1023, "N", "which CUDA device"},

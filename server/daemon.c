@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "gpu/base/clock.h"
-#include "server/geometries.h"
 #include "server/http/http.h"
 #include "server/limits/heap.h"
 #include "server/log.h"
+#include "server/preload.h"
 #include "server/stop_requests.h"
 
 #define TICK_SECONDS 0.1
@@ -94,7 +94,7 @@ int daemon_run(const struct config *config)
     struct deadline until_stopped = DEADLINE_NONE;
     until_stopped.abandoned = stop_requests_flag();
     bool ok = service_open(&service, config, &err) && stop_requests_watch(config->exit_with_parent, &err) &&
-              geometries_prepare(&service, &until_stopped, &err) && http_start(http, &err);
+              preload_geometries(&service, &until_stopped, &err) && http_start(http, &err);
     if (ok) {
         serve(&service, http);
         drain(&service, http);

@@ -6,14 +6,20 @@
 #include <sys/queue.h>
 
 #include "gpu/base/clock.h"
+#include "gpu/base/hash.h"
 #include "server/limits/heap.h"
 #include "server/store/store.h"
 
 /* How long one request may hold up the others while it waits for room on the device. */
 #define CROWDED_SECONDS 2.0
 
+enum { BUCKETS = 4096 };
+
+LIST_HEAD(bucket, scene_cache_entry);
+
 struct scene_cache_entry {
     TAILQ_ENTRY(scene_cache_entry) link;
+    LIST_ENTRY(scene_cache_entry) bucket_link;
     char id[STORE_ID_SIZE];
     struct scene *scene; /* NULL while it is being built */
     struct scene_index *index;
@@ -29,6 +35,7 @@ struct scene_cache {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     TAILQ_HEAD(entry_list, scene_cache_entry) entries; /* the most recently used is last */
+    struct bucket buckets[BUCKETS];                    /* the same, by the hash of the id */
     struct scene_cache_usage usage;
     bool placing; /* one thread at a time copies to the device, so that two never each hold half the room */
     bool crowded; /* that thread waits for room, and new pins wait for it, so that it does not starve */
@@ -65,6 +72,7 @@ static void count_out(struct scene_cache_level *level, size_t bytes)
 static void destroy(struct scene_cache *cache, struct scene_cache_entry *entry)
 {
     TAILQ_REMOVE(&cache->entries, entry, link);
+    LIST_REMOVE(entry, bucket_link);
     if (entry->resident)
         count_out(&cache->usage.device, scene_device_bytes(entry->scene));
     if (entry->scene)
@@ -72,9 +80,10 @@ static void destroy(struct scene_cache *cache, struct scene_cache_entry *entry)
     pthread_mutex_unlock(&cache->mutex);
     engine_unload(cache->engine, entry->resident);
     if (entry->scene) {
+        size_t bytes = scene_host_bytes(entry->scene);
         scene_index_free(entry->index);
         scene_free(entry->scene);
-        heap_trim();
+        heap_trim_after(bytes);
     }
     free(entry);
     pthread_mutex_lock(&cache->mutex);
@@ -94,12 +103,17 @@ void scene_cache_close(struct scene_cache *cache)
     free(cache);
 }
 
+static struct bucket *bucket_of(struct scene_cache *cache, const char *id)
+{
+    return &cache->buckets[hash_bytes(id, strlen(id)) % BUCKETS];
+}
+
 static struct scene_cache_entry *find(struct scene_cache *cache, const char *id)
 {
     struct scene_cache_entry *entry;
-    TAILQ_FOREACH_REVERSE (entry, &cache->entries, entry_list, link)
-        if (!entry->forgotten && strcmp(entry->id, id) == 0)
-            return entry;
+    LIST_FOREACH(entry, bucket_of(cache, id), bucket_link)
+    if (!entry->forgotten && strcmp(entry->id, id) == 0)
+        return entry;
     return NULL;
 }
 
@@ -137,21 +151,20 @@ static struct scene_cache_entry *build(struct scene_cache *cache, const char *id
     snprintf(entry->id, sizeof entry->id, "%s", id);
     entry->users = 1;
     TAILQ_INSERT_TAIL(&cache->entries, entry, link);
+    LIST_INSERT_HEAD(bucket_of(cache, id), entry, bucket_link);
 
     pthread_mutex_unlock(&cache->mutex);
-    struct scene *scene = source.build(source.context, err);
-    struct scene_index *index = scene ? scene_index_build(scene, err) : NULL;
-    if (scene && !index)
-        scene_free(scene);
+    struct built_scene built = {0};
+    bool ok = source.build(source.context, &built, err);
     pthread_mutex_lock(&cache->mutex);
 
-    if (!index) {
+    if (!ok) {
         destroy(cache, entry);
         return NULL;
     }
-    entry->scene = scene;
-    entry->index = index;
-    count_in(&cache->usage.host, scene_host_bytes(scene));
+    entry->scene = built.scene;
+    entry->index = built.index;
+    count_in(&cache->usage.host, scene_host_bytes(built.scene));
     pthread_cond_broadcast(&cache->changed);
     fit_host_budget(cache);
     return entry;

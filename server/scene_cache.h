@@ -14,8 +14,13 @@ struct scene_cache *scene_cache_open(struct engine *engine, size_t host_budget, 
 /* When nothing is acquired. Accepts NULL. */
 void scene_cache_close(struct scene_cache *cache);
 
+struct built_scene {
+    struct scene *scene;
+    struct scene_index *index;
+};
+
 struct scene_source {
-    struct scene *(*build)(void *context, struct error *err);
+    bool (*build)(void *context, struct built_scene *built, struct error *err);
     void *context;
 };
 

@@ -81,6 +81,9 @@ const char *service_unready(const struct service *service)
 {
     if (!engine_alive(service->engine))
         return "the GPU has failed, and the server is about to exit";
+    struct error ignored;
+    if (!store_check_present(service->store, &ignored))
+        return STORE_GONE;
     return service->draining ? "the server is shutting down" : NULL;
 }
 

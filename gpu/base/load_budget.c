@@ -50,9 +50,10 @@ bool load_budget_expect(double count, size_t size)
         return false;
     double needed = (double)budget->held + count * (double)size;
     if (!(needed < (double)budget->limit))
-        return error_set(&budget->stop, ERROR_TOO_LARGE,
-                         "loading this geometry takes more than %.4g MiB of memory, the limit (--load-memory)",
-                         (double)budget->limit / (1 << 20));
+        return error_set(
+            &budget->stop, ERROR_TOO_LARGE,
+            "loading this geometry takes more than %.4g MiB of memory, the limit (--load-memory)",
+            (double)budget->limit / (1 << 20));
     bool is_due = needed > (double)budget->asked_bytes + ASK_INTERVAL_BYTES ||
                   coarse_ms() > budget->asked_ms + ASK_INTERVAL_MS;
     return !is_due || ask(budget, (size_t)needed);

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "api/encode/text.h"
+#include "server/upload_options.h"
 
 /* The daemon's settings that mean something here too. */
-static const char *const shared_settings[] = {"backend",    "device",       "threads",
-                                              "max-pixels", "max-unpacked", "load-memory", NULL};
+static const char *const shared_settings[] = {"backend",      "device",      "threads", "max-pixels",
+                                              "max-unpacked", "load-memory", NULL};
 
 static const struct {
     const char *extension, *format;
@@ -50,19 +51,41 @@ void arguments_print_help(FILE *out)
     fprintf(out, "\n%s\n", arguments_help);
 }
 
+static bool takes_parameter(const struct endpoint *endpoint, const char *key)
+{
+    for (size_t i = 0; i < ENDPOINT_MAX_TABLES && endpoint->tables[i].rules; i++)
+        for (const struct query_rule *rule = endpoint->tables[i].rules; rule->key; rule++)
+            if (strcmp(rule->key, key) == 0)
+                return true;
+    return false;
+}
+
+/* The file's options may stand among the route's parameters, as an error's advice writes them. */
+static bool read_parameter(struct arguments *arguments, const char *key, char *value, struct error *err)
+{
+    if (value)
+        text_percent_decode(value);
+    if (upload_options_field(&arguments->options, key) && !takes_parameter(arguments->endpoint, key))
+        return upload_options_set(&arguments->options, key, value, err);
+    if (arguments->endpoint->compares && strcmp(key, "minus") == 0 && value && *value &&
+        !(arguments->minus = upload_options_split(value, &arguments->minus_options, &arguments->arena, err)))
+        return false;
+    return ARRAY_PUSH(arguments->parameters, (struct parameter){key, value}) || error_no_memory(err);
+}
+
 /* As in a URL, but a "+" stays, since a shell needs no code for a space. */
 static bool read_query(struct arguments *arguments, const char *word, struct error *err)
 {
     char *rest = arena_string(&arguments->arena, word + (*word == '?'));
     if (!rest)
         return error_no_memory(err);
-    for (char *value; (value = strsep(&rest, "&"));) {
-        struct parameter parameter = {text_percent_decode(strsep(&value, "=")), NULL};
-        parameter.value = value ? text_percent_decode(value) : NULL;
-        if (arguments->endpoint->compares && strcmp(parameter.key, "minus") == 0 && value && *value)
-            arguments->minus = value;
-        if (!ARRAY_PUSH(arguments->parameters, parameter))
-            return error_no_memory(err);
+    while (rest) {
+        /* What follows minus=FILE? in the same word is that file's. */
+        bool has_options = strncmp(rest, "minus=", strlen("minus=")) == 0 && rest[strcspn(rest, "?&")] == '?';
+        char *value = strsep(&rest, has_options ? "" : "&");
+        const char *key = text_percent_decode(strsep(&value, "="));
+        if (!read_parameter(arguments, key, value, err))
+            return false;
     }
     return true;
 }
@@ -115,6 +138,9 @@ bool arguments_read(struct arguments *arguments, char **argv, struct error *err)
     const struct command_flag flags[] = {
         {"output", 'o', true, &arguments->output},
         {"entry", 0, true, &arguments->options.entry},
+        {"material", 0, true, &arguments->options.material},
+        {"unit", 0, true, &arguments->options.unit},
+        {"object", 0, true, &arguments->options.object},
         {"body", 0, true, &arguments->body},
         {"quiet", 'q', false, &quiet},
         {0},
@@ -129,7 +155,9 @@ bool arguments_read(struct arguments *arguments, char **argv, struct error *err)
     if (!operands->count)
         return error_set(err, ERROR_PARAMETER, "which file? See xrayd %s --help", argv[1]);
     arguments->quiet = quiet != NULL;
-    arguments->file = operands->items[0];
+    arguments->file = upload_options_split(operands->items[0], &arguments->options, &arguments->arena, err);
+    if (!arguments->file)
+        return false;
     for (size_t i = 1; i < operands->count; i++)
         if (!read_query(arguments, operands->items[i], err))
             return false;

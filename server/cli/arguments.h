@@ -10,7 +10,8 @@ struct arguments {
     const struct endpoint *endpoint;
     const char *file;
     struct upload_options options; /* of `file` */
-    const char *minus;  /* the file that the parameter names, or NULL */
+    const char *minus;             /* the file that the parameter names, or NULL */
+    struct upload_options minus_options;
     const char *body;   /* the file that holds the body, for an endpoint that has one */
     const char *output; /* NULL for standard output */
     bool quiet;

@@ -1,21 +1,23 @@
 #include "server/cli/cli.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/encode/text.h"
 #include "server/cli/arguments.h"
 #include "server/cli/progress_bar.h"
-#include "server/formats/formats.h"
+#include "server/formats/disk.h"
+#include "server/loading.h"
 #include "server/store/file.h"
+#include "server/upload_options.h"
 
 enum { EXIT_OVERLAPS = 1, EXIT_TROUBLE = 2 };
 
 /* A geometry, and what owns its parts. */
 struct loaded_geometry {
-    struct scene *scene;
-    struct scene_index *index;
+    struct built_scene built;
     struct resident *resident;
 };
 
@@ -44,9 +46,9 @@ static void report(const char *file, long line, const char *kind, const char *me
     free(clean.bytes.items);
 }
 
-static char *read_input(const char *path, size_t max_bytes, size_t *size)
+static const char *input_path(const char *path)
 {
-    return file_read(AT_FDCWD, strcmp(path, "-") == 0 ? "/dev/stdin" : path, max_bytes, size);
+    return strcmp(path, "-") == 0 ? "/dev/stdin" : path;
 }
 
 static bool parse(struct cli_run *run, struct error *err)
@@ -59,7 +61,8 @@ static bool parse(struct cli_run *run, struct error *err)
         .max_pixels = arguments->config.max_pixels,
     };
     if (arguments->endpoint->has_body) {
-        run->body = read_input(arguments->body, arguments->config.max_unpacked, &run->request.body_size);
+        run->body = file_read(AT_FDCWD, input_path(arguments->body), arguments->config.max_unpacked,
+                              &run->request.body_size);
         if (!run->body)
             return error_set(err, ERROR_NOT_FOUND, "cannot read %s: %m", arguments->body);
         run->request.body = run->body;
@@ -67,41 +70,62 @@ static bool parse(struct cli_run *run, struct error *err)
     return request_parse(&run->request, err);
 }
 
-/* `in_archive` tells whether the places in its messages are members of the file. */
-static struct scene *read_scene(const char *path, const char *entry, size_t max_bytes, bool *in_archive,
-                                struct error *err)
+/* What the places in a geometry's messages refer to. */
+struct origin {
+    const char *path;   /* as it was given */
+    const char *folder; /* where its files lie on disk, or NULL */
+    bool has_members;   /* else any place is in `path` itself */
+};
+
+static const char *place_of(const struct origin *origin, const char *file, char place[PATH_MAX])
 {
-    size_t size;
-    char *bytes = read_input(path, max_bytes, &size);
-    if (!bytes) {
-        error_set(err, ERROR_NOT_FOUND, "cannot read it: %m");
-        return NULL;
-    }
-    struct upload *upload = formats_open(bytes, size, entry, max_bytes, err);
-    *in_archive = upload && upload_entry(upload);
-    struct model *model = upload ? formats_read(upload, err) : NULL;
-    upload_free(upload);
-    free(bytes);
-    return model ? scene_build(model, err) : NULL;
+    if (!origin->has_members || !file || !*file)
+        return origin->path;
+    snprintf(place, PATH_MAX, "%s%s", origin->folder ? origin->folder : "", file);
+    return place;
 }
 
-static bool load(struct cli_run *run, const char *path, const char *entry, struct loaded_geometry *loaded,
-                 struct error *err)
+static void report_warnings(const struct model *model, const struct origin *origin)
 {
-    bool in_archive = false;
-    loaded->scene = read_scene(path, entry, run->arguments.config.max_unpacked, &in_archive, err);
-    if (!loaded->scene)
-        return in_archive && *err->file ? false : error_locate(err, path, err->line);
-    const struct model *model = scene_model(loaded->scene);
-    for (size_t i = 0; !run->arguments.quiet && i < model->warnings.count; i++) {
+    for (size_t i = 0; i < model->warnings.count; i++) {
         const struct warning *warning = &model->warnings.items[i];
-        report(in_archive && warning->source.file ? warning->source.file : path, warning->source.line,
-               "warning", warning->message, warning->count);
+        char place[PATH_MAX];
+        report(place_of(origin, warning->source.file, place), warning->source.line, "warning",
+               warning->message, warning->count);
     }
-    loaded->index = scene_index_build(loaded->scene, err);
-    if (loaded->index && run->engine)
-        loaded->resident = engine_load(run->engine, loaded->scene, err);
-    return loaded->index && (loaded->resident || !run->engine);
+}
+
+static bool load(struct cli_run *run, const char *path, struct upload_options options,
+                 struct loaded_geometry *loaded, struct error *err)
+{
+    const struct config *config = &run->arguments.config;
+    struct loading loading = {&DEADLINE_NONE, .memory_limit = config->load_memory};
+    struct formats_packed packed;
+    bool ok = formats_pack(input_path(path), options.entry, config->max_unpacked, &packed, err);
+    options.entry = packed.entry;
+    struct upload *files =
+        ok ? loading_unpack(&loading, packed.bytes, packed.size, &options, config->max_unpacked, err) : NULL;
+    const struct origin origin = {path, packed.folder, files && upload_entry(files)};
+    char place[PATH_MAX];
+    ok = files && loading_build(&loading, files, &loaded->built, err);
+    if (!ok)
+        error_locate(err, place_of(&origin, err->file, place), err->line);
+    else if (!run->arguments.quiet)
+        report_warnings(scene_model(loaded->built.scene), &origin);
+    upload_free(files);
+    formats_packed_free(&packed);
+    return ok && (!run->engine || (loaded->resident = engine_load(run->engine, loaded->built.scene, err)));
+}
+
+static bool load_minus(struct cli_run *run, struct error *err)
+{
+    if (load(run, run->arguments.minus, run->arguments.minus_options, &run->loaded[1], err))
+        return true;
+    size_t length = strlen(err->message);
+    if (upload_options_are_advised(err->message))
+        snprintf(err->message + length, sizeof err->message - length,
+                 " (after the file: minus=FILE?OPTION=VALUE)");
+    return false;
 }
 
 static bool prepare(struct cli_run *run, struct error *err)
@@ -114,13 +138,13 @@ static bool prepare(struct cli_run *run, struct error *err)
         if (!run->engine)
             return false;
     }
-    return load(run, arguments->file, arguments->options.entry, &run->loaded[0], err) &&
-           (!arguments->minus || load(run, arguments->minus, NULL, &run->loaded[1], err));
+    return load(run, arguments->file, arguments->options, &run->loaded[0], err) &&
+           (!arguments->minus || load_minus(run, err));
 }
 
 static struct geometry geometry_of(const struct loaded_geometry *loaded)
 {
-    return (struct geometry){loaded->scene, loaded->index, loaded->resident};
+    return (struct geometry){loaded->built.scene, loaded->built.index, loaded->resident};
 }
 
 static bool execute(struct cli_run *run, struct error *err)
@@ -171,8 +195,8 @@ static void finish(struct cli_run *run)
     for (struct loaded_geometry *loaded = run->loaded; loaded < run->loaded + COUNT(run->loaded); loaded++) {
         if (loaded->resident)
             engine_unload(run->engine, loaded->resident);
-        scene_index_free(loaded->index);
-        scene_free(loaded->scene);
+        scene_index_free(loaded->built.index);
+        scene_free(loaded->built.scene);
     }
     engine_close(run->engine);
     arguments_free(&run->arguments);
@@ -192,6 +216,8 @@ int cli_main(int argc, char **argv)
     if (ok && run.arguments.config.wants_help) {
         arguments_print_help(stdout);
     } else if (ok) {
+        for (size_t i = 0; !run.arguments.quiet && i < run.arguments.config.warnings.count; i++)
+            report(NULL, 0, "warning", run.arguments.config.warnings.items[i], 1);
         ok = parse(&run, &err) && prepare(&run, &err) && execute(&run, &err) && write_response(&run, &err);
         if (ok && !run.arguments.quiet)
             report_headers(&run);

@@ -4,7 +4,8 @@
 #include "config/help.h"
 #include "server/cli/arguments.h"
 
-static const char SUMMARY[] = "xrayd X-rays detector geometries (GDML, ROOT, meshes), on the GPU if there is one.";
+static const char SUMMARY[] =
+    "xrayd X-rays detector geometries (GDML, ROOT, meshes), on the GPU if there is one.";
 
 void usage_print(FILE *out)
 {

@@ -116,8 +116,8 @@ static bool check_encoding(struct http_request *request)
         if (strcasecmp(encoding, recognised[i]) == 0)
             return true;
     reply_problem(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
-                  "cannot read this body with the Content-Encoding \"%.50s\": send it without one%s", encoding,
-                  request->endpoint ? "" : "; the file itself may be gzipped");
+                  "cannot read this body with the Content-Encoding \"%.50s\": send it without one%s",
+                  encoding, request->endpoint ? "" : "; the file itself may be gzipped");
     reply_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING, is_bare_upload ? "gzip, zstd" : "identity");
     return false;
 }
@@ -207,8 +207,11 @@ static enum MHD_Result on_complete(struct exchanges *exchanges, struct http_requ
                                               .timeout = service->config->request_timeout,
                                               .socket = tracked(request->connection)->socket,
                                               .abandoned = &service->abandoned};
-        if (!request->route->handle(request, &err))
+        if (!request->route->handle(request, &err)) {
+            if (err.kind == ERROR_INTERNAL || err.kind == ERROR_NOT_FOUND)
+                store_check_present(service->store, &err); /* replaces the error with its cause */
             reply_error(request, &err);
+        }
     }
     return send_reply(exchanges, request);
 }

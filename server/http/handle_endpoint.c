@@ -7,11 +7,18 @@
 #include "server/http/handlers.h"
 #include "server/http/reply.h"
 
+/* The largest part of --buffer-memory that work on a spare place may take is one in so many. */
+enum { SPARE_MEMORY_PARTS = 60 };
+
 struct endpoint_call {
+    struct http_request *request;
     struct request parsed;
     size_t count; /* of geometries: the one in the path, and then the one that `minus` names, if any */
     char ids[2][STORE_ID_SIZE];
     struct scene_cache_entry *entries[2];
+    struct admission_ticket *ticket; /* NULL for an endpoint that is not queued */
+    bool has_begun;
+    struct response response;
 };
 
 static bool resolve(struct http_request *request, struct endpoint_call *call, struct error *err)
@@ -54,27 +61,35 @@ static void make_etag(const struct http_request *request, const struct endpoint_
 
 static bool reserve(void *owner, size_t bytes, struct error *err)
 {
-    struct http_request *request = owner;
-    return memory_budget_take(&request->service->buffers, &request->held, bytes, err);
+    const struct endpoint_call *call = owner;
+    struct memory_budget *buffers = &call->request->service->buffers;
+    size_t *held = &call->request->held;
+    bool is_large = *held + bytes > buffers->limit / SPARE_MEMORY_PARTS && bytes <= buffers->limit;
+    if (call->ticket && is_large && !admission_ticket_require_place(call->ticket, err))
+        return false;
+    return memory_budget_take(buffers, held, bytes, err);
 }
 
-static bool proceed(void *deadline, double done)
+static bool proceed(void *context, double done)
 {
-    (void)done;
+    const struct endpoint_call *call = context;
     struct error ignored;
-    return deadline_check(deadline, &ignored);
+    if (call->ticket)
+        admission_ticket_report(call->ticket, done);
+    return deadline_check(&call->request->deadline, &ignored);
 }
 
-static bool execute(struct http_request *request, const struct endpoint_call *call, struct response *response,
-                    struct error *err)
+static bool execute(struct endpoint_call *call, struct error *err)
 {
+    struct http_request *request = call->request;
+    struct response *response = &call->response;
     const struct service *service = request->service;
     struct request_context context = {
         .engine = service->engine,
         .threads = service->config->threads,
         .reserve = reserve,
-        .reserve_owner = request,
-        .progress = {proceed, &request->deadline},
+        .reserve_owner = call,
+        .progress = {proceed, call},
     };
     for (size_t i = 0; i < call->count; i++) {
         context.geometries[i] = scene_cache_geometry(call->entries[i]);
@@ -91,24 +106,42 @@ static bool execute(struct http_request *request, const struct endpoint_call *ca
     return true;
 }
 
-/* The turn and the place on the device are given up before the response is sent, so a slow reader holds
- * neither. */
-static bool execute_in_turn(struct http_request *request, const struct endpoint_call *call,
-                            struct response *response, struct error *err)
+static bool parse(struct endpoint_call *call, struct error *err)
 {
+    const struct http_request *request = call->request;
+    call->parsed = (struct request){
+        .endpoint = request->endpoint,
+        .parameters = request->parameters.items,
+        .parameter_count = request->parameters.count,
+        .body = request->body.items ? request->body.items : "",
+        .body_size = request->body.count,
+        .max_pixels = request->service->config->max_pixels,
+    };
+    return request_parse(&call->parsed, err);
+}
+
+/* The turn and the place on the device are given up before the response is sent, so a slow reader holds
+ * neither. After a failure nothing is held but the body, since the request may have to wait and start again.
+ */
+static bool execute_in_turn(void *context, struct admission_ticket *ticket, struct error *err)
+{
+    struct endpoint_call *call = context;
+    struct http_request *request = call->request;
     struct service *service = request->service;
-    const struct endpoint *endpoint = request->endpoint;
-    if (endpoint->queued && !admission_queue_enter(&service->renders, &request->deadline, err))
-        return false;
-    bool ok = !endpoint->needs_engine ||
-              scene_cache_pin(service->scenes, call->entries, call->count, &request->deadline, err);
+    size_t pins = request->endpoint->needs_engine ? call->count : 0;
+    call->ticket = ticket;
+    bool ok = (!call->has_begun || parse(call, err)) &&
+              (!pins || scene_cache_pin(service->scenes, call->entries, pins, &request->deadline, err));
+    call->has_begun = true;
     if (ok) {
-        ok = execute(request, call, response, err);
-        if (endpoint->needs_engine)
-            scene_cache_unpin(service->scenes, call->entries, call->count);
+        ok = execute(call, err);
+        scene_cache_unpin(service->scenes, call->entries, pins);
     }
-    if (endpoint->queued)
-        admission_queue_leave(&service->renders);
+    if (!ok) {
+        request_free(&call->parsed);
+        response_free(&call->response);
+        memory_budget_set(&service->buffers, &request->held, request->body.count);
+    }
     return ok;
 }
 
@@ -129,16 +162,18 @@ static void reply_with(struct http_request *request, struct response *response)
 
 static bool load_and_execute(struct http_request *request, struct endpoint_call *call, struct error *err)
 {
-    struct response response = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < call->count; i++) {
         call->entries[i] = geometries_acquire(request->service, call->ids[i], &request->deadline, err);
         ok = call->entries[i] != NULL;
     }
-    ok = ok && execute_in_turn(request, call, &response, err);
+    if (ok && request->endpoint->queued)
+        ok = admission_queue_run(&request->service->renders, &request->deadline, execute_in_turn, call, err);
+    else if (ok)
+        ok = execute_in_turn(call, NULL, err);
     if (ok)
-        reply_with(request, &response);
-    response_free(&response);
+        reply_with(request, &call->response);
+    response_free(&call->response);
     for (size_t i = 0; i < call->count; i++)
         scene_cache_release(request->service->scenes, call->entries[i]);
     return ok;
@@ -156,17 +191,9 @@ static bool execute_unless_cached(struct http_request *request, struct endpoint_
 
 bool handle_endpoint(struct http_request *request, struct error *err)
 {
-    struct endpoint_call call = {0};
-    call.parsed = (struct request){
-        .endpoint = request->endpoint,
-        .parameters = request->parameters.items,
-        .parameter_count = request->parameters.count,
-        .body = request->body.items ? request->body.items : "",
-        .body_size = request->body.count,
-        .max_pixels = request->service->config->max_pixels,
-    };
+    struct endpoint_call call = {.request = request};
     /* The ETag leaves the body out, so a POST has none. */
-    bool ok = request_parse(&call.parsed, err) && resolve(request, &call, err) &&
+    bool ok = parse(&call, err) && resolve(request, &call, err) &&
               (request->endpoint->has_body ? load_and_execute : execute_unless_cached)(request, &call, err);
     request_free(&call.parsed);
     return ok;

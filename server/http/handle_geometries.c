@@ -6,6 +6,7 @@
 #include "server/http/handlers.h"
 #include "server/http/multipart.h"
 #include "server/http/reply.h"
+#include "server/upload_options.h"
 
 static const char *const no_parameters[] = {NULL};
 
@@ -17,7 +18,7 @@ static const char *value_of(const struct http_request *request, const char *key)
 
 bool handle_upload_headers(struct http_request *request, struct error *err)
 {
-    static const char *const known[] = {"name", "entry", NULL};
+    static const char *const known[] = {"name", UPLOAD_OPTION_NAMES, NULL};
     const char *name = value_of(request, "name");
     return http_request_check_parameters(request, known, err) && (!name || store_check_name(name, err));
 }
@@ -38,20 +39,23 @@ static bool take_field(const struct multipart_part *part, const char **field, st
     return true;
 }
 
-/* A form holds one file, under any name, and perhaps the fields `name` and `entry`. */
+/* A form holds one file, under any name, and perhaps fields for the name and the options. */
 static bool read_form(const struct multipart *form, struct submission *submission, struct arena *arena,
                       struct error *err)
 {
     const struct multipart_part *file = NULL;
     for (const struct multipart_part *part = form->parts; part < form->parts + form->count; part++) {
-        bool is_name = strcmp(part->name, "name") == 0, is_entry = strcmp(part->name, "entry") == 0;
-        if (!part->has_filename && (is_name || is_entry)) {
-            if (!take_field(part, is_name ? &submission->name : &submission->entry, arena, err))
+        const char **field = strcmp(part->name, "name") == 0
+                                 ? &submission->name
+                                 : upload_options_field(&submission->options, part->name);
+        if (!part->has_filename && field) {
+            if (!take_field(part, field, arena, err))
                 return false;
         } else if (file) {
             return error_set(
                 err, ERROR_PARAMETER,
-                "the form has both \"%s\" and \"%s\", but takes one file, a name and an entry: to upload "
+                "the form has both \"%s\" and \"%s\", but takes one file, and the fields name, entry, "
+                "material, unit and object: to upload "
                 "several files, send a zip or tar archive",
                 file->name, part->name);
         } else {
@@ -84,7 +88,9 @@ static bool add(struct http_request *request, const struct submission *submissio
 bool handle_upload(struct http_request *request, struct error *err)
 {
     struct submission submission = {request->body.items ? request->body.items : "", request->body.count,
-                                    value_of(request, "name"), value_of(request, "entry")};
+                                    .name = value_of(request, "name")};
+    for (const char *const *name = upload_options_names; *name; name++)
+        *upload_options_field(&submission.options, *name) = value_of(request, *name);
     struct multipart form;
     struct arena fields = {0};
     bool ok = multipart_split(http_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE), submission.bytes,
@@ -101,10 +107,25 @@ static bool reply_if_any(struct http_request *request, json_t *document)
     return document != NULL;
 }
 
+struct list_query {
+    struct query_value limit, after;
+};
+
 bool handle_list(struct http_request *request, struct error *err)
 {
-    return http_request_check_parameters(request, no_parameters, err) &&
-           reply_if_any(request, geometries_list(request->service, &request->deadline, err));
+    static const struct query_rule rules[] = {
+        {RULE(list_query, limit, VALUE_INTEGER), .min = 1, .max = 1e6},
+        {RULE(list_query, after, VALUE_TEXT)},
+        {0},
+    };
+    struct list_query query = {0};
+    if (!query_parse("the list", request->parameters.items, request->parameters.count,
+                     (const struct query_group[]){{rules, &query}, {0}}, err))
+        return false;
+    const struct list_page page = {query.limit.given ? (size_t)query.limit.numbers[0] : SIZE_MAX,
+                                   query.after.text};
+    return reply_if_any(request, geometries_list(request->service, request->parameters.count ? &page : NULL,
+                                                 &request->deadline, err));
 }
 
 bool handle_describe(struct http_request *request, struct error *err)
@@ -117,7 +138,7 @@ bool handle_describe(struct http_request *request, struct error *err)
 bool handle_delete(struct http_request *request, struct error *err)
 {
     if (!http_request_check_parameters(request, no_parameters, err) ||
-        !geometries_remove(request->service, request->reference, request->id, err))
+        !geometries_remove(request->service, request->reference, request->id, &request->deadline, err))
         return false;
     reply_empty(request, MHD_HTTP_NO_CONTENT);
     return true;

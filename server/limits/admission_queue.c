@@ -2,70 +2,183 @@
 
 #include "gpu/base/clock.h"
 
-struct admission_queue_waiter {
-    TAILQ_ENTRY(admission_queue_waiter) link;
+/* Work is large if it has more than so long to go at its pace. With less than LEAST_SHARE done it is judged
+ * as if it had done that much, so any work gets 0.1 s. */
+#define LARGE_SECONDS 1.9
+#define LEAST_SHARE 0.05
+
+enum { MAX_SURPLUS = 4 * ADMISSION_SPARE_PLACES };
+
+enum trial { TRIAL_AWAITED, TRIAL_RUNNING, TRIAL_GIVING_WAY, TRIAL_OVER };
+
+struct admission_ticket {
+    struct admission_queue *queue;
+    TAILQ_ENTRY(admission_ticket) link; /* until it has a place */
     pthread_cond_t called;
-    bool admitted;
+    atomic_bool has_place;
+    bool is_surplus, gave_way;
+    enum trial trial; /* the middle two hold a spare place */
+    double trial_start, done;
 };
 
 void admission_queue_init(struct admission_queue *queue, const char *name, unsigned max_active,
                           unsigned max_waiting)
 {
-    *queue = (struct admission_queue){.name = name, .max_active = max_active, .max_waiting = max_waiting};
+    *queue = (struct admission_queue){.name = name,
+                                      .max_active = max_active,
+                                      .max_waiting = max_waiting,
+                                      .free_spares = ADMISSION_SPARE_PLACES};
     pthread_mutex_init(&queue->mutex, NULL);
     TAILQ_INIT(&queue->waiters);
 }
 
-static void dequeue(struct admission_queue *queue, struct admission_queue_waiter *waiter)
+/* Newest first, so that small work does not wait for the tries of a burst of large work. */
+static void hand_out_spares(struct admission_queue *queue)
 {
-    TAILQ_REMOVE(&queue->waiters, waiter, link);
-    queue->count.waiting--;
+    struct admission_ticket *ticket;
+    TAILQ_FOREACH_REVERSE (ticket, &queue->waiters, admission_tickets, link) {
+        if (queue->free_spares && ticket->trial == TRIAL_AWAITED) {
+            queue->free_spares--;
+            ticket->trial = TRIAL_RUNNING;
+            ticket->trial_start = clock_seconds();
+            pthread_cond_signal(&ticket->called);
+        }
+    }
 }
 
-static bool wait_turn(struct admission_queue *queue, struct deadline *deadline, struct error *err)
+static void end_trial(struct admission_ticket *ticket)
 {
-    struct admission_queue_waiter waiter = {0};
-    monotonic_cond_init(&waiter.called);
-    TAILQ_INSERT_TAIL(&queue->waiters, &waiter, link);
-    queue->count.waiting++;
-    while (!waiter.admitted && deadline_check(deadline, err))
-        deadline_wait(&waiter.called, &queue->mutex);
-    if (!waiter.admitted)
-        dequeue(queue, &waiter);
-    pthread_cond_destroy(&waiter.called);
-    return waiter.admitted;
+    ticket->queue->free_spares += ticket->trial == TRIAL_RUNNING || ticket->trial == TRIAL_GIVING_WAY;
+    ticket->trial = TRIAL_OVER;
+    hand_out_spares(ticket->queue);
 }
 
-bool admission_queue_enter(struct admission_queue *queue, struct deadline *deadline, struct error *err)
+static void dequeue(struct admission_ticket *ticket)
 {
-    bool ok = true;
-    pthread_mutex_lock(&queue->mutex);
+    struct admission_queue *queue = ticket->queue;
+    TAILQ_REMOVE(&queue->waiters, ticket, link);
+    --*(ticket->is_surplus ? &queue->surplus : &queue->count.waiting);
+    end_trial(ticket);
+}
+
+static bool refuse(struct admission_queue *queue, struct error *err)
+{
+    queue->count.refused++;
+    return error_set(err, ERROR_BUSY, "the %s queue is full (%u at work, %u waiting): try again shortly",
+                     queue->name, queue->count.active, queue->count.waiting);
+}
+
+static bool enter(struct admission_ticket *ticket, struct error *err)
+{
+    struct admission_queue *queue = ticket->queue;
     if (queue->count.active < queue->max_active) {
         queue->count.active++;
-    } else if (queue->count.waiting < queue->max_waiting) {
-        ok = wait_turn(queue, deadline, err);
+        ticket->has_place = true;
+        return true;
+    }
+    ticket->is_surplus = queue->count.waiting == queue->max_waiting;
+    if (ticket->is_surplus && queue->surplus == MAX_SURPLUS)
+        return refuse(queue, err);
+    ++*(ticket->is_surplus ? &queue->surplus : &queue->count.waiting);
+    TAILQ_INSERT_TAIL(&queue->waiters, ticket, link);
+    hand_out_spares(queue);
+    return true;
+}
+
+static void leave(struct admission_ticket *ticket)
+{
+    struct admission_ticket *next = TAILQ_FIRST(&ticket->queue->waiters);
+    if (!ticket->has_place) {
+        dequeue(ticket);
+    } else if (next) {
+        /* The place is handed over, so that no newcomer can take it. */
+        dequeue(next);
+        next->has_place = true;
+        pthread_cond_signal(&next->called);
     } else {
-        queue->count.refused++;
-        ok = error_set(err, ERROR_BUSY, "the %s queue is full (%u at work, %u waiting): try again shortly",
-                       queue->name, queue->count.active, queue->count.waiting);
+        ticket->queue->count.active--;
+    }
+}
+
+static bool is_spare_wanted(const struct admission_queue *queue)
+{
+    int wanted = 0;
+    const struct admission_ticket *ticket;
+    TAILQ_FOREACH (ticket, &queue->waiters, link)
+        wanted += (ticket->trial == TRIAL_AWAITED) - (ticket->trial == TRIAL_GIVING_WAY);
+    return wanted > 0;
+}
+
+static bool carry_on(struct admission_ticket *ticket, bool needs_place, struct error *err)
+{
+    if (!ticket->has_place && !ticket->gave_way) {
+        pthread_mutex_lock(&ticket->queue->mutex);
+        double share = fmax(ticket->done, LEAST_SHARE);
+        bool is_large = (clock_seconds() - ticket->trial_start) * (1 - share) / share > LARGE_SECONDS;
+        ticket->gave_way =
+            !ticket->has_place &&
+            (needs_place || (is_large && (ticket->is_surplus || is_spare_wanted(ticket->queue))));
+        if (ticket->gave_way)
+            ticket->trial = TRIAL_GIVING_WAY;
+        pthread_mutex_unlock(&ticket->queue->mutex);
+    }
+    return !ticket->gave_way || error_set(err, ERROR_BUSY, "the work gave way to smaller work");
+}
+
+static bool may_continue(void *ticket, struct error *err)
+{
+    return carry_on(ticket, false, err);
+}
+
+bool admission_ticket_require_place(struct admission_ticket *ticket, struct error *err)
+{
+    return carry_on(ticket, true, err);
+}
+
+void admission_ticket_report(struct admission_ticket *ticket, double done)
+{
+    ticket->done = fmax(ticket->done, done);
+}
+
+/* Holds the mutex, except while it works. */
+static bool wait_and_work(struct admission_ticket *ticket, struct deadline *deadline, admission_work *work,
+                          void *context, struct error *err)
+{
+    struct admission_queue *queue = ticket->queue;
+    while (!ticket->has_place && ticket->trial != TRIAL_RUNNING) {
+        if (ticket->is_surplus && ticket->trial == TRIAL_OVER)
+            return refuse(queue, err);
+        if (!deadline_check(deadline, err))
+            return false;
+        deadline_wait(&ticket->called, &queue->mutex);
     }
     pthread_mutex_unlock(&queue->mutex);
+    deadline->may_continue = may_continue;
+    deadline->turn = ticket;
+    bool ok = work(context, ticket, err);
+    deadline->may_continue = NULL;
+    deadline->turn = NULL;
+    pthread_mutex_lock(&queue->mutex);
     return ok;
 }
 
-void admission_queue_leave(struct admission_queue *queue)
+bool admission_queue_run(struct admission_queue *queue, struct deadline *deadline, admission_work *work,
+                         void *context, struct error *err)
 {
+    struct admission_ticket ticket = {.queue = queue};
+    monotonic_cond_init(&ticket.called);
     pthread_mutex_lock(&queue->mutex);
-    struct admission_queue_waiter *next = TAILQ_FIRST(&queue->waiters);
-    if (next) {
-        /* The place is handed over, so that no newcomer can take it. */
-        dequeue(queue, next);
-        next->admitted = true;
-        pthread_cond_signal(&next->called);
-    } else {
-        queue->count.active--;
+    bool entered = enter(&ticket, err), ok = entered && wait_and_work(&ticket, deadline, work, context, err);
+    if (!ok && ticket.gave_way) {
+        ticket.gave_way = false;
+        end_trial(&ticket);
+        ok = wait_and_work(&ticket, deadline, work, context, err);
     }
+    if (entered)
+        leave(&ticket);
     pthread_mutex_unlock(&queue->mutex);
+    pthread_cond_destroy(&ticket.called);
+    return ok;
 }
 
 struct admission_queue_count admission_queue_count(struct admission_queue *queue)

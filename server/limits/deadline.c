@@ -15,7 +15,6 @@ static bool has_left(int socket)
 
 bool deadline_check(struct deadline *deadline, struct error *err)
 {
-
     double spent = clock_seconds() - deadline->start;
     if (spent > deadline->timeout)
         return error_set(
@@ -25,6 +24,8 @@ bool deadline_check(struct deadline *deadline, struct error *err)
             deadline->timeout);
     if (deadline->abandoned && *deadline->abandoned)
         return error_set(err, ERROR_BUSY, "the server is shutting down");
+    if (deadline->may_continue && !deadline->may_continue(deadline->turn, err))
+        return false;
     if (spent < deadline->last_poll + POLL_SECONDS)
         return true;
     if (has_left(deadline->socket))

@@ -14,6 +14,9 @@ struct deadline {
     int socket;                   /* the client's, or -1 */
     const atomic_bool *abandoned; /* may be NULL */
     double last_poll;             /* of the socket, in seconds after `start` */
+    /* While an admission queue runs the work: false if it must give way to other work. */
+    bool (*may_continue)(void *turn, struct error *err);
+    void *turn;
 };
 
 #define DEADLINE_NONE ((struct deadline){.timeout = INFINITY, .socket = -1})

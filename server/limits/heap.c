@@ -16,3 +16,9 @@ void heap_trim(void)
 {
     malloc_trim(0);
 }
+
+void heap_trim_after(size_t freed_bytes)
+{
+    if (freed_bytes >= 4 << 20)
+        heap_trim();
+}

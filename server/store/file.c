@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/base/memory.h"
 
 /* Closes a descriptor and passes on the result, and errno, of what was done with it. */
@@ -60,18 +61,42 @@ char *file_read(int dir, const char *path, size_t limit, size_t *size)
     return text;
 }
 
+static bool write_all(int fd, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes + done, size - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
 bool file_write(int dir, const char *path, const void *bytes, size_t size)
 {
     int fd = openat(dir, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return false;
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
-        if (written < 0)
-            return close_after(fd, false);
-        done += (size_t)written;
+    return fd >= 0 && close_after(fd, write_all(fd, bytes, size) && fsync(fd) == 0);
+}
+
+int file_stage(int dir, const void *bytes, size_t size)
+{
+    enum { PIECE_BYTES = 16 << 20 }; /* each is synced, so that no one wait is long */
+    int fd = openat(dir, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    for (size_t done = 0; fd >= 0 && done < size; done += PIECE_BYTES) {
+        size_t piece = size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
+        if (!load_budget_poll() || !write_all(fd, (const char *)bytes + done, piece) || fsync(fd) != 0) {
+            close_after(fd, false);
+            return -1;
+        }
     }
-    return close_after(fd, fsync(fd) == 0);
+    return fd;
+}
+
+bool file_link_staged(int staged, int dir, const char *path)
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", staged);
+    return linkat(AT_FDCWD, link, dir, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 bool file_exists(int dir, const char *path)

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "server/store/index.h"
 #include "server/store/store.h"
 
 #define GEOMETRIES_DIR "geometries"
@@ -19,6 +20,7 @@ struct store {
     int dir;
     size_t quota;
     pthread_mutex_t writing; /* so that one thread of this daemon at a time asks for the directory's lock */
+    struct store_index index;
 };
 
 struct store_path {
@@ -34,8 +36,18 @@ bool store_is_name(const char *text);
  */
 bool store_read_name(struct store *store, const char *name, char id[STORE_ID_SIZE]);
 
-/* Writes and syncs a geometry's files in a new `folder`. Sets errno. */
-bool store_write_record(struct store *store, const char *folder, const struct store_addition *addition);
+bool store_list_ids(struct store *store, store_ids *ids, struct error *err);
+/* Sorts the names from `first` on. */
+void store_sort_names(store_names *names, size_t first);
+
+/* Of the files in a geometry's folder. */
+size_t store_folder_bytes(struct store *store, const char *folder);
+/* When a geometry was stored; empty if its record does not say. */
+void store_read_created(struct store *store, const char *id, char created[STORE_TIME_SIZE]);
+/* Writes and syncs a geometry's files in a new `folder`. `staged` is the upload from file_stage(), or -1.
+ * Sets errno. */
+bool store_write_record(struct store *store, const char *folder, const struct store_addition *addition,
+                        int staged);
 /* Sets `sound` to whether the stored copy of this content can be used as it is. */
 bool store_verify_record(struct store *store, const struct store_addition *addition, bool *sound,
                          struct error *err);

@@ -23,6 +23,12 @@ bool store_failed(struct error *err, const char *action)
     return error_set(err, passing ? ERROR_BUSY : ERROR_INTERNAL, "cannot %s: %m", action);
 }
 
+bool store_check_present(struct store *store, struct error *err)
+{
+    return file_exists(store->dir, GEOMETRIES_DIR) || (errno != ENOENT && errno != ESTALE) ||
+           error_set(err, ERROR_BUSY, STORE_GONE);
+}
+
 bool store_is_id(const char *text)
 {
     return strlen(text) == UPLOAD_ID_LENGTH && strspn(text, "0123456789abcdefABCDEF") == UPLOAD_ID_LENGTH;
@@ -127,6 +133,12 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct store_name *)a)->name, ((const struct store_name *)b)->name);
 }
 
+void store_sort_names(store_names *names, size_t first)
+{
+    if (names->count > first)
+        qsort(names->items + first, names->count - first, sizeof *names->items, compare_names);
+}
+
 bool store_list_names(struct store *store, store_names *names, struct error *err)
 {
     if (!file_list_directory(store->dir, NAMES_DIR, collect_name, names))
@@ -139,8 +151,7 @@ bool store_list_names(struct store *store, store_names *names, struct error *err
             return store_failed(err, "read a name");
     }
     names->count = kept;
-    if (kept)
-        qsort(names->items, kept, sizeof *names->items, compare_names);
+    store_sort_names(names, 0);
     return true;
 }
 

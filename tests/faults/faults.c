@@ -2,9 +2,11 @@
  * switches a fault on by creating a file in the folder $FAULTS:
  *
  *   hold_render   renders of more than one row stay in the engine, as a long one would
- *   hold_parse    uploads and reloads stay in the reader
+ *   hold_parse    uploads and reloads stay in the reader, unless the file holds the word "quick"
+ *   card          holds N: the back end is said to be the GPU "card N"
  *   device_room   holds N: the device is out of memory once it has N scenes
  *   dead_device   the next render kills the context
+ *   no_flock      the file system cannot lock
  *   crash_at      holds N: the process is killed at the Nth change to the disk from now
  *   full_at       holds N: from the Nth change on, those that need space fail
  *   journal       each change to the disk is appended to this file
@@ -16,18 +18,22 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/engine.h"
 #include "server/formats/formats.h"
-#include "server/store/file.h"
 
 #define WRAP(function) extern __typeof__(function) __real_##function, __wrap_##function
 WRAP(engine_alive);
 WRAP(engine_image);
+WRAP(engine_info);
 WRAP(engine_load);
 WRAP(engine_unload);
+WRAP(flock);
 WRAP(formats_read);
 WRAP(fsync);
 WRAP(mkdirat);
@@ -48,10 +54,12 @@ static const char *switch_path(const char *name, char path[PATH_MAX])
 static long switch_value(const char *name)
 {
     char path[PATH_MAX];
-    size_t size;
-    char *text = file_read(AT_FDCWD, switch_path(name, path), 32, &size);
-    long value = text ? strtol(text, NULL, 10) : -1;
-    free(text);
+    char text[32] = "";
+    int file = open(switch_path(name, path), O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    long value = read(file, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : 0;
+    close(file);
     return value;
 }
 
@@ -63,6 +71,22 @@ static bool is_on(const char *name)
 bool __wrap_engine_alive(const struct engine *engine)
 {
     return !context_dead && __real_engine_alive(engine);
+}
+
+const struct engine_info *__wrap_engine_info(const struct engine *engine)
+{
+    static const struct engine_info cards[] = {{.backend = "cuda", .device = "card 0"},
+                                               {.backend = "cuda", .device = "card 1"}};
+    long card = switch_value("card");
+    return card < 0 ? __real_engine_info(engine) : &cards[card % COUNT(cards)];
+}
+
+int __wrap_flock(int fd, int operation)
+{
+    if (!is_on("no_flock"))
+        return __real_flock(fd, operation);
+    errno = ENOSYS;
+    return -1;
 }
 
 bool __wrap_engine_image(struct engine *engine, const struct image_job *job, void *pixels,
@@ -98,7 +122,9 @@ void __wrap_engine_unload(struct engine *engine, struct resident *resident)
 
 struct model *__wrap_formats_read(const struct upload *upload, struct error *err)
 {
-    while (is_on("hold_parse"))
+    const struct upload_file *file = upload_main_file(upload);
+    bool is_exempt = memmem(file->bytes, file->size, "quick", strlen("quick"));
+    while (!is_exempt && load_budget_poll() && is_on("hold_parse"))
         usleep(2000);
     return __real_formats_read(upload, err);
 }

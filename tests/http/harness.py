@@ -179,9 +179,11 @@ class FaultyDaemon(Daemon):
 
     PROGRAM = XRAYD.parent / "tests" / "xrayd_faulty"
 
-    def __init__(self, folder, *flags, **options):
+    def __init__(self, folder, *flags, switches=None, **options):
         self.switches = folder / "faults"
         self.switches.mkdir(parents=True)
+        for name, value in (switches or {}).items():
+            self.switch_on(name, value)
         super().__init__(folder, *flags, env={"FAULTS": str(self.switches)}, program=self.PROGRAM, **options)
 
     def switch_on(self, name, value=""):

@@ -72,7 +72,7 @@ def test_standard_input_and_a_second_file(xrayd, tmp_path):
     ("words", "message"),
     [
         (["render"], "which file?"),
-        (["render", "none.gdml"], "none.gdml: error: cannot read it: No such file"),
+        (["render", "none.gdml"], "error: cannot read none.gdml: No such file"),
         (["render", "broken.gdml"], "broken.gdml:2: error: "),
         (["render", "toy.gdml", "minus=none.gdml"], "none.gdml: error"),
         (["render", "toy.gdml", "veiw=x"], 'did you mean "view"'),

@@ -203,8 +203,8 @@ def test_a_broken_name_is_reported_and_can_be_deleted(start_daemon, stored):
 def test_a_newer_format_is_left_alone(start_daemon, stored):
     data_dir, geometry = stored
     record = data_dir / "geometries" / geometry["id"] / "record.json"
-    record.write_text('{"format": 2}')
+    record.write_text('{"format": 3}')
     daemon = start_daemon(data_dir=data_dir)
     assert "newer xrayd" in daemon.ask("hurt", "render").problem(500)["detail"]
     daemon.post(cube(100)).problem(500)
-    assert record.read_text() == '{"format": 2}'
+    assert record.read_text() == '{"format": 3}'
