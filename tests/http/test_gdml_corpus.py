@@ -19,6 +19,26 @@ def test_each_feature_matches_geant4(daemon):
     conform(daemon, OWN_CORPUS, "features/*")
 
 
+@pytest.mark.parametrize(
+    ("name", "kind", "words"),
+    [
+        ("empty-builtin-material.gdml", "not-geant4", "built-in material"),
+        ("include-absolute-path.tar.gz", "include-path", "/data/cad/export/alloys.xml"),
+        ("operand-defined-later.gdml", "not-geant4", "defined only later"),
+        ("para-right-angle.gdml", "no-thickness", "right angle"),
+        ("physvol-foreign-child.gdml", "ignored", "physvolid"),
+        ("text-before-declaration.gdml", "not-geant4", "before the XML declaration"),
+        ("world-assembly.gdml", "not-geant4", "is an assembly"),
+        ("xtru-negative-scale.gdml", "assumed-value", "negative factors"),
+    ],
+)
+def test_each_reported_trait_matches_geant4_with_a_warning(daemon, name, kind, words):
+    conform(daemon, OWN_CORPUS / "reported", name)
+    (warning,) = daemon.upload((OWN_CORPUS / "reported" / name).read_bytes())["warnings"]
+    assert warning["kind"] == kind
+    assert words in warning["message"]
+
+
 @pytest.mark.parametrize("folder", ["lenient", "public", "real"])
 def test_other_peoples_files_match_geant4(daemon, corpus, folder):
     conform(daemon, corpus, f"{folder}/*")

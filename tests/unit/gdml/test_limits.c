@@ -1,4 +1,5 @@
 /* Small files that ask for too much. */
+#include "gpu/base/load_budget.h"
 #include "server/formats/formats.h"
 #include "server/formats/gdml/limits.h"
 #include "tests/unit/gdml/sample.h"
@@ -53,6 +54,17 @@ static const struct {
                                                                                  "ref='n_100000'/><second "
                                                                                  "ref='n_0'/></union>"},
      "Booleans nest"},
+    {{.solids = "<orb name='n_0' r='1'/>" LOOP("i", 2000,
+                                               "<union name='n[i+1]'><first ref='n[i]'/><second "
+                                               "ref='n[i]'/></union>") "<scaledSolid name='s'><solidref "
+                                                                       "ref='n_2000'/></scaledSolid>"},
+     "primitives"},
+    {{.solids =
+          "<polyhedra name='s' numsides='4096'>" LOOP("i", 20000, "<zplane z='i' rmax='1'/>") "</polyhedra>"},
+     "primitives"},
+    {{.solids = "<xtru name='s'>" LOOP("i", 9000, "<twoDimVertex x='i*i' y='i'/>")
+          LOOP("i", 9000, "<section zPosition='i'/>") "</xtru>"},
+     "primitives"},
     {{.solids = "<polycone name='s'>" LOOP("i", 1e5, "<zplane z='i' rmax='1'/>") "</polycone>"},
      "points and planes"},
     {{.solids = "<polyhedra name='s' numsides='5000'/>"}, "numsides"},
@@ -69,6 +81,44 @@ START_TEST(asking_for_too_much_is_refused)
     struct error err = refusal_of(greedy[_i].sample);
     assert_past_limit(&err, greedy[_i].why);
     ck_assert_int_gt(err.line, 0);
+}
+END_TEST
+
+static const struct sample swelling[] = {
+    {.structure = VOLUME("C", "s", ""),
+     .inside = "<divisionvol axis='kXAxis' number='4e6'><volumeref ref='C'/></divisionvol>"},
+    {.structure =
+         VOLUME("n_0", "s", "") LOOP("i", 20, "<assembly name='n[i+1]'>" PREVIOUS PREVIOUS "</assembly>"),
+     .inside = PLACE("n_20", "")},
+    {.structure = VOLUME("C", "s", ""), .inside = LOOP("i", 1500, LOOP("j", 1500, PLACE("C", "")))},
+    {.solids = "<orb name='n_0' r='1'/>" LOOP("i", 21,
+                                              "<union name='n[i+1]'><first ref='n[i]'/><second "
+                                              "ref='n[i]'/></union>") "<scaledSolid name='s'><solidref "
+                                                                      "ref='n_21'/></scaledSolid>"},
+};
+
+/* No allocation is charged in this program, so only an estimate can stop the load. */
+START_TEST(what_cannot_fit_the_budget_is_refused_beforehand)
+{
+    struct load_budget budget = {.limit = MIB(256)};
+    struct error err;
+    load_budget_begin(&budget);
+    struct model *model = read_sample(swelling[_i], &err);
+    ck_assert(!load_budget_end(&budget, &err));
+    ck_assert_ptr_null(model);
+    ck_assert_int_eq(err.kind, ERROR_TOO_LARGE);
+}
+END_TEST
+
+START_TEST(an_outline_of_the_most_points_loads)
+{
+    struct model *model = load_sample((struct sample){
+        .solids = "<genericPolycone name='s'><rzpoint r='0' z='0'/>" LOOP(
+            "i", 32767,
+            "<rzpoint r='10' z='i/100'/><rzpoint r='20' z='(i+0.5)/100'/>") "<rzpoint r='0' "
+                                                                            "z='400'/></genericPolycone>"});
+    ck_assert_uint_eq(shape_of(model, volume_named(model, "V"))->outline.count, MODEL_MAX_POLYGON_POINTS);
+    model_free(model);
 }
 END_TEST
 
@@ -179,6 +229,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("limits");
     TCase *tests = tcase_create("limits");
     tcase_add_loop_test(tests, asking_for_too_much_is_refused, 0, COUNT(greedy));
+    tcase_add_loop_test(tests, what_cannot_fit_the_budget_is_refused_beforehand, 0, COUNT(swelling));
+    tcase_add_test(tests, an_outline_of_the_most_points_loads);
     tcase_add_test(tests, the_deepest_tree_allowed_loads);
     tcase_add_test(tests, empty_assemblies_cost_nothing_however_many);
     tcase_add_loop_test(tests, xml_that_asks_for_too_much_is_refused, 0, COUNT(repetitive));
