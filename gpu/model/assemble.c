@@ -308,8 +308,10 @@ static bool place_imprint(struct assembler *assembler, struct model_site site,
 static bool place_daughter(struct assembler *assembler, const struct model_daughter *daughter)
 {
     struct model_logical *target = (struct model_logical *)daughter->logical.target;
-    struct placement placement = {
-        .name = daughter->name, .copy = daughter->copy, .to_mother = daughter->to_mother};
+    struct placement placement = {.name = daughter->name,
+                                  .copy = daughter->copy,
+                                  .to_mother = daughter->to_mother,
+                                  .gives_way = daughter->gives_way};
     struct model_site site = MODEL_SITE(assembler->builder->format->placement_tag, daughter->logical.source);
     if (!is_in_reach(assembler, site, &placement) ||
         !(daughter->dimensions ? write_copy(assembler, target, daughter, &placement.volume)

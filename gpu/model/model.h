@@ -194,6 +194,7 @@ struct placement {
     int32_t copy;            /* the copy number, or the index of a cell */
     struct affine to_mother; /* rigid, and perhaps a mirror */
     uint32_t imprint;        /* that it is a part of, from 1; or 0 */
+    bool gives_way;          /* it is meant to overlap the siblings before it, as ROOT's MANY nodes are */
 };
 
 struct warning {

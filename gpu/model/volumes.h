@@ -25,6 +25,7 @@ struct model_daughter {
     struct model_reference logical;
     const char *name; /* from model_store_string(), or NULL */
     int32_t copy;
+    bool gives_way;                      /* as in a placement */
     struct affine to_mother;             /* rigid, and perhaps a mirror */
     const struct shape *dimensions;      /* of a parameterised copy, or NULL */
     const struct model_slicing *slicing; /* or NULL; then this stands for all the cells */
