@@ -1,4 +1,5 @@
 add_subdirectory(gdml)
+add_subdirectory(root)
 
 add_library(xrayd_formats STATIC disk.c formats.c)
-target_link_libraries(xrayd_formats PUBLIC xrayd_gdml)
+target_link_libraries(xrayd_formats PUBLIC xrayd_gdml xrayd_root)

@@ -5,6 +5,7 @@
 #include "gpu/base/memory.h"
 #include "server/formats/gdml/entry.h"
 #include "server/formats/gdml/gdml.h"
+#include "server/formats/root/root.h"
 
 enum { HINT_BYTES = 512, NAME_BYTES = 512 };
 
@@ -33,6 +34,7 @@ static bool recognise_anything(const char *bytes, size_t size)
 /* A new format goes last. */
 static const struct format formats[] = {
     {"gdml", 0, "upload.gdml", recognise_anything, gdml_find_entry, gdml_read},
+    {"root", TAKES_UNIT | TAKES_OBJECT, "upload.root", root_recognise, NULL, root_read},
 };
 
 /* What people send that no row reads. */
@@ -45,7 +47,6 @@ static const struct {
     {"\x1f\x8b", "gzipped more than twice"},
     {"7z\xbc\xaf", "a 7z archive"},
     {"Rar!", "a RAR archive"},
-    {"root", "a ROOT file (TGeoManager::Export writes GDML)"},
     {"ISO-10303", "a STEP file"},
 };
 
@@ -103,7 +104,7 @@ static const struct upload_file *find_main_file(const struct upload *upload, con
     if (count == 1)
         return files;
     for (size_t i = 0; !found && i < COUNT(formats); i++)
-        if (!formats[i].find_entry(upload, &found, err))
+        if (formats[i].find_entry && !formats[i].find_entry(upload, &found, err))
             return NULL;
     if (!found)
         error_set(err, ERROR_GEOMETRY, "the archive holds no GDML file");
