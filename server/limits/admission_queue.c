@@ -9,16 +9,19 @@
 
 enum { MAX_SURPLUS = 4 * ADMISSION_SPARE_PLACES };
 
-enum trial { TRIAL_AWAITED, TRIAL_RUNNING, TRIAL_GIVING_WAY, TRIAL_OVER };
+enum trial { TRIAL_AWAITED, TRIAL_RUNNING, TRIAL_OVER };
 
 struct admission_ticket {
     struct admission_queue *queue;
     TAILQ_ENTRY(admission_ticket) link; /* until it has a place */
     pthread_cond_t called;
     atomic_bool has_place;
-    bool is_surplus, gave_way;
-    enum trial trial; /* the middle two hold a spare place */
-    double trial_start, done;
+    bool is_surplus;
+    enum trial trial; /* while it runs, it holds a spare place */
+    double trial_start;
+    _Atomic double done;
+    bool must_give_way;
+    bool gave_way; /* its work has been told so */
 };
 
 void admission_queue_init(struct admission_queue *queue, const char *name, unsigned max_active,
@@ -48,7 +51,7 @@ static void hand_out_spares(struct admission_queue *queue)
 
 static void end_trial(struct admission_ticket *ticket)
 {
-    ticket->queue->free_spares += ticket->trial == TRIAL_RUNNING || ticket->trial == TRIAL_GIVING_WAY;
+    ticket->queue->free_spares += ticket->trial == TRIAL_RUNNING;
     ticket->trial = TRIAL_OVER;
     hand_out_spares(ticket->queue);
 }
@@ -100,26 +103,35 @@ static void leave(struct admission_ticket *ticket)
     }
 }
 
-static bool is_spare_wanted(const struct admission_queue *queue)
+static bool has_proved_large(const struct admission_ticket *ticket)
 {
-    int wanted = 0;
-    const struct admission_ticket *ticket;
-    TAILQ_FOREACH (ticket, &queue->waiters, link)
-        wanted += (ticket->trial == TRIAL_AWAITED) - (ticket->trial == TRIAL_GIVING_WAY);
-    return wanted > 0;
+    double share = fmax(ticket->done, LEAST_SHARE);
+    return ticket->trial == TRIAL_RUNNING &&
+           (clock_seconds() - ticket->trial_start) * (1 - share) / share > LARGE_SECONDS;
+}
+
+/* The spare place is free at once, however long the work takes to notice. */
+static void evict(struct admission_ticket *ticket)
+{
+    ticket->must_give_way = true;
+    end_trial(ticket);
+}
+
+static void make_room_for(const struct admission_ticket *newcomer)
+{
+    struct admission_ticket *ticket;
+    TAILQ_FOREACH (ticket, &newcomer->queue->waiters, link)
+        if (newcomer->trial == TRIAL_AWAITED && has_proved_large(ticket))
+            evict(ticket);
 }
 
 static bool carry_on(struct admission_ticket *ticket, bool needs_place, struct error *err)
 {
     if (!ticket->has_place && !ticket->gave_way) {
         pthread_mutex_lock(&ticket->queue->mutex);
-        double share = fmax(ticket->done, LEAST_SHARE);
-        bool is_large = (clock_seconds() - ticket->trial_start) * (1 - share) / share > LARGE_SECONDS;
-        ticket->gave_way =
-            !ticket->has_place &&
-            (needs_place || (is_large && (ticket->is_surplus || is_spare_wanted(ticket->queue))));
-        if (ticket->gave_way)
-            ticket->trial = TRIAL_GIVING_WAY;
+        if (needs_place || (ticket->is_surplus && has_proved_large(ticket)))
+            evict(ticket);
+        ticket->gave_way = ticket->must_give_way && !ticket->has_place;
         pthread_mutex_unlock(&ticket->queue->mutex);
     }
     return !ticket->gave_way || error_set(err, ERROR_BUSY, "the work gave way to smaller work");
@@ -145,7 +157,7 @@ static bool wait_and_work(struct admission_ticket *ticket, struct deadline *dead
                           void *context, struct error *err)
 {
     struct admission_queue *queue = ticket->queue;
-    while (!ticket->has_place && ticket->trial != TRIAL_RUNNING) {
+    for (make_room_for(ticket); !ticket->has_place && ticket->trial != TRIAL_RUNNING; make_room_for(ticket)) {
         if (ticket->is_surplus && ticket->trial == TRIAL_OVER)
             return refuse(queue, err);
         if (!deadline_check(deadline, err))
@@ -171,7 +183,6 @@ bool admission_queue_run(struct admission_queue *queue, struct deadline *deadlin
     bool entered = enter(&ticket, err), ok = entered && wait_and_work(&ticket, deadline, work, context, err);
     if (!ok && ticket.gave_way) {
         ticket.gave_way = false;
-        end_trial(&ticket);
         ok = wait_and_work(&ticket, deadline, work, context, err);
     }
     if (entered)
