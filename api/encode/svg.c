@@ -199,7 +199,8 @@ void svg_begin(struct text_buffer *svg, const struct figure *figure)
     size_t rows = legend_rows(figure), columns = (figure->legend_count + rows - 1) / rows;
     double heading = 0.8 * LETTER_WIDTH * min_of((double)strlen(figure->subtitle), HEADING_MAX_LETTERS);
     double width =
-        LEFT + GAP + max_of(figure->width + (double)columns * legend_column_width(figure), heading);
+        LEFT + GAP +
+        max_of(figure->width + figure->aside + (double)columns * legend_column_width(figure), heading);
     double legend_height = LEGEND_LINE * min_of((double)rows, (double)figure->legend_count);
     double height = TOP + max_of(add_warnings(NULL, figure), legend_height + GAP);
     text_format(svg,

@@ -22,6 +22,7 @@ struct legend_entry {
 struct figure {
     const char *title, *subtitle;
     double width, height; /* of the area, in px. What is drawn in it has its origin at the top left */
+    double aside;         /* room at its right for what the caller draws there, in px */
     struct svg_axis x, y;
     const struct legend_entry *legend;
     size_t legend_count;
