@@ -3,7 +3,7 @@ info:
   title: xrayd
   version: "1"
   description: |
-    X-rays of GDML detector geometries. Upload a geometry once, then ask for pictures and numbers.
+    X-rays of detector geometries. Upload a geometry once, then ask for pictures and numbers.
 
     Lengths are mm and angles are degrees. A list of numbers is separated by commas. A parameter that is
     unknown, repeated (but for `group`) or without effect on the request is a 400. Every GET also answers HEAD.
@@ -27,8 +27,9 @@ paths:
       operationId: upload
       summary: Upload a geometry
       description: >
-        The body is GDML, gzipped GDML, or a zip, tar or tar.gz of files that include each other. It is
-        recognised by its bytes, whatever the Content-Type.
+        The body is GDML, a ROOT file, an STL, OBJ or PLY mesh, or an archive of GDML files or of meshes; plain or
+        compressed. It is recognised by its bytes, whatever the Content-Type. `material`, `unit` and `object` are
+        part of the id.
       parameters:
         - name: name
           in: query
@@ -37,6 +38,18 @@ paths:
         - name: entry
           in: query
           description: The archive's main file. Needed only when several files are included by no other.
+          schema: {type: string, minLength: 1}
+        - name: material
+          in: query
+          description: What a mesh is made of, such as `G4_Al`. A mesh needs it, unless `parts.json` says.
+          schema: {type: string, minLength: 1}
+        - name: unit
+          in: query
+          description: The unit of length of a mesh, `mm` by default; or of a ROOT file, `cm` or `mm`.
+          schema: {type: string, minLength: 1}
+        - name: object
+          in: query
+          description: Which geometry to take from a ROOT file that holds several.
           schema: {type: string, minLength: 1}
       requestBody:
         required: true
@@ -51,16 +64,19 @@ paths:
                 file: {type: string, format: binary}
                 name: {type: string, description: In place of the parameter.}
                 entry: {type: string, description: In place of the parameter.}
+                material: {type: string, description: In place of the parameter.}
+                unit: {type: string, description: In place of the parameter.}
+                object: {type: string, description: In place of the parameter.}
       responses:
         "200":
           description: This content was known already. If its stored copy was damaged, it is now repaired.
           headers:
-            Location: {schema: {type: string}}
+            Location: {description: Relative to the request., schema: {type: string}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
         "201":
           description: Stored on disk, and ready.
           headers:
-            Location: {schema: {type: string}}
+            Location: {description: Relative to the request., schema: {type: string}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Geometry"}}}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Unable"}
@@ -68,15 +84,26 @@ paths:
       tags: [geometries]
       operationId: list
       summary: List the geometries
+      parameters:
+        - name: limit
+          in: query
+          description: At most so many entries. Without it all are listed.
+          schema: {type: integer, minimum: 1, maximum: 1000000}
+        - name: after
+          in: query
+          description: The `next` of the page before.
+          schema: {type: string, pattern: "^[0-9TZ:.-]{0,24}_[0-9a-f]{32}$"}
       responses:
         "200":
-          description: All of them.
+          description: All of them, or a page.
           content:
             application/json:
               schema:
                 type: object
                 required: [geometries, damaged]
                 properties:
+                  total: {type: integer, description: With `limit` or `after`. How many are stored.}
+                  next: {type: string, nullable: true, description: With `limit` or `after`. Null on the last page.}
                   geometries:
                     type: array
                     description: The newest first.
@@ -780,8 +807,8 @@ components:
     Refused:
       description: >
         400: a bad or unknown parameter. 401: no valid token. 403: not allowed. 404: no such geometry or route.
-        413: past a size limit. 422: the geometry is invalid or cannot answer this, or its stored copy is
-        damaged.
+        413: past a limit on size or memory. 415: a Content-Encoding that cannot be read. 422: the geometry is
+        invalid or cannot answer this, or its stored copy is damaged.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Unable:
       description: "503: busy, stopping, or past the deadline. 507: the disk or its quota is full."
@@ -818,11 +845,15 @@ components:
       type: object
       required: [id, names, volumes, placements, bounds, warnings]
       properties:
-        id: {type: string, pattern: "^[0-9a-f]{32}$", description: A hash of the unpacked files and the entry.}
+        id: {type: string, pattern: "^[0-9a-f]{32}$", description: "A hash of the unpacked files, the entry and the options."}
         names: {type: array, items: {type: string}}
         created: {type: string, format: date-time, description: When this content was stored.}
         size: {type: integer, description: "Bytes of the stored upload, as it was sent."}
         entry: {type: string, nullable: true, description: The archive's main file.}
+        options:
+          type: object
+          description: The upload's `material`, `unit` and `object`, if it had any.
+          additionalProperties: {type: string}
         resident: {type: boolean, description: Whether the daemon that answers has it on its device just now.}
         world: {type: string, description: The world volume's name.}
         volumes: {type: integer, description: Logical volumes.}
