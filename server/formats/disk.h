@@ -7,7 +7,7 @@ struct formats_packed {
     char *bytes; /* the file itself if it needs no other, else a tar of those that are needed */
     size_t size;
     char *entry;  /* the option for formats_open(), or NULL */
-    char *folder; /* for a tar made here, what to put before a file's path to find it on disk; else NULL */
+    char *folder; /* what to put before a file's path, here or in an error, to find it on disk; or NULL */
 };
 
 /* `path` is a main file, an archive or a folder. `entry`, unless NULL, names the main file in one of the last

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/base/load_budget.h"
 #include "server/upload/files.h"
 
 enum {
@@ -25,6 +26,7 @@ struct unpacking {
     struct upload *upload;
     struct archive *archive;
     size_t limit;
+    bool is_measuring; /* the members' stated sizes are added up, and nothing is kept */
     ARRAY(struct packed_member) members;
     ARRAY(char) buffer;
     struct error *err;
@@ -98,11 +100,11 @@ static bool read_bytes(struct unpacking *job, struct archive_entry *entry, struc
     if (archive_entry_is_encrypted(entry))
         return error_set(job->err, ERROR_GEOMETRY, "\"%s\" is encrypted; pack it without a password",
                          file->path);
-    if (archive_entry_size(entry) > 0 && (size_t)archive_entry_size(entry) > job->limit)
-        return upload_too_large(job->limit, job->err);
+    if (job->is_measuring)
+        return archive_entry_size(entry) <= 0 || charge(job, (size_t)archive_entry_size(entry));
     job->buffer.count = 0;
     for (la_ssize_t got = 1; got > 0; job->buffer.count += (size_t)got) {
-        if (!ARRAY_RESERVE(job->buffer, READ_BYTES))
+        if (!load_budget_poll() || !ARRAY_RESERVE(job->buffer, READ_BYTES))
             return error_no_memory(job->err);
         got = archive_read_data(job->archive, job->buffer.items + job->buffer.count, READ_BYTES);
         if (got < 0)
@@ -200,17 +202,24 @@ static bool list_files(struct unpacking *job)
     return true;
 }
 
+static bool read_archive(struct unpacking *job, const char *bytes, size_t size, bool is_measuring)
+{
+    job->is_measuring = is_measuring;
+    job->members.count = job->upload->unpacked_size = 0;
+    job->archive = archive_read_new();
+    bool ok = job->archive ? read_members(job, bytes, size) : error_no_memory(job->err);
+    archive_read_free(job->archive);
+    return ok;
+}
+
 bool upload_archive_unpack(struct upload *upload, const char *bytes, size_t size, size_t limit,
                            struct error *err)
 {
-    struct unpacking job = {.upload = upload, .archive = archive_read_new(), .limit = limit, .err = err};
-    if (!job.archive)
-        return error_no_memory(err);
+    struct unpacking job = {.upload = upload, .limit = limit, .err = err};
     /* libarchive gives paths in the thread's locale, and none for one that this cannot spell. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t before = uselocale(utf8);
-    bool ok = read_members(&job, bytes, size);
-    archive_read_free(job.archive);
+    bool ok = read_archive(&job, bytes, size, true) && read_archive(&job, bytes, size, false);
     uselocale(before);
     if (utf8)
         freelocale(utf8);

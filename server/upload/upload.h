@@ -1,4 +1,4 @@
-/* The files of one upload, unpacked in memory: a file, a gzipped file, or a zip, tar or tar.gz.
+/* The files of one upload, unpacked in memory: a file, a zip or a tar, compressed or not.
  * What they hold is for server/formats to say. */
 #pragma once
 
@@ -31,18 +31,45 @@ struct upload_options {
 
 /* The bytes must outlive the result. More than `max_unpacked` bytes of files is ERROR_TOO_LARGE. */
 struct upload *upload_unpack(const void *bytes, size_t size, size_t max_unpacked, struct error *err);
+/* An archive of at least one file, whose paths and bytes must outlive the result. */
+struct upload *upload_of_files(const struct upload_file *files, size_t count, struct error *err);
 void upload_free(struct upload *upload);
+/* Bytes that unpack to the same files: a tar, or the single file. The caller frees them. */
+char *upload_pack(const struct upload *upload, bool is_gzipped, size_t *size, struct error *err);
+
+/* With gzip, bzip2, xz or zstd. */
+bool upload_is_compressed(const char *bytes, size_t size);
+/* For such bytes. Replaces `size` and returns bytes that the caller frees. Past `limit` it is
+ * ERROR_TOO_LARGE. */
+char *upload_decompress(const char *bytes, size_t *size, size_t limit, struct error *err);
+/* The length of a path without ".gz" or the like. */
+size_t upload_plain_length(const char *path);
+bool upload_archive_recognise(const char *bytes, size_t size);
+
+bool upload_has_compressed_members(const struct upload *upload);
+/* Puts the content of each in its place, under its plain path. Choose the main file afterwards. */
+bool upload_expand_members(struct upload *upload, size_t limit, struct error *err);
+/* Whether it took more than gzip around the whole to come to these files. */
+bool upload_needs_more_than_gzip(const struct upload *upload);
 
 bool upload_is_archive(const struct upload *upload);
 /* At least one, in bytewise order of their paths. */
 const struct upload_file *upload_files(const struct upload *upload, size_t *count);
 /* The sum of the files' sizes. */
 size_t upload_unpacked_size(const struct upload *upload);
+/* What upload_unpack() was given, for a format with compression of its own. */
+size_t upload_unpacked_limit(const struct upload *upload);
 
 /* Tries `path` beside each of two files (NULL: not there), then from the root. If none is exact, a path that
  * differs only in case, Unicode normal form or code page will do, provided that just one does. */
 const struct upload_file *upload_find(const struct upload *upload, const char *first, const char *second,
                                       const char *path);
+/* The same, but "a.gdml.gz" also finds "a.gdml", which it has become. */
+const struct upload_file *upload_find_member(const struct upload *upload, const char *first,
+                                             const char *second, const char *path);
+/* Writes `path`, taken from the folder of the file `beside` (NULL: the root), without "." or "..". False if
+ * it leaves the archive or is too long. */
+bool upload_path_join(const char *beside, const char *path, char joined[UPLOAD_MAX_PATH]);
 /* Writes a "did you mean" with the files nearest to `path`. */
 const char *upload_hint(const struct upload *upload, const char *path, char *text, size_t size);
 
@@ -67,3 +94,10 @@ enum upload_search_order {
 /* The file that the one at `including` means by `path`. Fills `err`, without a place, if there is none. */
 const struct upload_file *upload_include(const struct upload *upload, enum upload_search_order order,
                                          const char *including, const char *path, struct error *err);
+
+/* Gives the file at `path` beside `first` or else `second`; or NULL, with `err` filled. */
+typedef const struct upload_file *upload_source(void *context, const char *first, const char *second,
+                                                const char *path, struct error *err);
+/* Has upload_include() ask `source`. Only for learning what a file on disk needs: never for a client's bytes.
+ */
+void upload_set_source(struct upload *upload, upload_source *source, void *context);
