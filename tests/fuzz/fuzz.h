@@ -41,3 +41,6 @@ void subject_close(struct geometry *geometry);
 /* Splits the query in place. False if it is refused; the response is to be freed either way. */
 bool subject_request(const struct geometry *geometry, const struct endpoint *endpoint, char *query,
                      struct response *response);
+
+/* verify.c: takes the model, which may be NULL. */
+void verify_model(struct model *model);
