@@ -1,15 +1,18 @@
 /* Trimmed bounds of a volume's content. The tree is split into parts, each a box weighted by its placements
  * and by its volume. Gas has no volume, and the stone of a hall no weight at all. The core is a box that
  * holds all but a few per cent of both weights, which leaves out a long beam line. The result adds each part
- * near the core. */
+ * near the core. Where a hall is dug into the ground, nothing outside it counts. */
 #include "api/index/content_bounds.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define GAS_DENSITY 0.01 /* g/cm3: anything lighter does not show beside a solid */
-#define REACH 0.3        /* of the core's longest side: how far beyond it a part of the detector may go */
-#define WALL_SIZE 2.0    /* of the core's second longest side: stone that is longer is a wall */
+#include "gpu/trimmed_bounds.h"
+
+#define GAS_DENSITY 0.01  /* g/cm3: anything lighter does not show beside a solid */
+#define STONE_DENSITY 1.0 /* g/cm3: a lighter mineral is an aerogel or a foam */
+#define REACH 0.3         /* of the core's longest side: how far beyond it a part of the detector may go */
+#define WALL_SIZE 2.0     /* of the core's second longest side: stone that is longer is a wall */
 
 enum {
     MAX_PIECES = 4096, /* but one that holds most of the placements is always opened */
@@ -39,11 +42,14 @@ static const struct weighted_box nothing = {
 struct content_search {
     const struct scene *scene;
     const struct model *model;
+    struct bounds top;          /* nothing outside it counts */
+    struct weighted_box ground; /* the outermost stone that holds most of the placements, or nothing */
+    struct weighted_box cavern; /* the outermost gas in that which does, or nothing */
     ARRAY(struct placed_volume) pieces; /* level by level */
     ARRAY(struct weighted_box) parts;
 };
 
-/* Concrete, rock and soil are oxides of silicon and calcium, with much else in them. */
+/* Concrete, rock and soil are mostly oxides of silicon and calcium. */
 static bool is_stone(const struct material *material)
 {
     double oxygen = 0, silicon_and_calcium = 0;
@@ -52,8 +58,11 @@ static bool is_stone(const struct material *material)
         oxygen += part->z == 8 ? part->mass_fraction : 0;
         silicon_and_calcium += part->z == 14 || part->z == 20 ? part->mass_fraction : 0;
     }
-    bool mineral = material->constituent_count > 3 && oxygen > 0.3 && silicon_and_calcium > 0.2;
-    return mineral || strcasestr(material->name, "concrete") || strcasestr(material->name, "rock");
+    static const char *const words[] = {"concrete", "rock", "soil", "dirt", "earth"};
+    bool stone = material->density > STONE_DENSITY && oxygen > 0.3 && silicon_and_calcium > 0.2;
+    for (size_t i = 0; i < COUNT(words); i++)
+        stone = stone || strcasestr(material->name, words[i]);
+    return stone;
 }
 
 static const struct material *material_of(const struct content_search *search, uint32_t volume)
@@ -65,7 +74,7 @@ static const struct material *material_of(const struct content_search *search, u
 static struct weighted_box box_of(const struct content_search *search, const struct placed_volume *piece,
                                   double placements)
 {
-    struct bounds box = scene_bounds(search->scene, piece->volume, &piece->to_top);
+    struct bounds box = trimmed_bounds(search->scene, piece->volume, &piece->to_top, search->top);
     if (bounds_is_empty(box))
         return nothing;
     const struct material *material = material_of(search, piece->volume);
@@ -86,9 +95,14 @@ static void merge(struct weighted_box *part, const struct weighted_box *other)
         part->weights[weight] += other->weights[weight];
 }
 
+static bool is_something(const struct weighted_box *part)
+{
+    return part->weights[WEIGHT_PLACEMENTS] > 0;
+}
+
 static bool add_part(struct content_search *search, struct weighted_box part)
 {
-    return part.weights[WEIGHT_PLACEMENTS] == 0 || ARRAY_PUSH(search->parts, part);
+    return !is_something(&part) || ARRAY_PUSH(search->parts, part);
 }
 
 static struct placed_volume daughter_of(const struct content_search *search,
@@ -127,6 +141,17 @@ static bool open_piece(struct content_search *search, const struct placed_volume
     return true;
 }
 
+/* Is given, from the top down, the pieces that hold most of the placements. */
+static void note_surroundings(struct content_search *search, const struct placed_volume *piece)
+{
+    const struct material *material = material_of(search, piece->volume);
+    if (!is_something(&search->ground) && is_stone(material))
+        search->ground = box_of(search, piece, 1);
+    else if (is_something(&search->ground) && !is_something(&search->cavern) &&
+             material->density < GAS_DENSITY)
+        search->cavern = box_of(search, piece, 1);
+}
+
 /* The world, or a gas, is only an envelope once it has been opened, and is no part. */
 static bool split_tree(struct content_search *search, uint32_t top)
 {
@@ -140,6 +165,8 @@ static bool split_tree(struct content_search *search, uint32_t top)
         bool opens = daughters > 0 && (holds_most || search->pieces.count + daughters <= MAX_PIECES);
         bool envelope =
             piece.volume == search->model->world || material_of(search, piece.volume)->density < GAS_DENSITY;
+        if (opens && holds_most)
+            note_surroundings(search, &piece);
         if (opens && !open_piece(search, &piece, daughters))
             return false;
         if (!(opens && envelope) && !add_part(search, box_of(search, &piece, opens ? 1 : placements)))
@@ -191,7 +218,7 @@ static struct weighted_box find_core(const struct content_search *search)
     for (int weight = 0; weight < WEIGHT_COUNT; weight++)
         for (int face = 0; face < FACES && detector.weights[weight] > 0; face++)
             core.faces[face] = max_of(core.faces[face], shrink_face(search, &detector, face, weight));
-    return detector.weights[WEIGHT_PLACEMENTS] > 0 ? core : hall;
+    return is_something(&detector) ? core : hall;
 }
 
 /* Without a wall among it, stone is only a shield or a sample, and counts like other matter. */
@@ -208,8 +235,26 @@ static bool admit_stone(struct content_search *search, const struct weighted_box
     return true;
 }
 
+/* Stone is the ground only if it is longer than all else together, and much longer than its cavern. */
+static void drop_buildings(struct content_search *search)
+{
+    struct weighted_box others = nothing;
+    for (size_t i = 0; i < search->parts.count; i++)
+        if (!search->parts.items[i].of_hall)
+            merge(&others, &search->parts.items[i]);
+    if (!is_something(&search->cavern) ||
+        longest_side(&search->ground) <
+            max_of(longest_side(&others), WALL_SIZE * second_side(&search->cavern)))
+        return;
+    for (struct weighted_box *part = search->parts.items; part < search->parts.items + search->parts.count;
+         part++)
+        for (int face = 0; face < FACES; face++)
+            part->of_hall |= part->faces[face] <= -search->cavern.faces[(face + 3) % FACES];
+}
+
 static struct bounds content_of(struct content_search *search)
 {
+    drop_buildings(search);
     struct weighted_box core = find_core(search);
     if (admit_stone(search, &core))
         core = find_core(search);
@@ -230,7 +275,8 @@ static struct bounds content_of(struct content_search *search)
 bool content_bounds_find(const struct scene *scene, uint32_t volume, struct bounds *content,
                          struct error *err)
 {
-    struct content_search search = {.scene = scene, .model = scene_model(scene)};
+    struct content_search search = {scene, scene_model(scene), scene_bounds(scene, volume, NULL),
+                                    .ground = nothing, .cavern = nothing};
     bool ok = split_tree(&search, volume);
     *content = content_of(&search);
     if (bounds_is_empty(*content))
