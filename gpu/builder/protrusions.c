@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "gpu/builder/separation.h"
+#include "gpu/overlaps/swallowed.h"
 
 #define LEAST_DEPTH 1e-3 /* mm; less is a file's rounding */
 enum { MAX_WARNINGS = 10 };
@@ -92,5 +93,5 @@ bool protrusions_warn(struct scene *scene)
         ok = report(model, found.items, found.count);
     }
     free(found.items);
-    return ok;
+    return ok && swallowed_warn(scene);
 }
