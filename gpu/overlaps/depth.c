@@ -1,9 +1,10 @@
 #include "gpu/overlaps/depth.h"
 
-enum { LIKELY_DIRECTIONS = 10, MAX_TILTS = 40, MAX_CLIMBS = 12 };
+enum { LIKELY_DIRECTIONS = 10, MAX_TILTS = 40, MAX_CLIMBS = 12, RIDGE_STEPS = 6, RIDGE_TURNS = 4 };
 
 #define FINEST_TILT 0.004 /* radians; a flat face's depth is then right to 1e-5 */
-#define WORTHWHILE 1.001  /* the least gain in depth that moves the point */
+#define GOLDEN_ANGLE 2.39996323
+#define WORTHWHILE 1.001 /* the least gain in depth that moves the point */
 
 static struct vec3 across(struct vec3 d)
 {
@@ -119,6 +120,26 @@ bool depth_try(struct pair *pair, struct vec3 p, struct vec3 d, struct penetrati
     return try_point(pair, centred(pair, p, d), deepest);
 }
 
+/* A ridge, such as a rim, runs along none of the likely directions. Across the depth's own direction, the
+ * middle of a chord near the tip is closer to the deepest point. */
+static bool follow_ridge(struct pair *pair, struct penetration *deepest)
+{
+    struct vec3 d = deepest->direction, u = across(d), v = vec3_cross(d, u);
+    bool moved = false;
+    for (int end = 0; end < 2; end++) {
+        struct vec3 p = deepest->point;
+        for (int k = 0; k < RIDGE_STEPS; k++) {
+            p = slid(pair, p, d, end ? 0.7 : 0.3);
+            for (int turn = 0; turn < RIDGE_TURNS; turn++) {
+                double angle = GOLDEN_ANGLE * (k * RIDGE_TURNS + turn);
+                p = slid(pair, p, point_along(vec3_scale(u, cos(angle)), v, sin(angle)), 0.5);
+            }
+        }
+        moved |= try_point(pair, p, deepest);
+    }
+    return moved;
+}
+
 void depth_climb(struct pair *pair, struct penetration *deepest)
 {
     static const double shares[] = {0.5, 0.1, 0.9, 0.002, 0.998};
@@ -133,5 +154,6 @@ void depth_climb(struct pair *pair, struct penetration *deepest)
                 moved |= try_point(pair, axis < 0 ? centred(pair, q, d) : q, deepest);
             }
         }
+        moved = moved || follow_ridge(pair, deepest);
     }
 }

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
+#include "gpu/builder/built.h"
+#include "gpu/builder/separation.h"
 #include "gpu/probe.h"
+
+enum { SPANS_BETWEEN_POLLS = 64 };
 
 static void add_interval(struct pair *pair, int side, struct pair_interval interval)
 {
@@ -16,6 +20,10 @@ static bool trace_side(struct pair *pair, int side, bool outside, struct vec3 p,
     struct pair_interval open = {-PROBE_FAR, -PROBE_FAR};
     pair->intervals[side].count = 0;
     for (double from = -PROBE_FAR; from < PROBE_FAR;) {
+        if (++pair->spans % SPANS_BETWEEN_POLLS == 0 && !pair->proceed(pair->context))
+            pair->stopped = true;
+        if (pair->stopped)
+            return false;
         struct probe_span chord = probe_solid(pair->scene, pair->volumes[side], p, d, from);
         from = chord.resume;
         if (chord.enter >= chord.leave)
@@ -36,6 +44,15 @@ bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d)
     return trace_side(pair, 0, false, p, d) &&
            trace_side(pair, 1, pair->protrusion, affine_point(&pair->to_second, p),
                       affine_direction(&pair->to_second, d));
+}
+
+bool pair_is_apart(const struct pair *pair)
+{
+    const struct scene *scene = pair->scene;
+    return !pair->protrusion &&
+           separation_overlap_bound(&scene->tables, scene_solid(scene, pair->volumes[0])->node,
+                                    scene_solid(scene, pair->volumes[1])->node, &pair->from_second,
+                                    pair->thinnest) <= pair->thinnest;
 }
 
 void pair_free(struct pair *pair)

@@ -19,12 +19,18 @@ struct pair {
     double thinnest;         /* thinner skins and cracks of a solid come from a file's rounded numbers */
 
     ARRAY(struct pair_interval) intervals[2]; /* of the last line traced, in order */
-    size_t rays;
+    size_t rays, spans;
     bool out_of_memory;
+
+    bool (*proceed)(void *context); /* asked every few spans; after a false, every line misses */
+    void *context;
+    bool stopped;
 };
 
 /* Fills the intervals of p + t d, for a unit vector d. False if the line misses either solid. */
 bool pair_trace(struct pair *pair, struct vec3 p, struct vec3 d);
+/* Whether the builder's test shows that siblings at most touch. The builder leaves some pairs untested. */
+bool pair_is_apart(const struct pair *pair);
 void pair_free(struct pair *pair);
 
 static inline struct vec3 point_along(struct vec3 p, struct vec3 d, double t)

@@ -4,8 +4,8 @@
 #include "gpu/overlaps.h"
 
 /* The report holds one overlap for each pair of placements, with its point in the mother's frame. This moves
- * the points into the selection's frame, drops those outside its cylinder, keeps the deepest of each pair of
- * volumes, and sorts them. */
+ * the points into the selection's frame, drops those outside its cylinder, keeps the deepest of each kind and
+ * pair of volumes, adds up their masses over the expanded tree, and sorts them. */
 bool report_finish(const struct scene *scene, const struct overlap_search *search,
                    struct overlap_report *report, struct error *err);
 

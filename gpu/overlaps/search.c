@@ -129,15 +129,21 @@ static void follow_gap(struct pair_search *search, unsigned tries)
     double step = vec3_length(bounds_half(search->regions[0])) / 4;
     struct vec3 move = {0};
     bool gained = false;
+    double gap_before = search->gap;
     for (unsigned i = 0, misses = 0; i < tries && !search->found && search->gap > search->pair->tolerance;
          i++) {
+        /* The tries start afresh whenever the gap has halved, which the tolerance bounds. */
+        if (search->gap < gap_before / 2) {
+            gap_before = search->gap;
+            i = 0;
+        }
         /* Keep on while it gains, then try the opposite way, and then another. */
         if (!gained)
             move = misses % 2 ? vec3_scale(move, -1)
                               : vec3_unit(vec3_cross(search->direction, random_direction(&search->random)));
         gained = shoot(search, point_along(search->point, move, step), search->direction);
         misses = gained ? 0 : misses + 1;
-        step *= gained ? 1.2 : 0.8;
+        step = max_of(step * (gained ? 1.6 : 0.8), search->gap);
     }
 }
 
@@ -148,11 +154,11 @@ bool search_pair(struct pair *pair, unsigned samples, uint64_t seed, struct pene
     if (!find_regions(&search))
         return false;
     unsigned along_edges = 3 * samples / 8;
-    for (unsigned i = along_edges; i < samples; i++)
+    for (unsigned i = along_edges; i < samples && !pair->stopped; i++)
         shoot_through_region(&search, i);
-    for (unsigned i = 0; i < along_edges; i++)
+    for (unsigned i = 0; i < along_edges && !pair->stopped; i++)
         shoot_along_edge(&search, i);
-    if (isfinite(search.gap))
+    if (isfinite(search.gap) && !pair->stopped)
         follow_gap(&search, samples / 2);
     if (search.found)
         depth_climb(pair, &search.deepest);
