@@ -1,0 +1,2 @@
+add_unit_test(meshes SOURCES test_meshes.c LIBRARIES xrayd_formats)
+target_link_options(test_meshes PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
