@@ -113,13 +113,11 @@ static bool may_include(const struct upload_file *file)
     static const char *const signs[] = {"SYSTEM", "PUBLIC", "<file", ":file"};
     struct gdml_text text;
     struct error not_text;
-    if (!gdml_text_decode(file->bytes, file->size, "CP1252", &text, &not_text))
+    if (!formats_starts_like_xml(file) ||
+        !gdml_text_decode(file->bytes, file->size, "CP1252", &text, &not_text))
         return false;
-    size_t start = 0;
-    while (start < text.size && (unsigned char)text.bytes[start] <= ' ')
-        start++;
     bool may = false;
-    for (size_t i = 0; start < text.size && text.bytes[start] == '<' && i < COUNT(signs); i++)
+    for (size_t i = 0; i < COUNT(signs); i++)
         may = may || memmem(text.bytes, text.size, signs[i], strlen(signs[i]));
     gdml_text_free(&text);
     return may;

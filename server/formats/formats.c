@@ -66,8 +66,7 @@ static const struct format *const gdml = &formats[0];
 static const char *const usual_endings[] = {".gdml", ".xml", ".gz",   ".tgz", ".tar", ".zip", ".xz",
                                             ".bz2",  ".zst", ".root", ".stl", ".STL", ".obj", ".ply"};
 
-/* In any of its encodings. */
-static bool starts_like_xml(const struct upload_file *file)
+bool formats_starts_like_xml(const struct upload_file *file)
 {
     size_t at = 0;
     while (at < file->size && (!file->bytes[at] || strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", file->bytes[at])))
@@ -77,7 +76,7 @@ static bool starts_like_xml(const struct upload_file *file)
 
 static const struct format *format_of(const struct upload_file *file)
 {
-    const struct format *format = starts_like_xml(file) ? gdml : &formats[COUNT(formats) - 1];
+    const struct format *format = formats_starts_like_xml(file) ? gdml : &formats[COUNT(formats) - 1];
     while (!format->recognise(file))
         format--;
     return format;

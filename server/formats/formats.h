@@ -10,6 +10,8 @@ struct upload *formats_open(const void *bytes, size_t size, const char *entry, s
 /* The same, with all options. One that the format does not take is ERROR_PARAMETER. */
 struct upload *formats_open_with(const void *bytes, size_t size, const struct upload_options *options,
                                  size_t max_unpacked, struct error *err);
+/* In any of its encodings. */
+bool formats_starts_like_xml(const struct upload_file *file);
 /* The file that formats_open() would choose. */
 const struct upload_file *formats_find_main_file(const struct upload *upload, const char *entry,
                                                  struct error *err);

@@ -51,7 +51,7 @@ static const char *describe_markup(const char *at, const char *end)
         at++;
         for (size_t i = 0; i < COUNT(root_elements); i++) {
             size_t length = strlen(root_elements[i].start);
-            if (starts_with(at, end - 1, root_elements[i].start) &&
+            if (starts_with(at, end, root_elements[i].start) && at + length < end &&
                 (at[length] == '>' || isspace((unsigned char)at[length])))
                 return root_elements[i].what;
         }

@@ -81,9 +81,11 @@ const struct upload_file *upload_find_member(const struct upload *upload, const 
 {
     const struct upload_file *file = upload_find(upload, first, second, path);
     size_t length = upload_plain_length(path);
-    if (file || !path[length] || length >= UPLOAD_MAX_PATH)
+    if ((file && !upload_is_compressed(file->bytes, file->size)) || !path[length] ||
+        length >= UPLOAD_MAX_PATH)
         return file;
     char plain[UPLOAD_MAX_PATH];
     snprintf(plain, sizeof plain, "%.*s", (int)length, path);
-    return upload_find(upload, first, second, plain);
+    const struct upload_file *copy = upload_find(upload, first, second, plain);
+    return copy ? copy : file;
 }

@@ -164,3 +164,13 @@ def test_an_upload_reads_nothing_from_disk(daemon, tmp_path):
     body = including(tmp_path / "s.xml")
     for upload in (body, zipped({"a.gdml": body})):
         assert "is missing" in daemon.post(upload).problem(422)["detail"]
+
+
+def test_a_compressed_include_with_its_plain_copy_beside_it(daemon):
+    files = {"a.gdml": including("s.xml.gz"), "s.xml": SOLIDS, "s.xml.gz": gzip.compress(SOLIDS)}
+    assert cube_side(daemon, daemon.upload(zipped(files))["id"]) == 70
+
+
+@pytest.mark.parametrize("body", ["<", "<html", "<!--"])
+def test_markup_that_ends_at_once(daemon, body):
+    assert "cut short" in daemon.post(body).problem(422)["detail"]
