@@ -73,7 +73,7 @@ static long winding_number(const struct shell_nesting *nesting, uint32_t index, 
     const struct mesh_shells *shells = nesting->shells;
     const struct bvh *bvh = &nesting->surfaces[index].bvh;
     long winding = 0;
-    if (!bvh->order)
+    if (bvh->nodes.count == 0)
         for (uint32_t i = shells->all.items[index].first_triangle; i != SHELL_END; i = shells->next[i])
             winding += crossing(shells->mesh, i, point);
     for (size_t at = 0; at < bvh->nodes.count;) {

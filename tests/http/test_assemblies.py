@@ -130,7 +130,8 @@ def test_a_foil_at_its_far_edge_keeps_its_thickness(daemon):
     assert image == approx(np.full((16, 16), 0.002 * DENSITY["G4_Pb"]), rel=1e-4)
 
 
-def test_a_volume_counts_towards_the_limit_for_each_assembly_around_it(daemon):
+def test_a_volume_counts_towards_the_limit_for_each_assembly_around_it(start_daemon):
+    daemon = start_daemon("--load-memory", "4G")
     names = [f"Chip{i}" for i in range(21_000)]
     volumes = "".join(volume(name, "Cube") for name in names)
     volumes += assembly("Layer0", "".join(map(physvol, names)))

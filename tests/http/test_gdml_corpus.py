@@ -42,3 +42,7 @@ def test_each_reported_trait_matches_geant4_with_a_warning(daemon, name, kind, w
 @pytest.mark.parametrize("folder", ["lenient", "public", "real"])
 def test_other_peoples_files_match_geant4(daemon, corpus, folder):
     conform(daemon, corpus, f"{folder}/*")
+
+
+def test_all_reported_files_match_geant4(daemon, corpus):
+    conform(daemon, corpus / "reported", "*")
