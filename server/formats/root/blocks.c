@@ -10,7 +10,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "gpu/base/load_budget.h"
 #include "server/formats/root/limits.h"
 
 enum { HEADER_BYTES = 9, LZ4_CHECKSUM_BYTES = 8 };
@@ -141,7 +140,8 @@ unsigned char *root_blocks_unpack(struct root_cursor blocks, size_t size)
             root_damaged(blocks.bytes, at,
                          "the %s block there does not unpack to its %zu bytes, or fails its checksum",
                          block.codec->name, block.size);
-        model_allocated(builder, outcome != BLOCK_NO_MEMORY && load_budget_poll());
+        model_allocated(builder, outcome != BLOCK_NO_MEMORY);
+        model_may_go_on(builder);
         done += block.size;
     }
     if (!builder->stopped)

@@ -33,6 +33,13 @@ static int compare_texts(struct root_text a, struct root_text b)
     return a.length != b.length ? (a.length > b.length ? 1 : -1) : memcmp(a.start, b.start, a.length);
 }
 
+/* Names are compared for each object, and none that matters is long. */
+static struct root_text shortened(struct root_text name)
+{
+    return (struct root_text){name.start,
+                              name.length < ROOT_MAX_NAME_BYTES ? name.length : ROOT_MAX_NAME_BYTES};
+}
+
 static int compare_classes(const void *a, const void *b)
 {
     const struct root_class *left = a, *right = b;
@@ -76,12 +83,12 @@ static void read_member(struct root_body body, struct root_member *members, size
     if (root_text_is(body.class_name, "TStreamerSTLstring")) /* derives from TStreamerSTL */
         outer = root_take_head(&outer).rest;
     struct root_cursor element = root_take_head(&outer).rest;
-    member->name = root_take_tnamed(&element);
+    member->name = shortened(root_take_tnamed(&element));
     uint64_t type = root_take_unsigned(&element, 4);
     root_take_unsigned(&element, 4); /* its size in memory */
     uint32_t length = (uint32_t)root_take_unsigned(&element, 4);
     root_cursor_split(&element, 24, "the dimensions of a member");
-    member->type_name = root_take_string(&element);
+    member->type_name = shortened(root_take_string(&element));
     if (member->type_name.length && member->type_name.start[member->type_name.length - 1] == '*')
         member->type_name.length--;
     member->kind = root_text_is(body.class_name, "TStreamerBase") ? ROOT_BASE : kind_of(type, length);
@@ -97,7 +104,7 @@ static void read_class(struct root_classes *classes, struct root_body body)
 {
     const struct root_record *record = &classes->record;
     struct root_cursor info = root_take_head(&body.cursor).rest;
-    struct root_class class = {.name = root_take_tnamed(&info)};
+    struct root_class class = {.name = shortened(root_take_tnamed(&info))};
     class.checksum = (uint32_t)root_take_unsigned(&info, 4);
     class.version = (uint32_t)root_take_unsigned(&info, 4);
     uint32_t tag = root_take_pointer(record, &info, NULL);

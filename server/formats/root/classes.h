@@ -21,7 +21,7 @@ struct root_number_type {
 };
 
 struct root_member {
-    struct root_text name, type_name /* of an embedded object */;
+    struct root_text name, type_name /* as in C++, without a "*" */;
     enum root_member_kind kind;
     struct root_number_type number;
     uint32_t length;  /* of ROOT_NUMBERS */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/base/load_budget.h"
 #include "server/formats/root/limits.h"
 
 enum { LEAST_KEY_BYTES = 29, LIST_BYTES = 600, LISTED = 6 };
@@ -29,6 +28,7 @@ struct directory_search {
     ARRAY(struct directory_entry) directories, geometries; /* breadth first */
     struct short_list others;
     size_t listed_bytes;
+    bool has_extract; /* for an event display */
 };
 
 static void list_key(struct short_list *list, struct root_text name, struct root_text class_name)
@@ -78,7 +78,9 @@ static bool add_key(struct directory_search *search, size_t parent, struct root_
     struct model_builder *builder = search->builder;
     if (!is_geometry(&key) && !is_directory(&key)) {
         list_key(&search->others, key.name, key.class_name);
-        return model_allocated(builder, load_budget_poll());
+        search->has_extract |= root_text_is(key.class_name, "TEveGeoShapeExtract") ||
+                               root_text_is(key.class_name, "ROOT::Experimental::REveGeoShapeExtract");
+        return model_may_go_on(builder);
     }
     if (search->directories.count + search->geometries.count > ROOT_MAX_KEYS)
         return model_stop(builder, ERROR_TOO_LARGE, builder->at,
@@ -160,8 +162,11 @@ static bool choose(struct directory_search *search, const char *wanted, struct r
     if (choices.count == 0)
         return model_stop(
             builder, ERROR_GEOMETRY, builder->at,
-            "the ROOT file holds no geometry, that is no TGeoManager or TGeoVolume; it holds %s",
-            search->others.count ? search->others.text : "nothing, or was never closed");
+            "the ROOT file holds no geometry, that is no TGeoManager or TGeoVolume; it holds %s%s",
+            search->others.count ? search->others.text : "nothing, or was never closed",
+            search->has_extract
+                ? ". An extract for an event display has no materials; send the file that it was made from"
+                : "");
     if (!best)
         return model_stop(builder, ERROR_GEOMETRY, builder->at,
                           "object: the ROOT file has no geometry \"%.200s\"; it has %s", wanted,

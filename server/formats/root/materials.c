@@ -4,6 +4,7 @@
 
 #include "server/formats/root/reader.h"
 
+#define LEAST_MOLAR_MASS 1e-6 /* g/mol; files write 0 or 1e-16 for none */
 #define WEIGHT_SLACK 1e-2
 #define RADLEN_SLACK 0.15 /* ROOT's X0 is up to 8% from Geant4's */
 
@@ -11,7 +12,7 @@
 static void add_part(struct root_reader *reader, struct mixture *mixture, double z, double molar_mass,
                      double weight)
 {
-    if (z > 0.5 && molar_mass == 0 && weight > 0)
+    if (z > 0.5 && molar_mass >= 0 && molar_mass < LEAST_MOLAR_MASS && weight > 0)
         mixture->unknown_mass += weight;
     else if (weight != 0)
         mixture_add(reader->builder, mixture, (struct constituent){z, molar_mass, 1}, weight);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/base/load_budget.h"
+#define VECTOR "vector<"
 
 enum { MEMBER_WISE = 0x4000 }; /* in a container's version */
 
@@ -108,8 +108,7 @@ static bool lay_out(struct root_object *object, const struct root_stream *stream
     object->field_count = 0;
     take_class(object, &body.cursor, body.class_name);
     return root_expect_end(&body.cursor, body.class_name) &&
-           model_count_steps(builder_of(object), object->field_count) &&
-           model_allocated(builder_of(object), load_budget_poll());
+           model_count_steps(builder_of(object), object->field_count) && model_may_go_on(builder_of(object));
 }
 
 /* Always false. */
@@ -137,12 +136,17 @@ bool root_object_open(struct root_object *object, const struct root_stream *stre
 /* The objects that are yet to be checked. Each is met once, where it is written. */
 struct root_bodies {
     ARRAY(struct root_body) all;
+    size_t met;
 };
 
 static void defer(const struct root_record *record, struct root_bodies *pending, struct root_body body)
 {
-    if (root_is_list(body.class_name) || root_text_starts(body.class_name, "TGeo"))
-        model_allocated(record->bytes.builder, ARRAY_PUSH(pending->all, body));
+    struct model_builder *builder = record->bytes.builder;
+    if (++pending->met > ROOT_MAX_OBJECTS)
+        model_stop(builder, ERROR_TOO_LARGE, builder->at, "%s has more than the limit of %d objects",
+                   record->bytes.label, ROOT_MAX_OBJECTS);
+    else if (root_is_list(body.class_name) || root_text_starts(body.class_name, "TGeo"))
+        model_allocated(builder, ARRAY_PUSH(pending->all, body));
 }
 
 static void check_one(const struct root_stream *stream, struct root_bodies *pending, struct root_body body)
@@ -257,21 +261,23 @@ uint32_t root_object_required(const struct root_object *object, const char *memb
 /* A vector is stored member-wise: the first member of every item, then the second of every item, and so on.
  */
 struct root_numbers root_object_column(const struct root_object *object, const char *member,
-                                       const char *item_class, const char *column, size_t width)
+                                       const char *column, size_t width)
 {
     const struct root_field *field = find(object, member);
     struct root_cursor value = cursor_at(object, field ? field->at : 0);
     struct root_head head = {0};
-    if (field && field->member->kind == ROOT_CONTAINER)
+    if (field && field->member->kind == ROOT_CONTAINER && root_text_starts(field->member->type_name, VECTOR))
         head = root_take_head(&value);
-    if (!(head.version & MEMBER_WISE)) {
+    if (!(head.version & MEMBER_WISE) || field->member->type_name.length == strlen(VECTOR)) {
         lacks(object, "has no member-wise vector", member);
         return (struct root_numbers){0};
     }
     uint32_t version = (uint32_t)root_take_unsigned(&head.rest, 2);
     uint32_t checksum = version ? 0 : (uint32_t)root_take_unsigned(&head.rest, 4);
-    const struct root_class *class = root_classes_find(
-        &object->stream->classes, (struct root_text){item_class, strlen(item_class)}, version, checksum);
+    struct root_text type = field->member->type_name;
+    struct root_text item_class = {type.start + strlen(VECTOR), type.length - strlen(VECTOR ">")};
+    const struct root_class *class =
+        root_classes_find(&object->stream->classes, item_class, version, checksum);
     size_t count = root_take_count(&head.rest, 1, "items of a vector");
     for (size_t i = 0; class && i < class->member_count && class->members[i].kind == ROOT_NUMBERS; i++) {
         struct root_field part = {.member = &class->members[i]};
@@ -281,7 +287,7 @@ struct root_numbers root_object_column(const struct root_object *object, const c
             return (struct root_numbers){value.bytes->data + part.at, part.count, part.member->number};
     }
     if (count) /* the class of an empty vector's items need not be described */
-        root_damaged(value.bytes, field->at, "the StreamerInfo gives the %s there no %s of %zu numbers",
-                     item_class, column, width);
+        root_damaged(value.bytes, field->at, "the StreamerInfo gives the %.*s there no %s of %zu numbers",
+                     ROOT_SHOWN(item_class), column, width);
     return (struct root_numbers){0};
 }

@@ -51,9 +51,9 @@ struct root_numbers root_object_numbers(const struct root_object *object, const 
 uint32_t root_object_pointer(const struct root_object *object, const char *member);
 /* The same, where null is damage. */
 uint32_t root_object_required(const struct root_object *object, const char *member);
-/* From a std::vector of `item_class`: the member `column` of each item in turn, `width` numbers each. */
+/* From a std::vector of objects: the member `column` of each item in turn, `width` numbers each. */
 struct root_numbers root_object_column(const struct root_object *object, const char *member,
-                                       const char *item_class, const char *column, size_t width);
+                                       const char *column, size_t width);
 
 /* 0 past the end. */
 double root_number_at(struct root_numbers numbers, size_t index);

@@ -6,7 +6,6 @@
  * in the same way, and the cells of a divided MANY volume are MANY too. */
 #include <stdlib.h>
 
-#include "gpu/base/load_budget.h"
 #include "server/formats/root/reader.h"
 
 struct root_placing {
@@ -36,7 +35,7 @@ static bool gives_way(const struct root_node *node, bool in_many)
 static struct model_logical *define(struct placer *placer, const struct root_volume *volume, bool is_assembly)
 {
     struct model_builder *builder = placer->builder;
-    const struct model_solid *solid = is_assembly ? NULL : root_solid_of(placer->reader, volume->shape);
+    const struct model_solid *solid = is_assembly ? NULL : root_solid_of(placer->reader, volume);
     struct model_logical *logical = model_failed(builder) ? NULL
                                                           : model_define(builder, root_site(placer->reader),
                                                                          volume->name, sizeof *logical);
@@ -103,7 +102,7 @@ static void add_emptied(struct placer *placer, const struct root_volume *volume,
         model_fail_limit(placer->builder, root_site(placer->reader),
                          "MANY nodes nest deeper than the limit of %d", MODEL_MAX_NESTING);
     model_count_steps(placer->builder, volume->node_count);
-    model_allocated(placer->builder, load_budget_poll());
+    model_may_go_on(placer->builder);
     for (size_t i = 0; i < volume->node_count && !model_failed(placer->builder); i++) {
         const struct root_node *node = &volume->nodes[i];
         const struct root_placing *placing = node->volume->placing;

@@ -90,7 +90,7 @@ void root_shape_read(struct root_reader *reader, const struct root_object *objec
                      struct vec3 *centre);
 
 /* solids.c: the solid of a volume's TGeoShape. NULL if the builder has failed. */
-const struct model_solid *root_solid_of(struct root_reader *reader, uint32_t tag);
+const struct model_solid *root_solid_of(struct root_reader *reader, const struct root_volume *volume);
 
 /* placements.c: gives the builder every volume, and returns the world; or NULL, if the builder has failed. */
 struct model_logical *root_place_all(struct root_reader *reader);

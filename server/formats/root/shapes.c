@@ -324,10 +324,9 @@ static struct vec3 vertex_of(const struct shape_source *in, struct root_numbers 
 
 static void read_tessellated(const struct shape_source *in, struct shape *shape)
 {
-    struct root_numbers vertices =
-        root_object_column(in->object, "fVertices", "ROOT::Geom::Vertex_t", "fVec", 3);
-    struct root_numbers indices = root_object_column(in->object, "fFacets", "TGeoFacet", "fIvert", 4);
-    struct root_numbers counts = root_object_column(in->object, "fFacets", "TGeoFacet", "fNvert", 1);
+    struct root_numbers vertices = root_object_column(in->object, "fVertices", "fVec", 3);
+    struct root_numbers indices = root_object_column(in->object, "fFacets", "fIvert", 4);
+    struct root_numbers counts = root_object_column(in->object, "fFacets", "fNvert", 1);
     struct model_mesh mesh = {0};
     for (size_t i = 0; i < counts.count && !model_failed(in->builder); i++) {
         double count = root_number_at(counts, i);

@@ -196,13 +196,14 @@ static void make_primitive(struct root_reader *reader, struct root_solid *solid,
         solid->made = combine(reader, solid, SHAPE_UNION, &moved, 1);
 }
 
-static void read_solid(struct root_reader *reader, struct root_solid *solid)
+/* Many shapes have no name, and messages then give the volume's. */
+static void read_solid(struct root_reader *reader, struct root_solid *solid, const char *volume)
 {
     struct root_object object;
     char name[ROOT_MAX_NAME_BYTES + 1];
     if (!root_object_open(&object, reader->stream, solid->tag, "TGeoShape"))
         return;
-    solid->name = model_keep_string(reader->builder, root_name_of(reader, &object, name));
+    solid->name = *root_name_of(reader, &object, name) ? model_keep_string(reader->builder, name) : volume;
     solid->type = "shape";
     solid->kind = SHAPE_UNION;
     reader->builder->owner = (struct model_owner){solid->type, solid->name};
@@ -229,10 +230,10 @@ static struct root_solid *next_operand(const struct root_solid *solid)
 }
 
 /* Depth first, with a stack of its own: a chain of Booleans may be many thousands long. */
-const struct model_solid *root_solid_of(struct root_reader *reader, uint32_t tag)
+const struct model_solid *root_solid_of(struct root_reader *reader, const struct root_volume *volume)
 {
     struct model_builder *builder = reader->builder;
-    struct root_solid *wanted = meet(reader, tag);
+    struct root_solid *wanted = meet(reader, volume->shape);
     ARRAY(struct root_solid *) path = {0};
     if (wanted && wanted->state == SOLID_MET)
         model_allocated(builder, ARRAY_PUSH(path, wanted));
@@ -240,7 +241,7 @@ const struct model_solid *root_solid_of(struct root_reader *reader, uint32_t tag
         struct root_solid *solid = path.items[path.count - 1], *operand;
         if (solid->state == SOLID_MET) {
             solid->state = SOLID_OPEN;
-            read_solid(reader, solid);
+            read_solid(reader, solid, volume->name);
         } else if (!(operand = next_operand(solid))) {
             if (solid->operand_count)
                 make_boolean(reader, solid);
@@ -261,7 +262,7 @@ const struct model_solid *root_solid_of(struct root_reader *reader, uint32_t tag
         return NULL;
     if (!wanted->made)
         model_fail(builder, root_site(reader),
-                   "the shape \"%.160s\" of a volume has no end: a half-space must cut a finite shape",
-                   wanted->name);
+                   "the shape of the volume \"%.160s\" has no end: a half-space must cut a finite shape",
+                   volume->name);
     return wanted->made;
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "gpu/base/load_budget.h"
 #include "server/formats/root/limits.h"
 
 #define BYTE_COUNT_FLAG UINT32_C(0x40000000)
@@ -150,5 +149,5 @@ bool root_list_next(struct root_list *list, uint32_t *tag, bool *is_new)
     *tag = root_take_pointer(list->record, &list->cursor, is_new);
     if (list->has_options)
         root_take_string(&list->cursor);
-    return model_allocated(list->record->bytes.builder, load_budget_poll()) && root_cursor_ok(&list->cursor);
+    return model_may_go_on(list->record->bytes.builder) && root_cursor_ok(&list->cursor);
 }
