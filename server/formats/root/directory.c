@@ -148,6 +148,7 @@ static bool choose(struct directory_search *search, const char *wanted, struct r
     const struct directory_entry *best = NULL;
     struct short_list choices = {0};
     int best_rank = 0;
+    size_t matches = 0;
     for (size_t i = 0; i < search->geometries.count; i++) {
         const struct directory_entry *entry = &search->geometries.items[i];
         int rank = rank_of(entry, wanted);
@@ -156,8 +157,10 @@ static bool choose(struct directory_search *search, const char *wanted, struct r
             best = entry;
             best_rank = rank;
         }
-        if (i == 0 || strcmp(entry->path, entry[-1].path) != 0)
+        if (i == 0 || strcmp(entry->path, entry[-1].path) != 0) { /* not another cycle */
             list_key(&choices, (struct root_text){entry->path, strlen(entry->path)}, entry->key.class_name);
+            matches += rank > 0;
+        }
     }
     if (choices.count == 0)
         return model_stop(
@@ -171,7 +174,7 @@ static bool choose(struct directory_search *search, const char *wanted, struct r
         return model_stop(builder, ERROR_GEOMETRY, builder->at,
                           "object: the ROOT file has no geometry \"%.200s\"; it has %s", wanted,
                           choices.text);
-    if (choices.count > 1 && (!wanted || best_rank == 1))
+    if (matches > 1 && (!wanted || best_rank == 1))
         model_warn_about(builder, WARNING_ASSUMED, "object", builder->at,
                          "of the file's %zu geometries, \"%.200s\" is read; object= chooses among %s",
                          choices.count, best->path, choices.text);
