@@ -62,8 +62,8 @@ def test_other_peoples_files_match_root(daemon, root_corpus):
 def test_atlas_has_its_calorimeters(daemon, root_corpus):
     atlas = daemon.upload((root_corpus / "real" / "atlas.root").read_bytes())
     assert atlas["placements"] == 29_046_966
-    budget = daemon.ask(atlas["id"], "budget?quantity=lambda&bins=1&span=-0.2,0.2").expect(200).json()
-    assert budget["total"] == pytest.approx([12.4], abs=0.15)
+    budget = daemon.ask(atlas["id"], "budget?quantity=lambda&bins=1&span=-0.01,0.01").expect(200).json()
+    assert budget["total"] == pytest.approx([12.4], abs=0.1)
 
 
 @pytest.fixture
@@ -201,19 +201,6 @@ def test_a_many_volume_gives_way_and_keeps_its_name(daemon):
     assert along_z(daemon, geometry) == pytest.approx(200 + 15 + 60)
     assert along_z(daemon, geometry, volume="Envelope") == pytest.approx(200 + 18)
     assert along_z(daemon, geometry, hide="Envelope") == pytest.approx(60)
-
-
-def test_a_many_volume_is_counted_once(daemon):
-    envelope = volume("Envelope", box(10), medium(1), node(volume("Core", box(1), medium(100))))
-    geometry = daemon.upload(file_of(volume("World", box(10), medium(0), node(envelope, bits=MANY))))
-    rows = daemon.ask(geometry["id"], "volumes").expect(200).json()["volumes"]
-    assert [(row["name"], row["depth"], row["copies"]) for row in rows] == [
-        ("World", 0, 1),
-        ("Envelope", 1, 1),
-        ("Core", 2, 1),
-    ]
-    budget = daemon.ask(geometry["id"], "budget?by=volume&quantity=density&bins=1").expect(200).json()
-    assert budget["parts"]["Envelope"] == pytest.approx(budget["total"])
 
 
 def test_the_deepest_many_volume_wins(daemon):

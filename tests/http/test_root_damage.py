@@ -115,6 +115,12 @@ def test_sizes_that_are_not_true(daemon, stored, size, status, says):
     assert says in refusal(daemon, data, status)
 
 
+def test_a_record_obeys_the_limit_on_unpacking(start_daemon):
+    daemon = start_daemon("--max-unpacked", "1M")
+    assert "past the limit of 1048576" in refusal(daemon, feature("compression-two-blocks"), 413)
+    daemon.upload(feature("compression-zstd"))
+
+
 def test_a_file_without_a_geometry_says_what_it_holds(daemon):
     data = write(streamer_info(), [Directory("plots", [Record("TH1F", "energy", b"bins")])])
     assert 'no geometry, that is no TGeoManager or TGeoVolume; it holds "energy" (TH1F)' in refusal(

@@ -58,7 +58,9 @@ static struct model_logical *read_file(struct model_builder *builder, const stru
         return NULL;
     char label[160];
     snprintf(label, sizeof label, "the record \"%.*s\"", ROOT_SHOWN(key.name));
-    size_t limit = MIB(ROOT_MAX_RECORD_MIB);
+    size_t limit = upload_unpacked_limit(upload);
+    if (limit > MIB(ROOT_MAX_RECORD_MIB))
+        limit = MIB(ROOT_MAX_RECORD_MIB);
     struct root_stream stream = {0};
     struct model_logical *world = NULL;
     if (root_classes_read(&stream.classes, &file) &&
