@@ -17,12 +17,12 @@ enum { TAKES_MATERIAL = 1, TAKES_UNIT = 2, TAKES_OBJECT = 4 };
 struct format {
     const char *name, *what;
     unsigned options;
+    /* An archive without GDML has for its main file the only one of the highest rank. */
+    int rank;
     const char *single_path; /* of a file that came without an archive; enters the id */
     /* Whether a file is of this format. The last row that says so reads it. */
     bool (*recognise)(const struct upload_file *file);
     struct model *(*read)(const struct upload *upload, struct error *err);
-    /* An archive without GDML has for its main file the only one of the highest rank. */
-    int rank;
 };
 
 /* XML has no fixed first bytes. The GDML reader gets what no later row takes, and says what is wrong. */
@@ -53,12 +53,12 @@ static bool is_root(const struct upload_file *file)
 }
 
 static const struct format formats[] = {
-    {"gdml", "GDML", 0, "upload.gdml", is_anything, gdml_read, 0},
-    {"parts", "an archive with parts.json", 0, "parts.json", parts_recognise, parts_read, 2},
-    {"stl", "an STL file", TAKES_MATERIAL | TAKES_UNIT, "upload.stl", is_stl, meshes_read, 1},
-    {"obj", "an OBJ file", TAKES_MATERIAL | TAKES_UNIT, "upload.obj", is_obj, meshes_read, 1},
-    {"ply", "a PLY file", TAKES_MATERIAL | TAKES_UNIT, "upload.ply", is_ply, meshes_read, 1},
-    {"root", "a ROOT file", TAKES_UNIT | TAKES_OBJECT, "upload.root", is_root, root_read, 1},
+    {"gdml", "GDML", 0, 0, "upload.gdml", is_anything, gdml_read},
+    {"parts", "an archive with parts.json", 0, 2, "parts.json", parts_recognise, parts_read},
+    {"stl", "an STL file", TAKES_MATERIAL | TAKES_UNIT, 1, "upload.stl", is_stl, meshes_read},
+    {"obj", "an OBJ file", TAKES_MATERIAL | TAKES_UNIT, 1, "upload.obj", is_obj, meshes_read},
+    {"ply", "a PLY file", TAKES_MATERIAL | TAKES_UNIT, 1, "upload.ply", is_ply, meshes_read},
+    {"root", "a ROOT file", TAKES_UNIT | TAKES_OBJECT, 1, "upload.root", is_root, root_read},
 };
 
 static const struct format *const gdml = &formats[0];
@@ -182,8 +182,13 @@ static bool choose_main_file(struct upload *upload, const struct upload_options 
     if (!check_option(format, upload_is_archive(upload) || format == gdml, "entry", options->entry, err) ||
         !check_option(format, format->options & TAKES_MATERIAL, "material", options->material, err) ||
         !check_option(format, format->options & TAKES_UNIT, "unit", options->unit, err) ||
-        !check_option(format, format->options & TAKES_OBJECT, "object", options->object, err))
+        !check_option(format, format->options & TAKES_OBJECT, "object", options->object, err)) {
+        if (format == gdml && !formats_starts_like_xml(file))
+            error_set(
+                err, ERROR_GEOMETRY,
+                "the file does not start as GDML, ROOT, STL, OBJ or PLY do; is it damaged or cut short?");
         return name_unread(upload, file, err);
+    }
     return upload_set_main_file(upload, file, format->single_path, options, err);
 }
 

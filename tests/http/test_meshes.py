@@ -139,6 +139,12 @@ def test_damage_is_named_and_placed(daemon, body, why, line):
     assert problem["line"] == line
 
 
+@pytest.mark.parametrize("name", ["binary", "header b'solid a facet'", "text", "ply<", "ply>"])
+def test_a_file_that_is_cut_anywhere_is_refused(daemon, name):
+    for length in range(1, len(CUBES[name]) - len("d part\n"), 7):
+        daemon.post(CUBES[name][:length], **WATER).problem(422)
+
+
 def test_an_open_mesh_is_closed_with_a_warning(daemon):
     geometry = daemon.upload(
         obj((CUBE[0], CUBE[1][1:]), "o a,b #1 # note").replace(b"a,b", b"\xe4,b"), **WATER

@@ -37,7 +37,7 @@ static double decode(const char *bytes, const struct ply_type *type, bool is_big
     for (size_t i = 0; i < type->size; i++)
         bits = bits << 8 | (unsigned char)bytes[is_big_endian ? i : type->size - 1 - i];
     if (!type->is_float) {
-        uint64_t sign = type->is_signed ? (uint64_t)1 << (8 * type->size - 1) : 0;
+        uint64_t sign = type->is_signed ? (uint64_t)1 << (8 * type->size - 1) % 64 : 0;
         return (double)(bits & ~sign) - (double)(bits & sign);
     }
     union {
