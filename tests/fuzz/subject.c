@@ -19,7 +19,7 @@ static struct engine *engine(void)
 struct model *subject_read(const void *bytes, size_t size)
 {
     struct error err = {0};
-    struct upload *upload = formats_open(bytes, size, NULL, MAX_UNPACKED, &err);
+    struct upload *upload = formats_open_with(bytes, size, &(struct upload_options){0}, MAX_UNPACKED, &err);
     struct model *model = upload ? formats_read(upload, &err) : NULL;
     upload_free(upload);
     if (!model)
