@@ -123,6 +123,13 @@ static void XMLCALL on_attribute_list(void *context, const char *element, const 
     gdml_xml_check(stream);
 }
 
+/* To the parser it is harmless text. */
+static bool is_lfs_pointer(const struct upload_file *file)
+{
+    static const char start[] = "version https://git-lfs";
+    return file->size >= strlen(start) && memcmp(file->bytes, start, strlen(start)) == 0;
+}
+
 static int XMLCALL on_include(XML_Parser parser, const char *context, const char *base, const char *system_id,
                               const char *public_id)
 {
@@ -135,6 +142,11 @@ static int XMLCALL on_include(XML_Parser parser, const char *context, const char
     const struct upload_file *file =
         is_dtd ? upload_include(reader->upload, UPLOAD_INCLUDER_FIRST, base, system_id, &err)
                : gdml_include(reader, UPLOAD_INCLUDER_FIRST, base, system_id, gdml_xml_source(stream), &err);
+    if (file && is_lfs_pointer(file))
+        model_warn_about(reader->builder, WARNING_IGNORED, file->path, gdml_xml_source(stream),
+                         "\"%.200s\" is a Git LFS pointer, so all that the real file holds is missing; fetch "
+                         "it with \"git lfs pull\"",
+                         file->path);
     /* Without a context it is a part of the DTD, which matters only if one of its entities is used. */
     if (!file && !context)
         model_warn_about(reader->builder, WARNING_IGNORED, system_id, gdml_xml_source(stream),

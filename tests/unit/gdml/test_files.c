@@ -171,6 +171,20 @@ START_TEST(includes_are_found_in_any_kind_of_archive)
 }
 END_TEST
 
+START_TEST(an_included_lfs_pointer_gets_a_warning)
+{
+    struct packed_file files[] = {
+        MEMBER("main.gdml", "<!DOCTYPE gdml [<!ENTITY e SYSTEM 's.xml'>]>" WORLD("W", CUBE, "s", "&e;")),
+        MEMBER("s.xml", "version https://git-lfs.github.com/spec/v1\n"),
+        {0}};
+    struct error err;
+    struct model *model = read_packed(PACK_TAR, files, NULL, &err);
+    ck_assert_msg(model, "%s", err.message);
+    ck_assert_ptr_nonnull(warning_with(model, "ignored", "git lfs pull"));
+    model_free(model);
+}
+END_TEST
+
 START_TEST(a_modules_path_is_tried_from_the_entry_before_the_including_file)
 {
     struct packed_file files[] = {
@@ -387,6 +401,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, any_encoding_gives_the_same_names, 0, COUNT(encodings));
     tcase_add_test(tests, namespace_prefixes_are_ignored);
     tcase_add_loop_test(tests, includes_are_found_in_any_kind_of_archive, 0, COUNT(archives));
+    tcase_add_test(tests, an_included_lfs_pointer_gets_a_warning);
     tcase_add_test(tests, a_modules_path_is_tried_from_the_entry_before_the_including_file);
     tcase_add_loop_test(tests, a_fault_in_an_archive_names_its_file, 0, COUNT(bad_archives));
     tcase_add_test(tests, a_file_on_the_disk_is_never_included);

@@ -41,8 +41,8 @@ static void load_with_each_failure(const char *path)
     for (long failing = 0;; failing++) {
         struct error err = {0};
         countdown = failing;
-        struct upload *upload = formats_open(bytes, size, NULL, 1 << 20, &err);
-        struct model *model = upload ? gdml_read(upload, &err) : NULL;
+        struct upload *upload = formats_open(bytes, size, NULL, 1 << 25, &err);
+        struct model *model = upload ? formats_read(upload, &err) : NULL;
         bool has_failed = countdown < 0;
         countdown = -1;
         if (model ? model_broken_promise(model) != NULL : !has_failed || err.kind != ERROR_NO_MEMORY)
@@ -59,6 +59,7 @@ START_TEST(lack_of_memory_is_reported_as_such)
 {
     glob_t found;
     ck_assert_int_eq(glob(FEATURES_FOLDER "/*", 0, NULL, &found), 0);
+    ck_assert_int_eq(glob(FEATURES_FOLDER "/../root/features/*", GLOB_APPEND, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         load_with_each_failure(found.gl_pathv[i]);
     globfree(&found);
