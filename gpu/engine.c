@@ -6,11 +6,17 @@
 #include "gpu/backend.h"
 #include "gpu/base/clock.h"
 #include "gpu/builder/built.h"
+#include "gpu/contents.h"
+#include "gpu/hint.h"
 #include "gpu/selection.h"
+#include "gpu/tally_cells.h"
 #include "gpu/tone.h"
 
-#define CELL_RANGE 0x1p61 /* what a tally's cell holds when every ray is as heavy as it can be */
-#define CELL_NOISE 1e-13  /* of that range: what rounding leaves of a mother that its daughters fill */
+/* What engine_load() gives the first member of. */
+struct loaded {
+    struct resident resident;
+    struct contents contents;
+};
 
 struct engine *engine_open(const struct engine_options *options, struct error *err)
 {
@@ -46,22 +52,27 @@ bool engine_alive(const struct engine *engine)
 
 struct resident *engine_load(struct engine *engine, const struct scene *scene, struct error *err)
 {
-    struct resident *resident = malloc(sizeof *resident);
-    if (!resident) {
+    struct loaded *loaded = calloc(1, sizeof *loaded);
+    if (!loaded) {
         error_no_memory(err);
         return NULL;
     }
-    *resident = (struct resident){scene, tables_view(&scene->tables), NULL};
-    if (!engine->load || engine->load(engine, resident, err))
-        return resident;
-    free(resident);
+    loaded->resident = (struct resident){.scene = scene, .view = tables_view(&scene->tables)};
+    if ((contents_measure(scene, &loaded->contents) || error_no_memory(err)) &&
+        (!engine->load || engine->load(engine, &loaded->resident, err)))
+        return &loaded->resident;
+    free(loaded->contents.shares.items);
+    free(loaded);
     return NULL;
 }
 
 void engine_unload(struct engine *engine, struct resident *resident)
 {
-    if (resident && engine->unload)
+    if (!resident)
+        return;
+    if (engine->unload)
         engine->unload(engine, resident);
+    free(((struct loaded *)resident)->contents.shares.items);
     free(resident);
 }
 
@@ -74,6 +85,20 @@ static bool layer_prepare(struct host_pass *layer, const struct selection *selec
     layer->pass.scene = selection->resident->view;
     selection_set_camera(&layer->pass, scene, camera, samples);
     return scene_can_trace(scene, selection->volume, err);
+}
+
+/* Gives the pass its mean weights, which the caller frees from `means`. */
+static bool layer_weigh_contents(struct host_pass *layer, const struct selection *selection, float **means,
+                                 struct error *err)
+{
+    const struct contents *contents = &((const struct loaded *)layer->resident)->contents;
+    if (!contents->shares.count || layer->tag_count > PASS_MAX_MEANS)
+        return true;
+    layer->pass.mean_weights = *means = malloc(layer->tag_count * sizeof **means);
+    if (!*means)
+        return error_no_memory(err);
+    contents_weigh(layer->resident->scene, contents, selection, *means);
+    return true;
 }
 
 static size_t material_count(const struct selection *selection)
@@ -119,17 +144,6 @@ static bool draw_and_tone_on_host(struct engine *engine, struct image_passes *im
     return ok;
 }
 
-static struct overlap_hint confirm_overlap(const struct image_job *job, const struct image_passes *image)
-{
-    const struct scene *scene = job->selection.resident->scene;
-    struct pass pass = image->layers[0].pass;
-    uint32_t ray = (uint32_t)image->worst_overlap;
-    uint32_t halt = HALT_NONE;
-    pass.scene = tables_view(&scene->tables);
-    pass.halt = &halt;
-    return probe_overlap(scene, &pass, ray % job->camera.width, ray / job->camera.width);
-}
-
 bool engine_image(struct engine *engine, const struct image_job *job, void *pixels,
                   struct image_result *result, struct error *err)
 {
@@ -141,7 +155,9 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     if (!weights)
         return error_no_memory(err);
     memory_prefer_huge_pages(pixels, count * (job->tone.bits ? job->tone.bits / 8 : sizeof(float)));
+    float *means = NULL;
     bool ok = image_add_pass(&image, job, &job->selection, weights, err) &&
+              layer_weigh_contents(image.layers, &job->selection, &means, err) &&
               (!job->minus || image_add_pass(&image, job, job->minus, weights + materials, err));
     if (ok && job->tone.bits && count > engine->max_toned_pixels)
         ok = draw_and_tone_on_host(engine, &image, count, &control);
@@ -149,50 +165,74 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
         ok = engine->draw(engine, &image, &control);
     *result = (struct image_result){.tone = image.tone, .timing = control.timing};
     if (ok && image.worst_overlap)
-        result->overlap = confirm_overlap(job, &image);
+        result->overlap =
+            hint_of_ray(job->selection.resident->scene, image.layers[0].pass, (uint32_t)image.worst_overlap);
+    free(means);
     free(weights);
+    return ok;
+}
+
+/* A tally whose cells do not fit a back end's room is traced a run of bins at a time. */
+struct tally_runs {
+    const struct tally_job *job;
+    struct host_pass layer; /* of all the bins */
+    double *means;
+    struct job_control control;
+    struct timing timing;
+    uint64_t worst_overlap;
+};
+
+static bool tally_run(struct engine *engine, struct tally_runs *runs, uint32_t first, uint32_t count)
+{
+    const struct tally_job *job = runs->job;
+    struct tally_pass tally = {.layer = runs->layer};
+    struct pass *pass = &tally.layer.pass;
+    if (count < job->bins) {
+        double *span = pass->source.camera.window + (job->bins_along_b ? 2 : 0);
+        double width = (span[1] - span[0]) / job->bins;
+        span[0] += first * width;
+        span[1] = span[0] + count * width;
+        pass->source.bins = count;
+    }
+    tally.cells = calloc(pass_cells(pass), sizeof *tally.cells);
+    if (!tally.cells)
+        return error_no_memory(runs->control.err);
+    struct job_control control = runs->control;
+    bool ok = engine->tally(engine, &tally, &control) &&
+              (tally_cells_read(pass, tally.layer.resident->scene, tally.cells,
+                                runs->means + (size_t)first * job->parts,
+                                job->stakes ? job->stakes + first : NULL) ||
+               error_no_memory(control.err));
+    uint64_t worst = tally.worst_overlap ? tally.worst_overlap + pass_ray_number(pass, first, 0, 0) : 0;
+    runs->worst_overlap = worst > runs->worst_overlap ? worst : runs->worst_overlap;
+    runs->timing.queue_ms += control.timing.queue_ms;
+    runs->timing.trace_ms += control.timing.trace_ms;
+    free(tally.cells);
     return ok;
 }
 
 bool engine_tally(struct engine *engine, const struct tally_job *job, double *means, struct timing *timing,
                   struct error *err)
 {
-    struct host_pass layer;
-    if (!layer_prepare(&layer, &job->selection, &job->camera, 1, err))
+    struct tally_runs runs = {.job = job, .means = means, .control = {.progress = job->progress, .err = err}};
+    if (!layer_prepare(&runs.layer, &job->selection, &job->camera, 1, err))
         return false;
-    struct pass *pass = &layer.pass;
-    size_t count = (size_t)job->bins * job->parts;
-    bool by_material = job->split == TALLY_BY_MATERIAL;
-    if (count > TALLY_MAX_CELLS || job->parts < (by_material ? layer.material_count : 1))
+    const struct scene *scene = job->selection.resident->scene;
+    struct pass *pass = &runs.layer.pass;
+    tally_cells_plan(pass, scene, job);
+    size_t most_bins = TALLY_MAX_CELLS / pass_cell(pass, 1, 0);
+    if ((size_t)job->bins * job->parts > TALLY_MAX_CELLS || !most_bins ||
+        job->parts < (job->split == TALLY_BY_MATERIAL ? runs.layer.material_count : 1))
         return error_set(err, ERROR_TOO_LARGE, "%u bins of %u parts are more than the limit of %d numbers",
                          job->bins, job->parts, TALLY_MAX_CELLS);
-    double heaviest = 0, rays = (double)job->camera.width * job->camera.height;
-    for (size_t i = 0; i < layer.material_count; i++)
-        heaviest = max_of(heaviest, by_material ? 1 : job->selection.weights[i]);
-    double longest = 2 * min_of(pass->radius, hypot(pass->within_r, pass->within_z));
-    pass->output.tally.scale = heaviest * longest > 0 ? CELL_RANGE / (heaviest * longest * rays) : 1;
-    pass->source.kind = SOURCE_BINS;
-    pass->source.bins = job->bins;
-    pass->precise = true;
-    pass->output.kind = OUTPUT_TALLY;
-    pass->output.tally.parts = job->parts;
-    pass->output.tally.split = job->split;
-    pass->source.bins_along_b = job->bins_along_b;
-
-    uint64_t *cells = calloc(count, sizeof *cells);
-    if (!cells)
-        return error_no_memory(err);
-    struct job_control control = {.progress = job->progress, .err = err};
-    struct tally_pass tally = {layer, cells, 0};
-    bool ok = engine->tally(engine, &tally, &control);
-    for (size_t i = 0; ok && i < count; i++) {
-        double sum = (double)(int64_t)cells[i];
-        means[i] =
-            sum > (by_material ? CELL_NOISE * CELL_RANGE : 0) ? sum / pass->output.tally.scale / rays : 0;
-        if (by_material && means[i] > 0)
-            means[i] *= job->selection.weights[i % job->parts];
-    }
-    *timing = control.timing;
-    free(cells);
+    float *mean_weights = NULL;
+    bool ok = layer_weigh_contents(&runs.layer, &job->selection, &mean_weights, err);
+    for (uint32_t first = 0; ok && first < job->bins; first += (uint32_t)most_bins)
+        ok = tally_run(engine, &runs, first, (uint32_t)min_of(job->bins - first, (double)most_bins));
+    if (ok && job->overlap)
+        *job->overlap = runs.worst_overlap ? hint_of_ray(scene, *pass, (uint32_t)runs.worst_overlap)
+                                           : (struct overlap_hint){0};
+    *timing = runs.timing;
+    free(mean_weights);
     return ok;
 }

@@ -4,13 +4,13 @@
 
 #include "gpu/builder/built.h"
 #include "gpu/control.h"
+#include "gpu/displaced.h"
 #include "gpu/selection.h"
 
 #define TRACE_DOUBLE 1
-#include "gpu/trace/walk.h"
+#include "gpu/trace/navigator.h"
 
-#define LEAST_OVERLAP 1e-4 /* mm */
-#define SEAM_NUDGE 1e-12   /* takes a line off the seams between the pieces of a solid */
+#define SEAM_NUDGE 1e-12 /* takes a line off the seams between the pieces of a solid */
 
 /* The same ray in every lane. */
 static struct packet packet_of(const struct world_ray *line)
@@ -74,6 +74,8 @@ struct lister {
     struct track *track;
     ARRAY(struct visit_interval) intervals;
     double least_step;
+    struct world_ray line;   /* prepared */
+    double start, near, far; /* the caller's t at its p, and the caller's range */
 };
 
 static int by_mother_and_distance(const void *a, const void *b)
@@ -124,29 +126,33 @@ static bool list_segments(struct lister *lister, const struct visit_interval *in
     return add_segment(lister, interval, from, interval->to);
 }
 
-/* An interval in the top volume has NO_INDEX for its mother. */
-static bool walk_intervals(struct lister *lister, const struct pass *pass, struct world_ray line,
-                           struct error *err)
+static bool has_room(const struct track *track, struct error *err)
 {
-    double near = line.near, far = line.far, start = world_ray_prepare(&line, pass, true);
-    struct packet packet = packet_of(&line);
+    return track->visits.count < PROBE_MAX_VISITS ||
+           error_set(err, ERROR_TOO_LARGE, "the ray crosses more than %d volumes, the limit",
+                     PROBE_MAX_VISITS);
+}
+
+/* An interval in the top volume has NO_INDEX for its mother. */
+static bool walk_intervals(struct lister *lister, const struct pass *pass, struct error *err)
+{
+    struct packet packet = packet_of(&lister->line);
     struct walk walk = walk_start(pass, &packet, false);
     walk_stack stack;
     struct track *track = lister->track;
     for (struct crossing c; walk_next(&walk, stack, pass, &c);) {
         if (c.hi[0] - c.lo[0] <= lister->least_step)
             continue;
-        if (lister->intervals.count == PROBE_MAX_VISITS)
-            return error_set(err, ERROR_TOO_LARGE, "the ray crosses more than %d volumes, the limit",
-                             PROBE_MAX_VISITS);
-        double offset = start + walk.now.level.offset[0] + c.shift[0];
+        if (!has_room(track, err))
+            return false;
+        double offset = lister->start + walk.now.level.offset[0] + c.shift[0];
         uint32_t mother = c.item == pass->top ? NO_INDEX : walk.now.level.label;
-        struct visit_interval interval = {max_of(near, offset + c.lo[0]),
-                                          min_of(far, offset + c.hi[0]),
+        struct visit_interval interval = {max_of(lister->near, offset + c.lo[0]),
+                                          min_of(lister->far, offset + c.hi[0]),
                                           (uint32_t)track->visits.count,
                                           mother,
                                           scene_record_volume(lister->scene, c.item),
-                                          c.hidden};
+                                          c.hidden || !c.shown};
         if (!ARRAY_PUSH(lister->intervals, interval) ||
             !ARRAY_PUSH(track->visits, (struct visit){c.item, mother}))
             return error_no_memory(err);
@@ -167,6 +173,71 @@ static void merge_top_visits(struct track *track)
             visits[i].mother = 0;
 }
 
+static bool list_as_placed(struct lister *lister, const struct pass *pass, struct error *err)
+{
+    if (!walk_intervals(lister, pass, err))
+        return false;
+    if (lister->intervals.count)
+        qsort(lister->intervals.items, lister->intervals.count, sizeof *lister->intervals.items,
+              by_mother_and_distance);
+    for (size_t i = first_interval_in(lister, NO_INDEX); i < lister->intervals.count; i++)
+        if (!list_segments(lister, &lister->intervals.items[i]))
+            return error_no_memory(err);
+    return true;
+}
+
+/* The visits of the navigator's path, by depth. */
+struct path {
+    uint32_t serials[SCENE_MAX_DEPTH + 1], visits[SCENE_MAX_DEPTH + 1];
+};
+
+/* Adds a visit for each volume of the step's path that has none yet, down to the first that is hidden.
+ * Returns the last, or NO_INDEX on failure. */
+static uint32_t visit_of_step(struct track *track, struct path *path, const struct navigator *navigator,
+                              const navigator_stack stack, const struct step *step, struct error *err)
+{
+    for (uint32_t depth = 1;; depth++) {
+        struct place place = depth == step->depth ? step->place : navigator_place(navigator, stack, depth);
+        if (place.serial != path->serials[depth]) {
+            path->serials[depth] = place.serial;
+            path->visits[depth] = (uint32_t)track->visits.count;
+            if (!has_room(track, err) ||
+                !(ARRAY_PUSH(track->visits, (struct visit){place.item, path->visits[depth - 1]}) ||
+                  error_no_memory(err)))
+                return NO_INDEX;
+        }
+        if (depth == step->depth || place.hidden)
+            return path->visits[depth];
+    }
+}
+
+static bool list_by_geant4(struct lister *lister, const struct pass *pass, struct error *err)
+{
+    struct packet packet = packet_of(&lister->line);
+    struct navigator navigator = navigator_start(pass, &packet);
+    navigator_stack stack;
+    struct path path = {.visits = {NO_INDEX}};
+    struct track *track = lister->track;
+    for (struct step step; navigator_next(&navigator, stack, pass, &step);) {
+        uint32_t visit = visit_of_step(track, &path, &navigator, stack, &step, err);
+        if (visit == NO_INDEX)
+            return false;
+        double from = max_of(lister->near, lister->start + step.from[0]);
+        double to = min_of(lister->far, lister->start + step.to[0]);
+        struct visit_interval interval = {
+            .visit = visit,
+            .volume = scene_record_volume(lister->scene, track->visits.items[visit].placement),
+            .hidden = step.hidden};
+        struct segment *last =
+            track->segments.count ? &track->segments.items[track->segments.count - 1] : NULL;
+        if (last && last->visit == visit && step.place.hidden)
+            last->to = to;
+        else if (!add_segment(lister, &interval, from, to))
+            return error_no_memory(err);
+    }
+    return true;
+}
+
 bool probe_ray(const struct scene *scene, const struct selection *selection, struct vec3 origin,
                struct vec3 direction, double near, double far, struct track *track, struct error *err)
 {
@@ -175,17 +246,22 @@ bool probe_ray(const struct scene *scene, const struct selection *selection, str
     uint32_t halt = HALT_NONE;
     pass.weights64 = NULL;
     pass.halt = &halt;
-    struct lister lister = {.scene = scene, .track = track, .least_step = pass_least_step(&pass)};
+    struct lister lister = {.scene = scene,
+                            .track = track,
+                            .least_step = pass_least_step(&pass),
+                            .line = {origin, direction, near, far},
+                            .near = near,
+                            .far = far};
+    lister.start = world_ray_prepare(&lister.line, &pass, true);
+    struct holdings holdings = {0};
     bool ok = scene_can_trace(scene, selection->volume, err) &&
-              walk_intervals(&lister, &pass, (struct world_ray){origin, direction, near, far}, err) &&
+              (pass.overlap == OVERLAP_GEANT4 ? list_by_geant4 : list_as_placed)(&lister, &pass, err) &&
               control_check_halt(&halt, err);
-    if (ok && lister.intervals.count) {
-        qsort(lister.intervals.items, lister.intervals.count, sizeof *lister.intervals.items,
-              by_mother_and_distance);
-        for (size_t i = first_interval_in(&lister, NO_INDEX); ok && i < lister.intervals.count; i++)
-            ok = list_segments(&lister, &lister.intervals.items[i]) || error_no_memory(err);
+    if (ok)
         merge_top_visits(track);
-    }
+    ok = ok && holdings_find(&pass, &lister.line, lister.start, &holdings, err) &&
+         displaced_list(scene, &holdings, track, err);
+    free(holdings.list.items);
     free(lister.intervals.items);
     return ok;
 }
@@ -196,39 +272,4 @@ void track_free(struct track *track)
     free(track->visits.items);
     free(track->displaced.items);
     *track = (struct track){0};
-}
-
-struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
-                                  uint32_t row)
-{
-    struct world_ray line = camera_sample_ray(pass, column, row, 0);
-    world_ray_prepare(&line, pass, true);
-    struct packet packet = packet_of(&line);
-    struct walk walk = walk_start(pass, &packet, true);
-    walk_stack stack;
-    struct overlap_hint hint = {.column = column, .row = row};
-    double longest = LEAST_OVERLAP;
-    for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, c.item)) {
-        const struct level *level = &walk.now.level;
-        struct interval out = crossing_protrusion(&c, level, &packet);
-        const struct {
-            double length, middle;
-            uint32_t other;
-        } cases[] = {
-            {c.shared[0], c.shared_end[0] + c.shift[0] - c.shared[0] / 2, c.candidate},
-            {out.lo[0], level->lo[0] - out.lo[0] / 2, level->label},
-            {out.hi[0], level->hi[0] + out.hi[0] / 2, level->label},
-        };
-        for (size_t i = 0; i < COUNT(cases) && c.item != pass->top; i++) {
-            if (cases[i].length <= longest)
-                continue;
-            longest = cases[i].length;
-            hint.found = true;
-            hint.volumes[0] = scene->model->volumes.items[scene_record_volume(scene, c.item)].principal;
-            hint.volumes[1] =
-                scene->model->volumes.items[scene_record_volume(scene, cases[i].other)].principal;
-            hint.point = vec3_add(line.p, vec3_scale(line.d, level->offset[0] + cases[i].middle));
-        }
-    }
-    return hint;
 }

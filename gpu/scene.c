@@ -73,7 +73,7 @@ static void finish_volume(struct scene_builder *builder, uint32_t index)
     }
     info->radius = bounds_is_empty(box) ? 0 : bounds_reach(box, info->middle);
     record->tag_index = index;
-    record->head.log_size = (uint8_t)min_of(UINT8_MAX, log2(info->placements));
+    record->head.log_size = (uint8_t)min_of(INT8_MAX, log2(info->placements)) & INT8_MAX;
     record->head.material = volume->material;
     describe_solid(scene, index, record);
     record->head.traits |= scene_solid(scene, index)->thin ? TRAIT_THIN : 0;
@@ -116,6 +116,7 @@ static void finish_placements(struct scene *scene)
         struct record placed = records[i], *record = &records[i];
         *record = records[scene_top_record(scene, scene->model->placements.items[i].volume)];
         record->head.reach = placed.head.reach;
+        record->head.gives_way = scene->model->placements.items[i].gives_way;
         record->tag_index = placed.tag_index;
         record->first_candidate = placed.first_candidate;
         record->end_firm_candidate = placed.end_firm_candidate;

@@ -5,14 +5,29 @@
 #define NUDGE 1e-12 /* of the size of what the volume holds */
 /* Rays closer together than this share of their coordinates, a few roundings, need double precision. */
 #define FINEST_PITCH 3e-7
-#define FEWEST_PIXELS 1024  /* a coarse image of a window is as exact as one of this size */
-#define LARGEST_SINGLE 1e12 /* mm; the tracer's products of larger lengths could overflow a float */
-#define BRANCH_LEVELS 8     /* a team divides the subtrees that hold less than 2^-8 of the placements */
+#define FEWEST_PIXELS 1024   /* a coarse image of a window is as exact as one of this size */
+#define LARGEST_SINGLE 1e12  /* mm; the tracer's products of larger lengths could overflow a float */
+#define LARGEST_DETECTOR 1e6 /* mm */
+#define DETAIL_RANGE 1e4     /* beyond that, a size counts up to this many times the smallest volume's */
+#define BRANCH_LEVELS 8      /* a team divides the subtrees that hold less than 2^-8 of the placements */
+
+/* Beside a vast daughter, such as a half-space or the Earth, the size that matters is the small volumes'. */
+static double detail_size(const struct scene *scene, double size)
+{
+    double smallest = size;
+    for (size_t i = 0; size > LARGEST_DETECTOR && i < scene->model->volumes.count; i++)
+        if (scene->info[i].radius > 0)
+            smallest = min_of(smallest, scene->info[i].radius);
+    return min_of(size, max_of(LARGEST_DETECTOR, DETAIL_RANGE * smallest));
+}
 
 struct pass selection_pass(const struct scene *scene, const struct selection *selection)
 {
     const struct volume_info *info = &scene->info[selection->volume];
     uint32_t log_size = scene->tables.records.items[scene_top_record(scene, selection->volume)].head.log_size;
+    double whole = info->content_radius + vec3_length(info->middle), size = detail_size(scene, whole);
+    /* A vast daughter also draws the middle away from the rest, and the rays' digits with it. */
+    bool drawn_away = size < whole && vec3_length(info->middle) < 2 * info->content_radius;
     return (struct pass){
         .scene = tables_view(&scene->tables),
         .top = scene_top_record(scene, selection->volume),
@@ -20,11 +35,11 @@ struct pass selection_pass(const struct scene *scene, const struct selection *se
         .weights64 = selection->weights,
         .tags = selection->tags,
         .shown = selection->shown,
-        .middle = info->middle,
-        .radius = 1.001 * info->radius,
+        .middle = drawn_away ? (struct vec3){0} : info->middle,
+        .radius = 1.001 * (info->radius + (drawn_away ? vec3_length(info->middle) : 0)),
         .within_r = selection->within_r,
         .within_z = selection->within_z,
-        .nudge = NUDGE * (info->content_radius + vec3_length(info->middle)),
+        .nudge = NUDGE * (drawn_away ? size : whole),
         .overlap = selection->overlap,
     };
 }

@@ -8,7 +8,3 @@
 struct pass selection_pass(const struct scene *scene, const struct selection *selection);
 void selection_set_camera(struct pass *pass, const struct scene *scene, const struct camera *camera,
                           unsigned samples);
-
-/* Traces one ray of an image again, to confirm and name the overlap that a back end met on it. */
-struct overlap_hint probe_overlap(const struct scene *scene, const struct pass *pass, uint32_t column,
-                                  uint32_t row);

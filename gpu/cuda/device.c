@@ -73,18 +73,9 @@ static void cuda_close(struct engine *engine)
  * shows whether this build has code for the card. */
 static cudaError_t warm_up(struct cuda *cuda)
 {
-    struct pass pass = {0};
-    struct tile_range none = {0};
     struct job_control control = {0};
     struct slot *slot = slots_take(cuda->slots, &control, 0);
-    launch_image32(&pass, none, NULL, slot->stream);
-    launch_image32(&(struct pass){.filtered = true}, none, NULL, slot->stream);
-    struct refine_queue *queue = &slot->device->queue;
-    cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, slot->stream);
-    launch_scattered(&pass, queue, 1, slot->stream);
-    launch_refine(&pass, queue, 1, slot->stream);
-    launch_image64(&pass, none, slot->stream);
-    launch_tally(&pass, none, slot->stream);
+    launch_warm_up(&slot->device->queue, slot->stream);
     launch_histogram(NULL, 0, &slot->device->summary.histogram, slot->stream);
     launch_tone(NULL, 0, (struct tone_curve){0}, NULL, slot->stream);
     cudaError_t status = cudaGetLastError();

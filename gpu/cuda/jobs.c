@@ -31,7 +31,13 @@ static void launch(struct cuda_run *run, struct tile_range tiles)
         } else {
             struct refine_queue *queue = &slot->device->queue;
             TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, slot->stream));
-            launch_image32(pass, tiles, queue, slot->stream);
+            void *scratch = NULL;
+            if (pass->overlap == OVERLAP_GEANT4 &&
+                TRY(run, cudaMallocAsync(&scratch, LAUNCH_SCRATCH_BYTES, slot->stream)))
+                return;
+            launch_image32(pass, tiles, queue, scratch, slot->stream);
+            if (scratch)
+                TRY(run, cudaFreeAsync(scratch, slot->stream));
             launch_scattered(pass, queue, run->cuda->multiprocessors, slot->stream);
             launch_refine(pass, queue, run->cuda->multiprocessors, slot->stream);
         }

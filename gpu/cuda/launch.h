@@ -6,7 +6,7 @@
 #include "gpu/tone.h"
 #include "gpu/trace/pass.h"
 
-enum { MAX_LAUNCH_TILES = 1 << 17 };
+enum { MAX_LAUNCH_TILES = 1 << 17, LAUNCH_SCRATCH_BYTES = 32 << 20 };
 
 struct tile_range {
     uint32_t first, count;
@@ -23,14 +23,17 @@ struct refine_queue {
     uint32_t scattered[MAX_LAUNCH_TILES]; /* of the tiles above, those still to be traced ray by ray */
 };
 
+/* Geant4's rule uses `scratch`, of LAUNCH_SCRATCH_BYTES, until this launch ends. Otherwise it may be NULL. */
 C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, struct refine_queue *queue,
-                              cudaStream_t stream);
+                              void *scratch, cudaStream_t stream);
 C_LINKAGE void launch_scattered(const struct pass *pass, struct refine_queue *queue, unsigned multiprocessors,
                                 cudaStream_t stream);
 C_LINKAGE void launch_refine(const struct pass *pass, const struct refine_queue *queue,
                              unsigned multiprocessors, cudaStream_t stream);
 C_LINKAGE void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);
 C_LINKAGE void launch_tally(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);
+/* Runs each kernel of the calls above on nothing. */
+C_LINKAGE void launch_warm_up(struct refine_queue *queue, cudaStream_t stream);
 
 C_LINKAGE void launch_histogram(const float *values, uint32_t count, struct tone_histogram *histogram,
                                 cudaStream_t stream);

@@ -52,6 +52,8 @@ bool run_take_slot(struct cuda_run *run, const struct host_pass *layers, double 
             copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
         pass->weights32 =
             copy_in(run, tables->weights32, pass->weights32, layers[i].material_count * sizeof(float));
+        pass->mean_weights =
+            copy_in(run, tables->mean_weights, pass->mean_weights, layers[i].tag_count * sizeof(float));
         pass->tags = copy_in(run, tables->tags, pass->tags, layers[i].tag_count * sizeof(uint16_t));
     }
     return true;

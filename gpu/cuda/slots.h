@@ -21,6 +21,7 @@ struct image_summary {
 struct pass_tables {
     double weights64[MODEL_MAX_MATERIALS + 1];
     float weights32[MODEL_MAX_MATERIALS + 1];
+    float mean_weights[PASS_MAX_MEANS];
     uint16_t tags[MODEL_MAX_VOLUMES];
 };
 

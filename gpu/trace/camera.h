@@ -117,7 +117,8 @@ HOST_DEVICE double world_ray_prepare(struct world_ray *line, const struct pass *
     if (nudged)
         world_ray_nudge(line, pass->nudge);
     world_ray_within(line, pass->within_r, pass->within_z);
-    world_ray_limit(line, 0, pass->radius);
+    line->near = max_of(line->near, -pass->radius);
+    line->far = min_of(line->far, pass->overlap == OVERLAP_GEANT4 ? PASS_FURTHEST_OVERHANG : pass->radius);
     struct vec3 aside = vec3_sub(line->p, pass->middle);
     if (!(line->near < line->far && vec3_dot(aside, aside) < pass->radius * pass->radius)) {
         line->p = pass->middle;

@@ -21,8 +21,10 @@ struct crossing {
     struct ray ray;
     real shift; /* the mother's t at p */
     real lo, hi;
-    real early, late;        /* how far the solid reaches beyond the mother's interval */
-    real shared, shared_end; /* the longest interval that went to a candidate */
+    real early, late;          /* how far the solid reaches beyond the mother's interval */
+    real next;                 /* where the solid is to be asked again, even beyond the mother */
+    real shared;               /* the longest interval that went to a candidate */
+    struct interval contested; /* from the first such interval to the last */
     mask hit;
     mask clipped;       /* by the mother or by a candidate */
     real slack, offset; /* as in a struct tolerance */
@@ -30,7 +32,7 @@ struct crossing {
     scalar weight;
     uint32_t item;      /* the record */
     uint32_t candidate; /* the last that took an interval */
-    bool hidden, opens;
+    bool hidden, shown, opens;
     struct lookahead lookahead; /* kept from one crossing of a volume to its next */
 };
 
@@ -97,12 +99,12 @@ TRACE bool next_candidate(const struct scene_view *scene, const struct level *le
 
 TRACE void note_shared(struct crossing *c, const struct solid_query *candidate, struct span taken)
 {
-    real end = vmin(taken.hi, candidate->to), shared = end - vmax(taken.lo, candidate->from);
-    if (TRACE_DOUBLE && any_lane(shared > c->shared)) {
+    real start = vmax(taken.lo, candidate->from), end = vmin(taken.hi, candidate->to);
+    if (any_lane(end - start > c->shared))
         c->candidate = candidate->item;
-        c->shared_end = pick(shared > c->shared, end, c->shared_end);
-    }
-    c->shared = vmax(c->shared, shared);
+    c->shared = vmax(c->shared, end - start);
+    c->contested.lo = vmin(c->contested.lo, pick(start < end, start, splat(FAR)));
+    c->contested.hi = vmax(c->contested.hi, pick(start < end, end, splat(-FAR)));
 }
 
 TRACE void note_protrusion(struct crossing *c, const struct level *level, struct span span, real to)
@@ -176,7 +178,8 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     c->ray = record_ray(scene, c->item, *record, level->ray, &c->shift, &tolerance);
     real from = vmax(level->lo - c->shift, resume), to = level->hi - c->shift;
     c->early = c->late = splat(-FAR);
-    c->shared = c->shared_end = splat(0);
+    c->shared = splat(0);
+    c->contested = interval_of(splat(FAR), splat(-FAR));
     c->candidate = NO_INDEX;
     c->slack = splat(0);
     c->offset = tolerance.offset;
@@ -192,6 +195,7 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     } else {
         span = whole_span(scene, level, c, from, to, &tolerance);
     }
+    c->next = span.next;
     c->lo = span.lo;
     c->hi = vmin(span.hi, to);
     c->hit = c->lo < c->hi;

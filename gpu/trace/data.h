@@ -104,7 +104,8 @@ enum record_trait {
 struct ALIGNED record_head {
     uint32_t material;
     uint8_t traits, code, count;
-    uint8_t log_size; /* log2 of the placements in it, fully expanded */
+    uint8_t log_size : 7;  /* log2 of the placements in it, fully expanded */
+    uint8_t gives_way : 1; /* as in a placement */
     uint32_t at;
     float reach; /* bounds its coordinates, and those of its operands, in the mother's frame */
 };

@@ -3,43 +3,66 @@
 #pragma once
 
 #include "gpu/trace/rounding.h"
-#include "gpu/trace/walk.h"
+#include "gpu/trace/stake.h"
+#include "gpu/trace/tally.h"
+#include "gpu/trace/windows.h"
 
 struct measurement {
     real value;
-    real overlap; /* the longest interval that the overlap rule decided */
+    real stake; /* the greatest of a crossing */
+    real noise; /* what rounding may have done to the value */
     mask needs_double;
     bool gave_up;
 };
 
-TRACE struct measurement measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
-                                     walk_stack stack)
+/* A sum over crossings, with the errors to expect of them. */
+struct running_sum {
+    real sum, lost;
+    real squares, errors;
+};
+
+TRACE void running_sum_add(struct running_sum *running, real term, real error)
 {
-    struct walk walk = walk_start(pass, packet, pass->filtered);
+    term -= running->lost;
+    real total = running->sum + term;
+    running->lost = (total - running->sum) - term; /* Kahan's compensation */
+    running->sum = total;
+    running->squares += error * error;
+    running->errors += error;
+}
+
+/* With windows to note, it meets every volume: one that changes nothing here may hide another from Geant4. */
+TRACE struct measurement measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
+                                     walk_stack stack, struct window_notes notes)
+{
+    struct walk walk = walk_start(pass, packet, pass->filtered && !notes.windows);
     walk.team = team;
     walk.rays = !TRACE_DOUBLE && pass->splits ? count_lanes(packet->near < packet->far) : 0;
-    real sum = splat(0), lost = splat(0), variance = splat(0), errors = splat(0), overlap = splat(0);
-    real aside = vsqrt(dot(packet->ray.p, packet->ray.p));
+    walk.opens_hidden = notes.windows;
+    struct running_sum running = {splat(0), splat(0), splat(0), splat(0)};
+    real stake = splat(0), blur = splat(0), aside = vsqrt(dot(packet->ray.p, packet->ray.p));
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         const struct level *level = &walk.now.level;
         if (!walk_counts(&walk, pass, &c))
             continue;
         scalar gain = c.weight - level->weight;
-        real term = pick(c.hit, gain * (c.hi - c.lo), splat(0)) - lost, total = sum + term;
-        lost = (total - sum) - term; /* Kahan's compensation */
-        sum = total;
         real error = vabs(splat(gain)) * crossing_error(&c, level, aside);
-        variance += error * error;
-        errors += error;
-        if (any_lane(c.clipped)) {
-            struct interval out = crossing_protrusion(&c, level, packet);
-            real length = vmax(c.shared, vmax(out.lo, out.hi));
-            overlap = vmax(overlap, pick(length > (scalar)1e-5 * c.record.reach, length, splat(0)));
+        if (c.opens)
+            blur = vmax(blur, pick(c.hit, c.slack, splat(0)));
+        if (notes.windows && windows_may_note(&c, level)) {
+            real unnoted = windows_note(notes, pass, &c, level, packet, blur + c.slack);
+            scalar other = c.candidate == NO_INDEX ? c.weight : record_mean_weight(pass, c.candidate);
+            if (!TRACE_DOUBLE)
+                error = vmax(error, unnoted * vmax(splat(c.weight), splat(other)) / 2);
         }
+        running_sum_add(&running, pick(c.hit, gain * (c.hi - c.lo), splat(0)), error);
+        if (any_lane(c.clipped) && (c.shown || c.opens))
+            stake = vmax(stake, crossing_stake(pass, &c, level, packet));
     }
-    sum = team_sum(team, sum);
-    real noise = rounding_noise(team_sum(team, variance), team_sum(team, errors));
-    struct measurement reading = {pick(sum > 64 * noise, sum, splat(0)), overlap, no_lanes(), walk.gave_up};
+    real sum = team_sum(team, running.sum);
+    real noise = rounding_noise(team_sum(team, running.squares), team_sum(team, running.errors));
+    struct measurement reading = {pick(sum > 64 * noise, sum, splat(0)), stake, noise, no_lanes(),
+                                  walk.gave_up};
     if (!TRACE_DOUBLE) {
         mask grazes = team_sum(team, pick(walk.grazes, splat(1), splat(0))) > 0;
         reading.needs_double = grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);
@@ -110,35 +133,41 @@ TRACE real measure_steps(const struct pass *pass, const struct packet *packet, w
     return steps;
 }
 
-TRACE uint32_t tally_part(const struct pass *pass, const struct record *record, uint32_t mothers_part)
+/* Moves a crossing's length from its mother's part to its own, or back if `sign` is -1. Returns its part. */
+TRACE uint32_t tally_crossing(const struct pass *pass, const struct crossing *c, const struct level *level,
+                              uint32_t bin, scalar sign)
 {
-    if (pass->output.tally.split == TALLY_BY_MATERIAL)
-        return record->head.material;
-    uint32_t tag = pass->tags ? pass->tags[record->tag_index] : (uint32_t)TAG_NONE;
-    bool inherits = tag == TAG_NONE || tag >= pass->output.tally.parts ||
-                    (pass->output.tally.split == TALLY_BY_OUTERMOST_TAG && mothers_part);
-    return inherits ? mothers_part : tag;
+    uint32_t part = tally_part(pass, &pass->scene.records[c->item], level->label);
+    scalar own = tally_weight(pass, c->weight), mothers = tally_weight(pass, level->weight);
+    if (part == level->label && own == mothers)
+        return part;
+    double length = sign * lane_sum(pick(c->hit, c->hi - c->lo, splat(0)));
+    if (own > 0)
+        tally_add(pass, bin, part, length * own);
+    if (mothers > 0)
+        tally_add(pass, bin, level->label, -length * mothers);
+    return part;
 }
 
-/* Adds the packet's rays to one bin's cells. By material it adds bare lengths, so that the thinnest gas keeps
- * its digits beside lead. */
-TRACE void measure_tally(const struct pass *pass, const struct packet *packet, walk_stack stack,
-                         uint64_t *cells)
+/* Adds the packet's rays to one bin's cells. Returns each ray's greatest stake. */
+TRACE real measure_tally(const struct pass *pass, const struct packet *packet, walk_stack stack, uint32_t bin,
+                         struct window_notes notes)
 {
     struct walk walk = walk_start(pass, packet, false);
+    walk.opens_hidden = notes.windows;
+    real greatest = splat(0), total = splat(0);
     for (struct crossing c; walk_next(&walk, stack, pass, &c);) {
         const struct level *level = &walk.now.level;
-        uint32_t part = tally_part(pass, &pass->scene.records[c.item], level->label);
-        if (pass->output.tally.split == TALLY_BY_MATERIAL)
-            c.weight = c.weight > 0;
-        if (part != level->label || c.weight != level->weight) {
-            double length = lane_sum(pick(c.hit, c.hi - c.lo, splat(0))) * pass->output.tally.scale;
-            if (c.weight > 0)
-                shared_add(cells + part, (uint64_t)(length * c.weight));
-            if (level->weight > 0)
-                shared_add(cells + level->label, 0 - (uint64_t)(length * level->weight));
+        if (notes.windows && windows_may_note(&c, level))
+            windows_note(notes, pass, &c, level, packet, splat(0));
+        if (any_lane(c.clipped) && (c.shown || c.opens)) {
+            real stake = crossing_stake(pass, &c, level, packet);
+            greatest = vmax(greatest, stake);
+            total += stake;
         }
-        walk_enter(&walk, stack, pass, &c, part);
+        walk_enter(&walk, stack, pass, &c, tally_crossing(pass, &c, level, bin, 1));
     }
+    tally_add_stake(pass, bin, lane_sum(total));
+    return greatest;
 }
 #endif

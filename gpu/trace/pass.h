@@ -33,12 +33,17 @@ struct image_output {
     uint32_t first_row;
 };
 
+/* Each bin has a cell for each part, and then one for the sum of its crossings' stakes (gpu/trace/tally.h).
+ */
 struct tally_output {
-    uint64_t *cells; /* sums in fixed point, which do not depend on the order of the additions */
-    double scale;
+    uint64_t *cells;
+    double scale, stake_scale; /* a cell's units in one of the amount, and of the stake */
     uint32_t parts;
     enum tally_split split;
+    bool wide; /* a cell has a second word, for the fraction of a unit */
 };
+
+#define TALLY_FRACTIONS 18446744073709551616.0 /* in a unit: 2^64 */
 
 enum output_kind { OUTPUT_IMAGE, OUTPUT_TALLY };
 
@@ -48,6 +53,26 @@ struct output {
     struct tally_output tally;
     uint64_t *worst_overlap; /* the greatest stake of a crossing, as a float, above its pass_ray_number() */
 };
+
+/* A stretch along the rays of a tile in which, for some of them, Geant4's rule may differ from the default.
+ */
+struct window {
+    float lo, hi;
+    uint32_t pixels; /* a bit for each */
+};
+
+enum { MAX_WINDOWS = 24 };
+
+/* In order, and apart. */
+struct windows {
+    uint32_t count;
+    float rounding; /* the most to expect of these pixels' single-precision sums, as a share of them */
+    struct window items[MAX_WINDOWS + 1];
+};
+
+#define PASS_LEAST_OVERLAP 1e-4     /* mm; less is not reported */
+#define PASS_FURTHEST_OVERHANG 1e27 /* mm; beyond every volume, and well short of the tracer's FAR */
+enum { PASS_MAX_MEANS = 1 << 17 };
 
 struct pass {
     struct ray_source source;
@@ -85,6 +110,13 @@ HOST_DEVICE double pass_least_step(const struct pass *pass)
     return 10 * pass->nudge;
 }
 
+/* Whether a pixel's value is one ray's sum, so that it can be corrected over its windows where it stands. */
+HOST_DEVICE bool pass_is_correctable(const struct pass *pass)
+{
+    return pass->output.image.measure == MEASURE_SUM && pass->source.samples == 1 &&
+           !pass->output.image.subtract;
+}
+
 HOST_DEVICE size_t pass_tiles(const struct pass *pass)
 {
     return (size_t)pass->source.tiles_across * pass->source.tiles_down * pass->source.bins;
@@ -96,8 +128,14 @@ HOST_DEVICE uint32_t pass_ray_number(const struct pass *pass, uint32_t bin, uint
     return (bin * pass->source.camera.height + row) * pass->source.camera.width + column;
 }
 
-/* Of a tally. */
+/* Where a tally's cell starts, in words. */
+HOST_DEVICE size_t pass_cell(const struct pass *pass, uint32_t bin, uint32_t column)
+{
+    return ((size_t)bin * (pass->output.tally.parts + 1) + column) << pass->output.tally.wide;
+}
+
+/* The words of a tally. */
 HOST_DEVICE size_t pass_cells(const struct pass *pass)
 {
-    return (size_t)pass->source.bins * pass->output.tally.parts;
+    return pass_cell(pass, pass->source.bins, 0);
 }

@@ -1,9 +1,15 @@
-/* The work of a kernel: the pixels of one tile, in as many packets as that takes. */
+/* The work of a kernel: the pixels of one tile, in as many packets as that takes. A kernel for Geant4's rule
+ * passes room for the tile's windows. One for the default rule passes NULL, and so has none of that code. */
 #pragma once
 
-#include <string.h>
-
 #include "gpu/trace/measures.h"
+#if TRACE_DOUBLE
+#include "gpu/trace/geant4.h"
+#else
+union trace_stack {
+    walk_stack walk;
+};
+#endif
 
 struct pixel {
     uint32_t column, row;
@@ -36,17 +42,29 @@ TRACE void packet_aim(struct packet *packet, unsigned lane, const struct pass *p
 }
 
 TRACE struct measurement measure(const struct pass *pass, const struct packet *packet, struct team team,
-                                 walk_stack stack)
+                                 union trace_stack *stack, struct window_notes notes)
 {
 #if TRACE_DOUBLE
     if (pass->output.image.measure == MEASURE_STEPS || pass->output.image.measure == MEASURE_POINT) {
-        real value = pass->output.image.measure == MEASURE_STEPS ? measure_steps(pass, packet, stack)
-                                                                 : measure_point(pass, packet, stack);
-        struct measurement reading = {value, splat(0), no_lanes(), false};
+        real value = notes.windows ? geant4_steps_or_point(pass, packet, stack->navigator)
+                     : pass->output.image.measure == MEASURE_STEPS ? measure_steps(pass, packet, stack->walk)
+                                                                   : measure_point(pass, packet, stack->walk);
+        struct measurement reading = {value, splat(0), splat(0), no_lanes(), false};
         return reading;
     }
+    struct measurement reading = notes.windows ? geant4_sum(pass, packet, team, stack, notes)
+                                               : measure_sum(pass, packet, team, stack->walk, notes);
+#else
+    struct measurement reading = measure_sum(pass, packet, team, stack->walk, notes);
+    if (notes.windows) {
+        mask noted =
+            unless(lanes_of_bits(windows_pixels(notes.windows) >> notes.first_pixel), reading.needs_double);
+        scalar rounding =
+            -lane_least(pick(noted & (reading.value > 0), -reading.noise / reading.value, splat(0)));
+        ONE_LANE
+        notes.windows->rounding = fmaxf(notes.windows->rounding, rounding + ROUNDING);
+    }
 #endif
-    struct measurement reading = measure_sum(pass, packet, team, stack);
     if (pass->output.image.measure == MEASURE_TRANSMISSION) {
         FOR_LANES (i)
             LANE(reading.value, i) = TRACE_DOUBLE ? (scalar)exp(-(double)LANE(reading.value, i))
@@ -55,13 +73,10 @@ TRACE struct measurement measure(const struct pass *pass, const struct packet *p
     return reading;
 }
 
-TRACE void offer_overlap(const struct pass *pass, struct pixel pixel, float length)
+TRACE float *pixel_value(const struct pass *pass, struct pixel pixel)
 {
-    uint32_t bits;
-    memcpy(&bits, &length, sizeof bits);
-    if (length > 0)
-        shared_raise(pass->output.worst_overlap,
-                     (uint64_t)bits << 32 | (pixel.row * pass->source.camera.width + pixel.column));
+    return pass->output.image.values +
+           (size_t)(pixel.row - pass->output.image.first_row) * pass->source.camera.width + pixel.column;
 }
 
 /* What is left to do of a tile. */
@@ -70,42 +85,51 @@ struct tile_result {
     bool scattered;        /* all of it */
 };
 
-/* Traces the tile's pixels from `first` whose bits are set in `wanted`. */
-TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, uint32_t first, uint32_t wanted,
-                                      struct team team, walk_stack stack)
+/* Traces the tile's pixels from `first` whose bits are set in `wanted`. In single precision, one with windows
+ * is left to correct_tile() if `correctable`, and otherwise needs double precision. */
+TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, uint32_t wanted,
+                                      struct team team, union trace_stack *stack, struct window_notes notes,
+                                      bool correctable)
 {
-    uint32_t samples = pass->source.samples * pass->source.samples;
+    uint32_t samples = pass->source.samples * pass->source.samples, first = notes.first_pixel;
     real sum = splat(0);
     mask needs_double = no_lanes();
     struct tile_result leftover = {0, false};
     ROLLED
     for (uint32_t sample = 0; sample < samples; sample++) {
+        /* Not by returning: the members of a team may see the halt at different times. */
+        if ((sample || LANES < TILE_PIXELS) && shared_read(pass->halt) != HALT_NONE)
+            wanted = 0;
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile, first + i);
             packet_aim(&packet, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, sample),
                        pixel_wanted(pass, pixel, wanted >> i));
         }
-        struct measurement reading = measure(pass, &packet, team, stack);
+        struct measurement reading = measure(pass, &packet, team, stack, notes);
         leftover.scattered = reading.gave_up;
         if (reading.gave_up)
             return leftover;
         sum += reading.value;
         needs_double |= reading.needs_double;
+        if (!TRACE_DOUBLE && notes.windows && !correctable) {
+            needs_double |= lanes_of_bits(windows_pixels(notes.windows) >> first);
+            wanted &= ~lane_bits(needs_double);
+        }
         if (sample == 0 && !pass->output.image.subtract) {
-            FOR_LANES (i)
+            FOR_LANES (i) {
+                struct pixel pixel = tile_pixel(pass, tile, first + i);
                 if (!LANE(needs_double, i))
-                    offer_overlap(pass, tile_pixel(pass, tile, first + i), (float)LANE(reading.overlap, i));
+                    stake_offer(pass, pass_ray_number(pass, 0, pixel.column, pixel.row),
+                                (float)LANE(reading.stake, i));
+            }
         }
     }
     FOR_LANES (i) {
         struct pixel pixel = tile_pixel(pass, tile, first + i);
         if (team.rank || LANE(needs_double, i) || !pixel_wanted(pass, pixel, wanted >> i))
             continue;
-        float *value = pass->output.image.values +
-                       (size_t)(pixel.row - pass->output.image.first_row) * pass->source.camera.width +
-                       pixel.column;
-        float mean = (float)(LANE(sum, i) / (scalar)samples);
+        float *value = pixel_value(pass, pixel), mean = (float)(LANE(sum, i) / (scalar)samples);
         *value = pass->output.image.subtract ? *value - mean : mean;
     }
     leftover.needs_double = lane_bits(needs_double);
@@ -113,15 +137,20 @@ TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, ui
 }
 
 /* `wanted` has a bit for each pixel of the tile. */
-TRACE struct tile_result image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct team team)
+TRACE struct tile_result image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct team team,
+                                    struct windows *windows)
 {
-    walk_stack stack;
+    union trace_stack stack;
     struct tile_result all = {0, false};
+    bool correctable = wanted == WHOLE_TILE && pass_is_correctable(pass);
+    if (windows)
+        windows_clear(windows);
     ROLLED
     for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
         if (!(wanted >> first << (TILE_PIXELS - LANES)))
             continue;
-        struct tile_result some = image_packet(pass, tile, first, wanted >> first, team, stack);
+        struct window_notes notes = {windows, first};
+        struct tile_result some = image_packet(pass, tile, wanted >> first, team, &stack, notes, correctable);
         all.needs_double |= some.needs_double << first;
         all.scattered |= some.scattered;
     }
@@ -129,20 +158,63 @@ TRACE struct tile_result image_tile(const struct pass *pass, uint32_t tile, uint
 }
 
 #if TRACE_DOUBLE
-TRACE void tally_tile(const struct pass *pass, uint32_t tile)
+/* Corrects the single-precision sums of the `wanted` pixels over their windows. Returns those of which so
+ * little is left that the rounding of the sum now matters. */
+TRACE uint32_t correct_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct windows *windows)
 {
-    walk_stack stack;
+    union trace_stack stack;
+    uint32_t needs_double = 0;
+    wanted &= windows_pixels(windows);
+    ROLLED
+    for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
+        if (!(wanted >> first << (TILE_PIXELS - LANES)))
+            continue;
+        struct packet packet;
+        FOR_LANES (i) {
+            struct pixel pixel = tile_pixel(pass, tile, first + i);
+            packet_aim(&packet, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, 0),
+                       pixel_wanted(pass, pixel, wanted >> (first + i)));
+        }
+        struct window_notes notes = {windows, first};
+        struct correction correction = windows_correct(pass, &packet, notes, &stack, 0);
+        real before = splat(0);
+        mask lanes = packet.near < packet.far;
+        FOR_LANES (i)
+            if (LANE(lanes, i))
+                LANE(before, i) = *pixel_value(pass, tile_pixel(pass, tile, first + i));
+        real after = correction_apply(correction, before);
+        FOR_LANES (i)
+            if (LANE(lanes, i))
+                *pixel_value(pass, tile_pixel(pass, tile, first + i)) = (float)LANE(after, i);
+        needs_double |= lane_bits((scalar)windows->rounding * before > CORRECTED_ERROR * after) << first;
+    }
+    return needs_double;
+}
+
+TRACE void tally_tile(const struct pass *pass, uint32_t tile, struct windows *windows)
+{
+    union trace_stack stack;
     uint32_t tiles_in_bin = pass->source.tiles_across * pass->source.tiles_down, bin = tile / tiles_in_bin;
     ROLLED
     for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
+        if (LANES < TILE_PIXELS && shared_read(pass->halt) != HALT_NONE)
+            return;
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile % tiles_in_bin, first + i);
             packet_aim(&packet, i, pass, camera_bin_ray(pass, bin, pixel.column, pixel.row),
                        pixel_wanted(pass, pixel, 1));
         }
-        measure_tally(pass, &packet, stack,
-                      pass->output.tally.cells + (size_t)bin * pass->output.tally.parts);
+        struct window_notes notes = {windows, first};
+        if (windows)
+            windows_clear(windows);
+        real stake = measure_tally(pass, &packet, stack.walk, bin, notes);
+        FOR_LANES (i) {
+            struct pixel pixel = tile_pixel(pass, tile % tiles_in_bin, first + i);
+            stake_offer(pass, pass_ray_number(pass, bin, pixel.column, pixel.row), (float)LANE(stake, i));
+        }
+        if (windows)
+            windows_correct(pass, &packet, notes, &stack, bin);
     }
 }
 #endif

@@ -12,7 +12,8 @@
 #define WEIGHTS(pass) ((pass)->weights32)
 #endif
 
-enum { TESTS_BETWEEN_POLLS = 2048 };
+/* A GPU reads the halt from the host's memory, which is slow. */
+enum { TESTS_BETWEEN_POLLS = 2048, TESTS_BETWEEN_HALTS = LANES < TILE_PIXELS ? 32 : TESTS_BETWEEN_POLLS };
 #define GRAZING_SLACK 4096 /* times the tolerance */
 
 /* Where the walk stands among the daughters of one volume. */
@@ -75,8 +76,11 @@ struct walk {
     uint32_t rays;         /* if it may give up on them, else 0 */
     uint32_t branches;     /* so far, the team's other members' too */
     uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the shared top */
+    uint32_t shown_depth;  /* likewise, where it entered a shown volume */
+    uint32_t hidden_depth; /* and a hidden one */
     bool gave_up;
-    bool skip_alike; /* pass over daughters that hold nothing and weigh what their mother does */
+    bool opens_hidden; /* what they hold weighs nothing, but is met */
+    bool skip_alike;   /* pass over daughters that hold nothing and weigh what their mother does */
 };
 
 /* The rays of a packet at the top level. A lane with near > far has none. */
@@ -111,6 +115,9 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                         0,
                         0,
                         NO_INDEX,
+                        NO_INDEX,
+                        NO_INDEX,
+                        false,
                         false,
                         skip_alike};
     return walk;
@@ -157,6 +164,10 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
             return false;
         if (walk->depth == walk->branch_depth)
             walk->branch_depth = NO_INDEX;
+        if (walk->depth == walk->shown_depth)
+            walk->shown_depth = NO_INDEX;
+        if (walk->depth == walk->hidden_depth)
+            walk->hidden_depth = NO_INDEX;
         cursor_restore(now, &stack[--walk->depth]);
     }
     return true;
@@ -174,7 +185,7 @@ TRACE bool walk_is_scattered(const struct walk *walk)
  * forgets what is left. */
 TRACE void walk_poll_halt(struct walk *walk, const struct pass *pass)
 {
-    if (++walk->tests % TESTS_BETWEEN_POLLS)
+    if (++walk->tests % TESTS_BETWEEN_HALTS)
         return;
     if (walk->tests >= SCENE_MAX_CROSSINGS)
         shared_write(pass->halt, HALT_OVERRUN);
@@ -183,6 +194,16 @@ TRACE void walk_poll_halt(struct walk *walk, const struct pass *pass)
         walk->depth = walk->now.level.end_node = 0;
         walk->now.item = NO_INDEX;
     }
+}
+
+/* Applies the selection to the crossing's volume. */
+TRACE void walk_weigh(const struct walk *walk, const struct pass *pass, struct crossing *c)
+{
+    uint32_t tag = pass->tags ? pass->tags[pass->scene.records[c->item].tag_index] : (uint32_t)TAG_NONE;
+    c->hidden = tag == TAG_HIDDEN || (pass->tags && walk->opens_hidden && walk->hidden_depth != NO_INDEX);
+    c->shown = !pass->tags || (tag & pass->shown) == pass->shown || walk->shown_depth != NO_INDEX;
+    c->opens = (c->record.traits & TRAIT_MOTHER) && (!c->hidden || walk->opens_hidden);
+    c->weight = c->hidden || !c->shown || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[c->record.material];
 }
 
 /* The next crossing; walk->now.level is then its mother's. It may be empty, if candidates took it all or
@@ -196,9 +217,7 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
             return false;
         c->item = now->item;
         c->record = pass->scene.records[c->item].head;
-        c->hidden = pass->tags && pass->tags[pass->scene.records[c->item].tag_index] == TAG_HIDDEN;
-        c->opens = (c->record.traits & TRAIT_MOTHER) && !c->hidden;
-        c->weight = c->hidden || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[c->record.material];
+        walk_weigh(walk, pass, c);
         now->item = NO_INDEX;
         if (walk->skip_alike && !c->opens && c->weight == now->level.weight)
             continue;
@@ -242,6 +261,10 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pa
         cursor_save(now, &stack[walk->depth++]);
     if (walk->branch_depth == NO_INDEX && !walk_in_shared_top(walk, pass, c->record))
         walk->branch_depth = walk->depth;
+    if (walk->shown_depth == NO_INDEX && c->shown)
+        walk->shown_depth = walk->depth;
+    if (walk->hidden_depth == NO_INDEX && c->hidden)
+        walk->hidden_depth = walk->depth;
     uint32_t first_node = scene->records[c->item].first_node, end_node = scene->records[c->item].end_node;
     struct level level = {daughters_ray(scene, c),
                           pick(c->hit, c->lo, splat(FAR)),
@@ -261,6 +284,7 @@ TRACE struct interval crossing_protrusion(const struct crossing *c, const struct
                                           const struct packet *packet)
 {
     real margin = 64 * ROUNDING * (vabs(level->offset) + vabs(level->lo) + vabs(level->hi));
-    return interval_of(pick(level->offset + level->lo > packet->near + margin, c->early, splat(0)),
-                       pick(level->offset + level->hi < packet->far - margin, c->late, splat(0)));
+    real before = level->offset + level->lo - packet->near, after = packet->far - (level->offset + level->hi);
+    return interval_of(pick(before > margin, vmin(c->early, before), splat(0)),
+                       pick(after > margin, vmin(c->late, after), splat(0)));
 }
