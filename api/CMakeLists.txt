@@ -1,5 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-pkg_check_modules(API_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpng libisal libxrl nettle zlib)
+pkg_check_modules(API_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libarchive libpng libisal libxrl nettle zlib)
 
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} viewer/*)
 list(APPEND assets openapi.yaml)

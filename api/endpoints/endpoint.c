@@ -11,7 +11,10 @@
     ROW(render) \
     ROW(slice) \
     ROW(ray) \
+    ROW(rays) \
     ROW(budget) \
+    ROW(grid) \
+    ROW(mass) \
     ROW(overlaps) \
     ROW(volumes) \
     ROW(materials)

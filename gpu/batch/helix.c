@@ -1,24 +1,8 @@
 #include "gpu/batch/helix.h"
 
-enum { RADIUS_PROBES = 128 }; /* directions in a quarter turn, in which the volume's reach is measured */
-
 #define LARGEST_TURN 1.0 /* radians in one chord */
 
-struct helix_limits helix_limits_of(const struct scene *scene, const struct selection *selection)
-{
-    double reach = 0, pitch = PI / 2 / RADIUS_PROBES, r = selection->within_r, z = selection->within_z;
-    for (int i = 0; i < RADIUS_PROBES; i++) {
-        double c = cos(i * pitch), s = sin(i * pitch);
-        struct affine turn = {{{c, -s, 0}, {s, c, 0}, {0, 0, 1}}, {0, 0, 0}};
-        struct bounds box = scene_bounds(scene, selection->volume, &turn);
-        reach = max_of(reach, max_of(max_of(box.max.x, -box.min.x), max_of(box.max.y, -box.min.y)));
-    }
-    struct bounds box = bounds_intersection(scene_bounds(scene, selection->volume, NULL),
-                                            (struct bounds){{-r, -r, -z}, {r, r, z}});
-    return (struct helix_limits){box, min_of(r, reach / cos(pitch / 2))};
-}
-
-static bool holds_in_xy(const struct helix_limits *limits, struct vec3 p)
+static bool holds_in_xy(const struct extent *limits, struct vec3 p)
 {
     double slack = 1e-6 * limits->radius;
     return p.x >= limits->box.min.x - slack && p.x <= limits->box.max.x + slack &&
@@ -40,7 +24,7 @@ static double first_rise(double value, double rate, double bend, double turn)
 }
 
 /* Where it first leaves the limits sideways, after `from`; or INFINITY. */
-static double side_exit(const struct batch_helix *helix, const struct helix_limits *limits, double from)
+static double side_exit(const struct batch_helix *helix, const struct extent *limits, double from)
 {
     struct vec3 p = batch_helix_point(helix, from);
     double angle = helix->turn * from, c = cos(angle), s = sin(angle), inverse = 1 / fabs(helix->turn);
@@ -65,7 +49,7 @@ static double side_exit(const struct batch_helix *helix, const struct helix_limi
     return first < INFINITY || holds_in_xy(limits, p) ? first : from;
 }
 
-bool helix_plan(const struct ray_row *row, size_t index, const struct helix_limits *limits, double sagitta,
+bool helix_plan(const struct ray_row *row, size_t index, const struct extent *limits, double sagitta,
                 struct batch_helix *helix, struct error *err)
 {
     *helix = (struct batch_helix){.p = row->p, .d = row->d, .turn = row->turn};

@@ -88,7 +88,7 @@ static bool prepare_helices(struct rays *rays, const struct scene *scene, size_t
     struct row_set *set = &rays->sets[1];
     if (!set_allocate(set, BATCH_HELICES, count))
         return error_no_memory(err);
-    struct helix_limits limits = count ? helix_limits_of(scene, &job->selection) : (struct helix_limits){0};
+    struct extent limits = count ? extent_of(scene, &job->selection) : (struct extent){0};
     for (size_t i = 0; i < job->count && set->count < count; i++) {
         if (is_straight(&job->rows[i]))
             continue;
