@@ -8,7 +8,7 @@ enum {
     GPU_LINES = 24 << 20, /* in all, by default */
     CPU_LINES = 4 << 20,
     FINE_CELLS = 1 << 16, /* a coarser grid is traced on a finer one, which fills the lanes */
-    FINE_SAMPLES = 16,    /* if that leaves each cell this many lines */
+    FINE_SAMPLES = 64,    /* if that leaves each cell this many lines */
     TILE_BITS = 5,
 };
 

@@ -142,6 +142,15 @@ HOST_DEVICE struct weighted_line line_of_box_cell(const struct batch_grid *grid,
     return line_through_box(low, size, 0, offset, slope, piece);
 }
 
+/* Where in their steps of phi a tile's samples lie. By Roberts's sequence, neighbours along any axis fill the
+ * gaps that each other leave. */
+HOST_DEVICE double ring_tile_phase(const struct batch_grid *grid, uint32_t tile)
+{
+    uint32_t r = tile % grid->tiles[0], phi = tile / grid->tiles[0] % grid->tiles[1];
+    uint32_t z = tile / grid->tiles[0] / grid->tiles[1];
+    return fraction_of(0.37 + r * 0.8191725133961645 + phi * 0.6710436067037893 + z * 0.5497004779019703);
+}
+
 /* A line from the inner to the outer radius that wraps around z and phi; `low` is r, phi and z. Turned about
  * the axis and moved along it, it fills the cell with the density s ds, where s is the way in the xy plane from
  * its closest approach, since s ds = r dr. So it measures a thin barrel exactly, and with its mirror image
@@ -149,14 +158,13 @@ HOST_DEVICE struct weighted_line line_of_box_cell(const struct batch_grid *grid,
 HOST_DEVICE struct weighted_line line_of_ring_cell(const struct batch_grid *grid, struct vec3 low,
                                                    uint32_t tile, uint32_t sample, uint32_t index)
 {
-    struct jitter shift = jitter_of(tile);
     uint32_t pair = sample / 2;
     double inner = low.x, outer = inner + grid->size[0], pitch = grid->size[1] / grid->samples;
     double sweep = inner > 0 ? min_of(pitch, 0.7 * sqrt(grid->size[0] * (inner + outer)) / outer) : 0;
-    double phi = (sample + shift.u) * pitch, room = grid->size[1] - phi, phi_cut = 1;
+    double phi = (sample + ring_tile_phase(grid, tile)) * pitch, room = grid->size[1] - phi, phi_cut = 1;
     if (room < sweep)
         phi_cut = inner * sin(room) / (outer * sin(sweep - room) + inner * sin(room));
-    double offset = fraction_of(shift.v + pair * GOLDEN_SHARE), rise = sample & 1 ? -1 : 1;
+    double offset = fraction_of(jitter_of(tile).u + pair * GOLDEN_SHARE), rise = sample & 1 ? -1 : 1;
     struct piece piece = piece_between(wrap_at(offset, rise), phi_cut, index);
     if (piece.half == 0)
         return line_none();

@@ -36,11 +36,12 @@ bool cpu_batch(struct batch_run *run, const struct batch_piece *piece)
     struct cpu *cpu = (struct cpu *)run->engine;
     struct piece_tasks tasks = {(piece->precise ? BATCH64 : BATCH32)[cpu->vectors], run->layer.pass, piece,
                                 run->control.progress, HALT_NONE};
-    struct job_control control = {.progress = {proceed, &tasks}, .err = run->control.err};
+    struct job_control control = {.progress = {proceed, &tasks}, .err = run->control.err, .pool_ms = run->control.pool_ms};
     control.halt = tasks.pass.halt = &tasks.halt;
     memset(piece->work.results, 0, piece->result_bytes);
     bool ok = pool_run(cpu->pool, trace_task, &tasks, piece->work.units, &control) &&
               control_check_halt(&tasks.halt, control.err);
+    run->control.pool_ms = control.pool_ms;
     if (run->started_ms == 0) {
         run->control.timing.queue_ms = control.timing.queue_ms;
         run->started_ms = clock_ms() - control.timing.trace_ms;
