@@ -2,15 +2,16 @@
 
 enum { GAP = 20, WIDTH = 18, TICK = 5, BANDS = 128, MOST_TICKS = 12 }; /* px, but for the last two */
 
-static void add_tick(struct text_buffer *svg, const struct figure *figure, const struct tone *tone, double value)
+static void add_tick(struct text_buffer *svg, const struct figure *figure, const struct tone *tone,
+                     double value)
 {
     double share = tone->scale == TONE_LOG ? log(value / tone->low) / log(tone->high / tone->low)
                                            : (value - tone->low) / (tone->high - tone->low);
     if (!(share >= -1e-9 && share <= 1 + 1e-9))
         return;
     double x = figure->width + GAP + WIDTH, y = figure->height * (1 - share);
-    text_format(svg, "<path d=\"M%g %.2fh%d\" stroke=\"#000\"/><text x=\"%g\" y=\"%.1f\">%s%.7g</text>\n", x, y,
-                TICK, x + TICK + 3, y + 5, svg_sign(value), fabs(value));
+    text_format(svg, "<path d=\"M%g %.2fh%d\" stroke=\"#000\"/><text x=\"%g\" y=\"%.1f\">%s%.7g</text>\n", x,
+                y, TICK, x + TICK + 3, y + 5, svg_sign(value), fabs(value));
 }
 
 /* At powers of ten, and at 2 and 5 times those if there are few. A narrow range gets even steps. */
@@ -40,8 +41,8 @@ void color_bar_add(struct text_buffer *svg, const struct figure *figure, const s
     /* Each band reaches to the bottom, so that no seams show between them. */
     for (int band = 0; band < BANDS; band++) {
         double y = figure->height * band / BANDS;
-        text_format(svg, "<rect x=\"%g\" y=\"%.2f\" width=\"%d\" height=\"%.2f\" fill=\"#%06x\"/>\n", x, y, WIDTH,
-                    figure->height - y, colormap_at(colormap, 1 - (band + 0.5) / BANDS));
+        text_format(svg, "<rect x=\"%g\" y=\"%.2f\" width=\"%d\" height=\"%.2f\" fill=\"#%06x\"/>\n", x, y,
+                    WIDTH, figure->height - y, colormap_at(colormap, 1 - (band + 0.5) / BANDS));
     }
     text_format(svg, "<rect x=\"%g\" width=\"%d\" height=\"%g\" fill=\"none\" stroke=\"#000\"/>\n", x, WIDTH,
                 figure->height);

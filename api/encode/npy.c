@@ -56,7 +56,8 @@ void *npy_output(struct response *response, const struct npy_shape *shape, struc
     return (char *)response->body + NPY_HEADER_SIZE;
 }
 
-static bool add_member(struct archive *zip, const struct npz_member *members, size_t index, const void *context)
+static bool add_member(struct archive *zip, const struct npz_member *members, size_t index,
+                       const void *context)
 {
     const struct npz_member *member = &members[index];
     size_t size = NPY_HEADER_SIZE + npy_data_bytes(&member->shape);
@@ -77,8 +78,8 @@ static bool add_member(struct archive *zip, const struct npz_member *members, si
     return ok;
 }
 
-bool npz_output(struct response *response, const struct npz_member *members, size_t count, const void *context,
-                struct error *err)
+bool npz_output(struct response *response, const struct npz_member *members, size_t count,
+                const void *context, struct error *err)
 {
     size_t room = ZIP_ENTRY_BYTES;
     for (size_t i = 0; i < count; i++)
@@ -145,7 +146,8 @@ bool npy_read_matrix(const void *bytes, size_t size, struct npy_matrix *matrix, 
         return false;
     double wanted = (double)matrix->rows * (double)matrix->columns * (double)matrix->item_bytes;
     return wanted == (double)(size - start - length) ||
-           error_set(err, ERROR_PARAMETER, "the .npy has %zu bytes of data, but its shape (%zu, %zu) takes %.0f",
+           error_set(err, ERROR_PARAMETER,
+                     "the .npy has %zu bytes of data, but its shape (%zu, %zu) takes %.0f",
                      size - start - length, matrix->rows, matrix->columns, wanted);
 }
 

@@ -23,8 +23,8 @@ struct npz_member {
 };
 
 /* Makes the response's body: a zip file without compression. */
-bool npz_output(struct response *response, const struct npz_member *members, size_t count, const void *context,
-                struct error *err);
+bool npz_output(struct response *response, const struct npz_member *members, size_t count,
+                const void *context, struct error *err);
 
 /* A two-dimensional array of floats in a file, which need not be aligned. */
 struct npy_matrix {

@@ -55,8 +55,8 @@ static bool read_list(const struct query_value *given, struct query_rule rule, d
     for (const char *c = given->text; *c; c++)
         commas += *c == ',';
     if (commas + 1 != count)
-        return error_set(err, ERROR_PARAMETER, "%s must be %zu number%s, %s, not \"%.100s\"", given->key, count,
-                         count == 1 ? "" : "s",
+        return error_set(err, ERROR_PARAMETER, "%s must be %zu number%s, %s, not \"%.100s\"", given->key,
+                         count, count == 1 ? "" : "s",
                          rule.kind == VALUE_INTEGER ? "one for each axis"
                          : *given->key == 's'       ? "low and high for each axis"
                                                     : "low and high for each axis that is left out",
@@ -128,7 +128,8 @@ bool grid_parse_axes(struct grid *grid, size_t max_cells, struct error *err)
     for (size_t i = 0; i < GRID_AXES; i++)
         grid->job.bins[grid->order[i]] = (uint32_t)bins[i];
     return read_edges(grid, &query->span, 0, grid->axis_count, err) &&
-           read_edges(grid, &query->over, grid->axis_count, GRID_AXES, err) && check_cells(grid, max_cells, err);
+           read_edges(grid, &query->over, grid->axis_count, GRID_AXES, err) &&
+           check_cells(grid, max_cells, err);
 }
 
 static void fit_edges(struct grid_job *job, int axis, struct bounds box, double radius)
@@ -142,15 +143,17 @@ static void fit_edges(struct grid_job *job, int axis, struct bounds box, double 
 static void choose_bins(struct grid *grid, size_t max_cells)
 {
     struct grid_job *job = &grid->job;
-    double longest = 0, most = min_of(PICTURE_BINS, floor(pow((double)max_cells, 1.0 / (double)grid->axis_count)));
+    double longest = 0,
+           most = min_of(PICTURE_BINS, floor(pow((double)max_cells, 1.0 / (double)grid->axis_count)));
     for (size_t i = 0; i < grid->axis_count; i++)
         if (!grid_axis_is_phi(grid, i))
             longest = max_of(longest, job->high[grid->order[i]] - job->low[grid->order[i]]);
     for (size_t i = 0; i < grid->axis_count; i++) {
         int axis = grid->order[i];
         double bins = grid->axis_count == GRID_AXES ? VOXEL_BINS
-                      : grid_axis_is_phi(grid, i)   ? PHI_BINS
-                                                    : round(most * (job->high[axis] - job->low[axis]) / longest);
+                      : grid_axis_is_phi(grid, i)
+                          ? PHI_BINS
+                          : round(most * (job->high[axis] - job->low[axis]) / longest);
         job->bins[axis] = (uint32_t)max_of(1, min_of(bins, most));
     }
 }
@@ -169,8 +172,7 @@ bool grid_fit_axes(struct grid *grid, const struct request_context *context, str
         struct bounds box = asked || is_empty ? content : whole;
         double corner = hypot(max_of(-box.min.x, box.max.x), max_of(-box.min.y, box.max.y));
         if (!(asked ? grid->query.span.given : grid->query.over.given))
-            fit_edges(job, grid->order[i], box,
-                      min_of(corner, extent.radius));
+            fit_edges(job, grid->order[i], box, min_of(corner, extent.radius));
     }
     if (!grid->query.bins.given)
         choose_bins(grid, context->request->max_pixels);
@@ -181,8 +183,9 @@ bool grid_fit_axes(struct grid *grid, const struct request_context *context, str
         stride *= job->bins[axis];
         double size = (job->high[axis] - job->low[axis]) / job->bins[axis];
         if (!(size > FINEST_CELL * max_of(1, max_of(fabs(job->low[axis]), fabs(job->high[axis])))))
-            return error_set(err, ERROR_PARAMETER, "cells of %g along %s are too small to tell their edges apart",
-                             size, grid_axis_name(grid, i));
+            return error_set(err, ERROR_PARAMETER,
+                             "cells of %g along %s are too small to tell their edges apart", size,
+                             grid_axis_name(grid, i));
     }
     return true;
 }

@@ -63,9 +63,13 @@ static bool paint(const struct grid *grid, const struct request_context *context
         palette[level] = colormap_at(painting->colormap, level / (PALETTE_COLORS - 1.0));
     struct response *response = context->response;
     bool ok = describe_tone(painting, response, err);
-    struct picture picture = {.kind = PICTURE_PALETTE, .width = (uint32_t)width, .height = (uint32_t)height,
-                              .pixels = values + width * height, .palette = palette,
-                              .notes = response->headers.items, .note_count = response->headers.count};
+    struct picture picture = {.kind = PICTURE_PALETTE,
+                              .width = (uint32_t)width,
+                              .height = (uint32_t)height,
+                              .pixels = values + width * height,
+                              .palette = palette,
+                              .notes = response->headers.items,
+                              .note_count = response->headers.count};
     if (ok)
         picture_write_png(&painting->png, &picture, context->threads);
     free(values);
@@ -76,8 +80,10 @@ static struct svg_axis axis_of(const struct grid *grid, size_t i, char *label, s
 {
     bool is_phi = grid_axis_is_phi(grid, i);
     snprintf(label, size, "%s (%s)", is_phi ? "φ" : grid_axis_name(grid, i), is_phi ? "degrees" : "mm");
-    return (struct svg_axis){.label = label, .low = grid->job.low[grid->order[i]],
-                             .high = grid->job.high[grid->order[i]], .in_degrees = is_phi};
+    return (struct svg_axis){.label = label,
+                             .low = grid->job.low[grid->order[i]],
+                             .high = grid->job.high[grid->order[i]],
+                             .in_degrees = is_phi};
 }
 
 static bool write_svg(const struct grid *grid, const struct request_context *context,
@@ -114,18 +120,22 @@ bool grid_output_picture(const struct grid *grid, const struct request_context *
     const struct grid_query *query = &grid->query;
     struct painting painting = {
         .tone = {.bits = 8,
-                 .scale = is_log(query) ? TONE_LOG : query->scale.given ? TONE_LINEAR : TONE_AUTOMATIC,
+                 .scale = is_log(query)        ? TONE_LOG
+                          : query->scale.given ? TONE_LINEAR
+                                               : TONE_AUTOMATIC,
                  .has_limits = query->limits.given,
                  .low = query->limits.numbers[0],
                  .high = query->limits.numbers[1]},
         .colormap = query->colormap.given ? query->colormap.choice : COLORMAP_VIRIDIS,
     };
-    bool ok = paint(grid, context, &painting, err) &&
-              (query->format.choice == GRID_SVG ? write_svg(grid, context, &painting, err)
-                                                : output_text(context->response, "image/png", &painting.png, err));
+    bool ok =
+        paint(grid, context, &painting, err) &&
+        (query->format.choice == GRID_SVG ? write_svg(grid, context, &painting, err)
+                                          : output_text(context->response, "image/png", &painting.png, err));
     free(painting.png.bytes.items);
     struct text_buffer colors = {0};
     for (int i = 0; ok && i < COLORMAP_STOPS; i++)
-        text_format(&colors, "%s#%06x", i ? "," : "", colormap_at(painting.colormap, i / (COLORMAP_STOPS - 1.0)));
+        text_format(&colors, "%s#%06x", i ? "," : "",
+                    colormap_at(painting.colormap, i / (COLORMAP_STOPS - 1.0)));
     return ok && output_header_text(context->response, "X-Xray-Colors", &colors, err);
 }

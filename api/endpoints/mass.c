@@ -62,8 +62,8 @@ static const char *element_name(struct arena *arena, double z)
 }
 
 /* Adds a share of a material's replicates, which lie `stride` apart, as a cell of its own. */
-static bool add_element(struct parts *parts, const char *name, double share, const double *values, size_t stride,
-                        struct error *err)
+static bool add_element(struct parts *parts, const char *name, double share, const double *values,
+                        size_t stride, struct error *err)
 {
     double replicates[MASS_REPLICATES];
     for (size_t i = 0; i < MASS_REPLICATES; i++)
@@ -102,11 +102,15 @@ static bool compute(struct request_context *context, void *state, struct error *
     struct mass_state *mass = state;
     struct parts *parts = &mass->parts;
     struct filter *filter = &context->filter;
-    if (!quantity_weigh(filter, QUANTITY_DENSITY, 0, err) || !parts_plan(parts, filter, MASS_REPLICATES, err) ||
+    if (!quantity_weigh(filter, QUANTITY_DENSITY, 0, err) ||
+        !parts_plan(parts, filter, MASS_REPLICATES, err) ||
         !endpoint_reserve(context, (size_t)parts->cells[0].count * PART_BYTES, err))
         return false;
-    struct mass_job job = {filter->sides[0].selection, parts->tally_split, parts->cells[0].count,
-                           mass->query.precision.numbers[0], (uint64_t)mass->query.seed.numbers[0],
+    struct mass_job job = {filter->sides[0].selection,
+                           parts->tally_split,
+                           parts->cells[0].count,
+                           mass->query.precision.numbers[0],
+                           (uint64_t)mass->query.seed.numbers[0],
                            context->progress};
     size_t count = (size_t)job.parts * MASS_REPLICATES;
     double *values = arena_take(&filter->arena, count, sizeof *values);
@@ -116,7 +120,8 @@ static bool compute(struct request_context *context, void *state, struct error *
     context->response->timing = mass->result.timing;
     for (size_t i = 0; i < count; i++)
         values[i] *= KG_PER_WEIGHT_MM3;
-    return ok && (mass->by_element ? add_elements(parts, filter, values, err) : parts_add(parts, 0, values, err)) &&
+    return ok &&
+           (mass->by_element ? add_elements(parts, filter, values, err) : parts_add(parts, 0, values, err)) &&
            parts_finish(parts, err);
 }
 
@@ -142,8 +147,8 @@ static bool write_json(const struct mass_state *mass, struct response *response,
     struct mass_estimate total = mass_estimate_of(mass->parts.total);
     return output_json(response,
                        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "unit", "kg", "by", split_name(mass),
-                                 "total", jsonx_finite(total.mean), "error", jsonx_finite(total.error), "rays",
-                                 jsonx_count(mass->result.rays), "parts", masses, "errors", errors),
+                                 "total", jsonx_finite(total.mean), "error", jsonx_finite(total.error),
+                                 "rays", jsonx_count(mass->result.rays), "parts", masses, "errors", errors),
                        err);
 }
 
@@ -158,7 +163,8 @@ static bool write_table(const struct mass_state *mass, struct response *response
     static const char *const taken[] = {"total", NULL};
     json_t *cells = json_pack("[[s, s, s]]", "part", "kg", "error");
     for (size_t i = 0; i < mass->parts.list.count; i++)
-        cells = jsonx_push(cells, row_of(parts_heading(&mass->parts, i, taken), mass->parts.list.items[i].values));
+        cells = jsonx_push(cells,
+                           row_of(parts_heading(&mass->parts, i, taken), mass->parts.list.items[i].values));
     cells = jsonx_push(cells, row_of(json_string(taken[0]), mass->parts.total));
     char note[96];
     snprintf(note, sizeof note, "Each error is three standard errors, from %.0f rays.", mass->result.rays);

@@ -32,7 +32,8 @@ static const struct query_rule own_rules[] = {
     {RULE(rays_query, by, VALUE_CHOICE), .choices = splits},
     {RULE(rays_query, segments, VALUE_CHOICE), .choices = truths},
     {RULE(rays_query, field, VALUE_NUMBERS), .min = -1000, .max = 1000, .unit = " T"},
-    {RULE(rays_query, sagitta, VALUE_NUMBERS), .min = 1e-6, .max = 1000, .unit = " mm", .default_text = "0.01"},
+    {RULE(rays_query, sagitta, VALUE_NUMBERS), .min = 1e-6, .max = 1000, .unit = " mm",
+     .default_text = "0.01"},
     {RULE(rays_query, format, VALUE_CHOICE), .choices = formats},
     {0},
 };
@@ -50,14 +51,15 @@ static bool read_columns(struct rays_state *rays, const char *list, struct error
     for (bool more = true; more; list++) {
         size_t length = strcspn(list, ",");
         enum quantity quantity = 0;
-        while (quantity < QUANTITY_COUNT &&
-               (strlen(quantity_names[quantity]) != length || memcmp(quantity_names[quantity], list, length) != 0))
+        while (quantity < QUANTITY_COUNT && (strlen(quantity_names[quantity]) != length ||
+                                             memcmp(quantity_names[quantity], list, length) != 0))
             quantity++;
         if (quantity == QUANTITY_COUNT)
-            return error_set(err, ERROR_PARAMETER,
-                             "quantity must list some of density, x0, lambda, length, steps and transmission, "
-                             "not \"%.*s\"",
-                             (int)min_of((double)length, 100), list);
+            return error_set(
+                err, ERROR_PARAMETER,
+                "quantity must list some of density, x0, lambda, length, steps and transmission, "
+                "not \"%.*s\"",
+                (int)min_of((double)length, 100), list);
         if (has_column(rays, quantity))
             return error_set(err, ERROR_PARAMETER, "quantity has %s twice", quantity_names[quantity]);
         rays->columns[rays->column_count++] = quantity;
@@ -71,7 +73,8 @@ static bool check_columns(const struct rays_state *rays, struct error *err)
 {
     if (rays->query.by.choice == BY_MATERIAL &&
         (rays->column_count > 1 || quantity_table[rays->columns[0]].measure != MEASURE_SUM))
-        return error_set(err, ERROR_PARAMETER, "by=material takes one quantity: density, x0, lambda or length");
+        return error_set(err, ERROR_PARAMETER,
+                         "by=material takes one quantity: density, x0, lambda or length");
     if (!has_column(rays, QUANTITY_TRANSMISSION))
         return query_refuse(&rays->energy, "applies only to quantity=transmission", err);
     return rays->energy.given ||
@@ -146,12 +149,13 @@ static bool output_values(struct request_context *context, const struct rays_sta
     size_t columns = by_material ? model_named_materials(context->filter.sides[0].model) : rays->column_count;
     struct npy_shape shape = {"<f4", sizeof(float), 2, {rays->rows.list.count, columns}};
     if (npy_data_bytes(&shape) > RAYS_MAX_REPLY_BYTES)
-        return error_set(err, ERROR_TOO_LARGE,
-                         "%zu rows of %zu numbers are more than %d bytes, the limit; send at most %zu at a time",
-                         shape.sizes[0], columns, RAYS_MAX_REPLY_BYTES,
-                         RAYS_MAX_REPLY_BYTES / sizeof(float) / columns);
-    float *values =
-        endpoint_reserve(context, npy_data_bytes(&shape), err) ? npy_output(context->response, &shape, err) : NULL;
+        return error_set(
+            err, ERROR_TOO_LARGE,
+            "%zu rows of %zu numbers are more than %d bytes, the limit; send at most %zu at a time",
+            shape.sizes[0], columns, RAYS_MAX_REPLY_BYTES, RAYS_MAX_REPLY_BYTES / sizeof(float) / columns);
+    float *values = endpoint_reserve(context, npy_data_bytes(&shape), err)
+                        ? npy_output(context->response, &shape, err)
+                        : NULL;
     return values && (by_material ? rays_split(tracer, rays->weights[0], (uint32_t)columns, values)
                                   : trace_totals(rays, tracer, values, err));
 }

@@ -15,4 +15,5 @@ bool rays_read_body(const struct request_context *context, double field, struct 
                     struct error *err);
 
 /* Traces the segments of `count` rows, and makes them the response. */
-bool rays_output_segments(struct request_context *context, struct rays *rays, size_t count, struct error *err);
+bool rays_output_segments(struct request_context *context, struct rays *rays, size_t count,
+                          struct error *err);

@@ -20,8 +20,8 @@ static bool check_numbers(const double *numbers, size_t count, size_t row, struc
         if (i == LENGTH_COLUMN && numbers[i] < 0)
             return error_set(err, ERROR_PARAMETER, "row %zu has a negative length, %g", row, numbers[i]);
         if (i == LENGTH_COLUMN ? isnan(numbers[i]) : !isfinite(numbers[i]))
-            return error_set(err, ERROR_PARAMETER, "row %zu is not finite: its %s is %g", row, column_names[i],
-                             numbers[i]);
+            return error_set(err, ERROR_PARAMETER, "row %zu is not finite: its %s is %g", row,
+                             column_names[i], numbers[i]);
         if ((i < 3 || i == CHARGE_COLUMN) && fabs(numbers[i]) > MODEL_MAX_LENGTH)
             return error_set(err, ERROR_PARAMETER, "row %zu is out of range: its %s is %g, beyond ±%g", row,
                              column_names[i], numbers[i], MODEL_MAX_LENGTH);
@@ -30,13 +30,15 @@ static bool check_numbers(const double *numbers, size_t count, size_t row, struc
 }
 
 /* The list has room. */
-static bool add_row(struct ray_rows *rows, const double *numbers, size_t count, double field, struct error *err)
+static bool add_row(struct ray_rows *rows, const double *numbers, size_t count, double field,
+                    struct error *err)
 {
     size_t row = rows->list.count;
     if (!check_numbers(numbers, count, row, err))
         return false;
     if (field != 0 && count <= CHARGE_COLUMN)
-        return error_set(err, ERROR_PARAMETER, "row %zu has no q/p, which field needs as its eighth number", row);
+        return error_set(err, ERROR_PARAMETER, "row %zu has no q/p, which field needs as its eighth number",
+                         row);
     /* Scaled first, since the square of a tiny length is 0. */
     double largest = max_of(fabs(numbers[3]), max_of(fabs(numbers[4]), fabs(numbers[5])));
     if (largest == 0)
@@ -74,8 +76,8 @@ static bool read_npy(const struct request_context *context, double field, struct
         return false;
     if (matrix.columns < FEWEST_COLUMNS || matrix.columns > MOST_COLUMNS)
         return error_set(err, ERROR_PARAMETER,
-                         "the .npy has the shape (%zu, %zu), but a row is 6 to 8 numbers: " ROW_FORM, matrix.rows,
-                         matrix.columns);
+                         "the .npy has the shape (%zu, %zu), but a row is 6 to 8 numbers: " ROW_FORM,
+                         matrix.rows, matrix.columns);
     if (matrix.rows > RAYS_MAX_ROWS)
         return refuse_count(err);
     if (!make_room(context, rows, matrix.rows + 1, err))
@@ -114,8 +116,8 @@ static bool read_json_row(struct json_rows *text, double field, struct ray_rows 
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &fault);
     if (!array)
         return error_set(err, ERROR_PARAMETER,
-                         "row %zu is not a JSON array of finite numbers (a length without limit is null): %s", row,
-                         fault.text);
+                         "row %zu is not a JSON array of finite numbers (a length without limit is null): %s",
+                         row, fault.text);
     text->at += fault.position;
     size_t count = json_array_size(array);
     bool ok = count >= FEWEST_COLUMNS && count <= MOST_COLUMNS;
@@ -138,7 +140,8 @@ static bool read_json(const struct request_context *context, double field, struc
     size_t mark = strlen(BYTE_ORDER_MARK);
     text.at += request->body_size >= mark && memcmp(text.at, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
     if (!accept(&text, '['))
-        return error_set(err, ERROR_PARAMETER, "the body must be a .npy or a JSON array, with rows of " ROW_FORM);
+        return error_set(err, ERROR_PARAMETER,
+                         "the body must be a .npy or a JSON array, with rows of " ROW_FORM);
     for (bool more = !accept(&text, ']'); more; more = !accept(&text, ']')) {
         size_t count = rows->list.count;
         if (count && !accept(&text, ','))

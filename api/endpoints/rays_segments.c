@@ -115,7 +115,8 @@ static bool write_npz(struct listing *listing, struct error *err)
 {
     list_names(listing);
     size_t count = listing->segments.list.count;
-    struct npy_shape ends = {"<f8", sizeof(double), 1, {count}}, indices = {"<i4", sizeof(int32_t), 1, {count}};
+    struct npy_shape ends = {"<f8", sizeof(double), 1, {count}},
+                     indices = {"<i4", sizeof(int32_t), 1, {count}};
     const struct npz_member members[MEMBERS] = {
         [OFFSETS] = {"offsets.npy", {"<i8", sizeof(int64_t), 1, {listing->rows + 1}}, fill_offsets},
         [FROM] = {"from.npy", ends, fill_segments},

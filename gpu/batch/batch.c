@@ -88,7 +88,8 @@ static size_t result_rows(const struct batch_work *work)
 static bool cut_piece(const struct batch_run *run, const struct batch *batch, size_t first_unit, size_t units,
                       struct batch_piece *piece)
 {
-    *piece = (struct batch_piece){.work = batch->work, .precise = batch->precise || run->layer.pass.precise,
+    *piece = (struct batch_piece){.work = batch->work,
+                                  .precise = batch->precise || run->layer.pass.precise,
                                   .table_bytes = batch->table_bytes};
     struct batch_work *work = &piece->work;
     size_t first = first_unit * work->width, left = batch->item_count - first;

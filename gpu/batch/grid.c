@@ -110,7 +110,8 @@ static bool needs_double(const struct batch_grid *grid, struct vec3 middle)
     for (int axis = 0; axis < 3; axis++) {
         least = min_of(least, cell_length(grid, axis));
         if (!grid->cylindrical || axis != 1)
-            reach += max_of(fabs(grid->low[axis]), fabs(grid->low[axis] + grid->cells[axis] * grid->size[axis]));
+            reach +=
+                max_of(fabs(grid->low[axis]), fabs(grid->low[axis] + grid->cells[axis] * grid->size[axis]));
     }
     return least < FINEST_SINGLE * reach;
 }
@@ -124,7 +125,8 @@ static double volume_share(const struct sampling *sampling, uint32_t first_axis)
     if (!grid->cylindrical)
         return share;
     double coarse = ((first_axis >> splits[0]) + 0.5) * (1U << splits[0]);
-    return share * (grid->low[0] + (first_axis + 0.5) * grid->size[0]) / (grid->low[0] + coarse * grid->size[0]);
+    return share * (grid->low[0] + (first_axis + 0.5) * grid->size[0]) /
+           (grid->low[0] + coarse * grid->size[0]);
 }
 
 static void add_unit(struct sampling *sampling, uint32_t tile, const float sums[BATCH_LANES])
@@ -135,7 +137,8 @@ static void add_unit(struct sampling *sampling, uint32_t tile, const float sums[
         for (int axis = 0; axis < 3; axis++)
             place += (cell.at[axis] >> sampling->splits[axis]) * sampling->job->strides[axis];
         sampling->places[lane] = cell.exists ? place : 0;
-        sampling->shares[lane] = cell.exists ? volume_share(sampling, cell.at[0]) / sampling->grid.samples : 0;
+        sampling->shares[lane] =
+            cell.exists ? volume_share(sampling, cell.at[0]) / sampling->grid.samples : 0;
     }
     sampling->tile = tile;
     for (uint32_t lane = 0; lane < BATCH_LANES; lane++)
@@ -188,13 +191,15 @@ bool grid_trace(struct engine *engine, const struct grid_job *job, double *value
 {
     double cells = (double)job->bins[0] * job->bins[1] * job->bins[2];
     if (cells * job->samples > GRID_MAX_LINES)
-        return error_set(err, ERROR_TOO_LARGE, "%.0f cells of %.0f samples are more than the limit of %g lines",
-                         cells, job->samples, GRID_MAX_LINES);
+        return error_set(err, ERROR_TOO_LARGE,
+                         "%.0f cells of %.0f samples are more than the limit of %g lines", cells,
+                         job->samples, GRID_MAX_LINES);
     struct sampling sampling = {.job = job, .values = values, .tile = NO_INDEX};
     plan(&sampling, engine->kind == BACKEND_CUDA);
     struct batch_run run;
     bool ok = batch_open(&run, engine, &job->selection, job->progress, err) && trace(&run, &sampling);
-    *result = (struct grid_result){sampling.grid.samples * cell_count(&sampling.grid) / cells, batch_close(&run)};
+    *result =
+        (struct grid_result){sampling.grid.samples * cell_count(&sampling.grid) / cells, batch_close(&run)};
     free(sampling.doubtful.items);
     return ok;
 }

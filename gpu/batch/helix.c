@@ -70,10 +70,11 @@ bool helix_plan(const struct ray_row *row, size_t index, const struct extent *li
     double step = min_of(sqrt(8 * sagitta / curvature), LARGEST_TURN / fabs(row->turn));
     double chords = BATCH_LANES * max_of(1, ceil((to - helix->from) / step / BATCH_LANES));
     if (!(chords <= RAYS_MAX_CHORDS))
-        return error_set(err, ERROR_PARAMETER,
-                         "row %zu would loop almost for ever: its %.6g mm of arc need more than %d chords, the "
-                         "limit. Give it a shorter length, or allow a larger sagitta",
-                         index, to - helix->from, RAYS_MAX_CHORDS);
+        return error_set(
+            err, ERROR_PARAMETER,
+            "row %zu would loop almost for ever: its %.6g mm of arc need more than %d chords, the "
+            "limit. Give it a shorter length, or allow a larger sagitta",
+            index, to - helix->from, RAYS_MAX_CHORDS);
     helix->chords = (uint32_t)chords;
     helix->step = (to - helix->from) / chords;
     return true;

@@ -135,8 +135,12 @@ static bool trace_round(struct batch_run *run, struct estimator *estimator, doub
     if (!plan_round(estimator, rays))
         return error_no_memory(run->control.err);
     struct batch batch = {
-        .work = {.source = BATCH_SHEETS, .output = BATCH_PARTS, .width = 1, .columns = estimator->job->parts,
-                 .items = estimator->tiles.items, .table = estimator->sheets},
+        .work = {.source = BATCH_SHEETS,
+                 .output = BATCH_PARTS,
+                 .width = 1,
+                 .columns = estimator->job->parts,
+                 .items = estimator->tiles.items,
+                 .table = estimator->sheets},
         .precise = true,
         .item_count = estimator->tiles.count,
         .item_bytes = sizeof(struct batch_tile),
@@ -151,8 +155,8 @@ static bool trace_round(struct batch_run *run, struct estimator *estimator, doub
     estimator->rays += estimator->round_rays;
     for (size_t i = 0; i < estimator->regions.count; i++) {
         const struct batch_sheet *sheet = &estimator->sheets[i * MASS_REPLICATES];
-        estimator->scatters[i] =
-            mass_estimate_of(estimator->masses[i]).error * sqrt((double)sheet->tiles_across * sheet->tiles_down);
+        estimator->scatters[i] = mass_estimate_of(estimator->masses[i]).error *
+                                 sqrt((double)sheet->tiles_across * sheet->tiles_down);
     }
     return true;
 }
@@ -198,7 +202,8 @@ static bool estimate(struct batch_run *run, struct estimator *estimator)
     if (estimator->heaviest == 0 || estimator->regions.count == 0)
         return true;
     /* By material it adds bare lengths, so that the thinnest gas keeps its digits beside lead. */
-    batch_weigh_parts(run, job->selection.weights, job->split == TALLY_BY_MATERIAL ? 0 : 1 / estimator->heaviest);
+    batch_weigh_parts(run, job->selection.weights,
+                      job->split == TALLY_BY_MATERIAL ? 0 : 1 / estimator->heaviest);
     run->layer.pass.output.tally.split = job->split;
     run->layer.pass.output.tally.parts = job->parts;
     if (!converge(run, estimator))

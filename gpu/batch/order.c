@@ -1,4 +1,5 @@
-/* A radix sort by the Morton code of six numbers: where a ray comes closest to the middle, and where it points.
+/* A radix sort by the Morton code of six numbers: where a ray comes closest to the middle, and where it
+ * points.
  */
 #include "gpu/batch/order.h"
 

@@ -92,8 +92,8 @@ static bool prepare_helices(struct rays *rays, const struct scene *scene, size_t
     for (size_t i = 0; i < job->count && set->count < count; i++) {
         if (is_straight(&job->rows[i]))
             continue;
-        if (!helix_plan(&job->rows[i], i, &limits, job->sagitta, (struct batch_helix *)set->items + set->count,
-                        err))
+        if (!helix_plan(&job->rows[i], i, &limits, job->sagitta,
+                        (struct batch_helix *)set->items + set->count, err))
             return false;
         set->indices[set->count++] = (uint32_t)i;
     }
@@ -149,8 +149,11 @@ static bool trace_set(struct destination *to, enum batch_output output, bool pre
     const struct row_set *set = to->set;
     struct batch_run *run = &to->rays->run;
     struct batch batch = {
-        .work = {.source = set->source, .output = output, .width = width_of(to, output),
-                 .columns = to->columns, .items = set->items},
+        .work = {.source = set->source,
+                 .output = output,
+                 .width = width_of(to, output),
+                 .columns = to->columns,
+                 .items = set->items},
         .precise = precise,
         .item_count = set->count,
         .item_bytes = set->item_bytes,
@@ -226,8 +229,11 @@ bool rays_sum(struct rays *rays, const double *const *channels, uint32_t count, 
         uint32_t columns = count - first < BATCH_CHANNELS ? count - first : BATCH_CHANNELS;
         batch_weigh_sums(&rays->run, channels + first, columns);
         for (size_t i = 0; i < COUNT(rays->sets); i++)
-            if (!sum_set((struct destination){.rays = rays, .set = &rays->sets[i], .columns = columns,
-                                              .values = values + first, .stride = count}))
+            if (!sum_set((struct destination){.rays = rays,
+                                              .set = &rays->sets[i],
+                                              .columns = columns,
+                                              .values = values + first,
+                                              .stride = count}))
                 return false;
     }
     return true;
@@ -256,8 +262,11 @@ bool rays_split(struct rays *rays, const double *weights, uint32_t count, float 
     struct batch_run *run = &rays->run;
     batch_weigh_parts(run, weights, 0);
     run->layer.pass.output.tally.split = TALLY_BY_MATERIAL;
-    struct destination to = {.rays = rays, .columns = (uint32_t)run->layer.material_count, .values = values,
-                             .stride = count, .weights = weights};
+    struct destination to = {.rays = rays,
+                             .columns = (uint32_t)run->layer.material_count,
+                             .values = values,
+                             .stride = count,
+                             .weights = weights};
     for (to.set = rays->sets; to.set < rays->sets + COUNT(rays->sets); to.set++)
         if (!trace_set(&to, BATCH_PARTS, true, collect_parts))
             return false;
@@ -270,10 +279,10 @@ static bool collect_boundaries(void *context, size_t first, size_t count, const 
     const struct destination *to = context;
     const struct host_pass *layer = &to->rays->run.layer;
     const struct row_set *set = to->set;
-    struct segment_rows rows = {
-        layer->resident->scene, count, set->indices + first,
-        set->source == BATCH_HELICES ? (const struct batch_helix *)set->items + first : NULL,
-        pass_least_step(&layer->pass)};
+    struct segment_rows rows = {layer->resident->scene, count, set->indices + first,
+                                set->source == BATCH_HELICES ? (const struct batch_helix *)set->items + first
+                                                             : NULL,
+                                pass_least_step(&layer->pass)};
     return segments_collect(&rows, results, to->segments, err);
 }
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    MAX_BLOBS = 8192,      /* placements that stand for the geometry, level by level */
+    MAX_BLOBS = 8192,       /* placements that stand for the geometry, level by level */
     REGIONS_FOR_TOTAL = 64, /* the rest go to small volumes */
-    BINS = 32,             /* a cut is tried between each two */
+    BINS = 32,              /* a cut is tried between each two */
 };
 
 #define LEAST_TOTAL_GAIN 0.02 /* of the sum of the spreads */
@@ -75,8 +75,9 @@ static bool gather_blobs(struct survey *survey)
             uint32_t index = volume->first_daughter + at;
             const struct placement *daughter = &model->placements.items[index];
             bool hidden = tags && tags[scene_tag_index(survey->scene, index)] == TAG_HIDDEN;
-            if (!hidden && !add_blob(survey, daughter->volume, affine_compose(&mother.to_top, &daughter->to_mother),
-                                     weight_of(survey, mother.volume)))
+            if (!hidden &&
+                !add_blob(survey, daughter->volume, affine_compose(&mother.to_top, &daughter->to_mother),
+                          weight_of(survey, mother.volume)))
                 return false;
         }
     }
@@ -106,7 +107,8 @@ static void add_to_bins(double bins[BINS], double low, double high, double amoun
 {
     int first = (int)min_of(low, BINS - 1), last = (int)min_of(high, BINS - 1);
     for (int bin = first; bin <= last; bin++)
-        bins[bin] += first == last ? amount : amount * (min_of(high, bin + 1) - max_of(low, bin)) / (high - low);
+        bins[bin] +=
+            first == last ? amount : amount * (min_of(high, bin + 1) - max_of(low, bin)) / (high - low);
 }
 
 /* Sets the region's spreads, and returns its best cut for one aim. */
@@ -138,7 +140,8 @@ static struct cut assess(const struct survey *survey, struct region *region, enu
             double gain =
                 region->spreads[aim] - sqrt(volume * share * below) - sqrt(volume * (1 - share) * above);
             if (gain > best.gain)
-                best = (struct cut){gain, vec3_axis(region->box.min, axis) + share * vec3_axis(size, axis), axis};
+                best = (struct cut){gain, vec3_axis(region->box.min, axis) + share * vec3_axis(size, axis),
+                                    axis};
         }
     }
     return best;

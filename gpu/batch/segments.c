@@ -5,7 +5,8 @@
 #include "gpu/builder/built.h"
 
 _Static_assert(SCENE_MAX_DEPTH <= BOUNDARY_DEPTH + 1, "a boundary holds its depth");
-_Static_assert(MODEL_MAX_PLACEMENTS + MODEL_MAX_VOLUMES <= 1 << (32 - BOUNDARY_RECORD_SHIFT), "and its record");
+_Static_assert(MODEL_MAX_PLACEMENTS + MODEL_MAX_VOLUMES <= 1 << (32 - BOUNDARY_RECORD_SHIFT),
+               "and its record");
 
 /* A sweep along one row. At each point the deepest volume that has been entered and not left has the row.
  * Rounding may put an entry before the exit of the neighbour, so each depth keeps a count. */

@@ -118,7 +118,8 @@ HOST_DEVICE struct weighted_line line_through_box(struct vec3 low, struct vec3 s
 HOST_DEVICE struct weighted_line line_of_sheet(const struct batch_sheet *sheet, uint32_t tile, uint32_t lane,
                                                uint32_t piece)
 {
-    uint32_t column = tile % sheet->tiles_across * TILE_WIDTH + (lane & 1) + (lane >> 1 & 2) + (lane >> 2 & 4);
+    uint32_t column =
+        tile % sheet->tiles_across * TILE_WIDTH + (lane & 1) + (lane >> 1 & 2) + (lane >> 2 & 4);
     uint32_t row = tile / sheet->tiles_across * TILE_HEIGHT + (lane >> 1 & 1) + (lane >> 2 & 2);
     struct jitter jitter = jitter_of(sheet->seed + (uint64_t)tile * BATCH_LANES + lane);
     struct jitter offset = {(column + jitter.u) / (sheet->tiles_across * TILE_WIDTH),
@@ -130,7 +131,8 @@ HOST_DEVICE struct weighted_line line_of_sheet(const struct batch_sheet *sheet, 
     return line;
 }
 
-/* The samples take the four diagonals in turn. Their offsets are a Fibonacci lattice, shifted in each tile. */
+/* The samples take the four diagonals in turn. Their offsets are a Fibonacci lattice, shifted in each tile.
+ */
 HOST_DEVICE struct weighted_line line_of_box_cell(const struct batch_grid *grid, struct vec3 low,
                                                   uint32_t tile, uint32_t sample, uint32_t piece)
 {
@@ -152,9 +154,9 @@ HOST_DEVICE double ring_tile_phase(const struct batch_grid *grid, uint32_t tile)
 }
 
 /* A line from the inner to the outer radius that wraps around z and phi; `low` is r, phi and z. Turned about
- * the axis and moved along it, it fills the cell with the density s ds, where s is the way in the xy plane from
- * its closest approach, since s ds = r dr. So it measures a thin barrel exactly, and with its mirror image
- * in z a thin disc. It sweeps the angle to the next sample if it can, so that a thin fin is met too. */
+ * the axis and moved along it, it fills the cell with the density s ds, where s is the way in the xy plane
+ * from its closest approach, since s ds = r dr. So it measures a thin barrel exactly, and with its mirror
+ * image in z a thin disc. It sweeps the angle to the next sample if it can, so that a thin fin is met too. */
 HOST_DEVICE struct weighted_line line_of_ring_cell(const struct batch_grid *grid, struct vec3 low,
                                                    uint32_t tile, uint32_t sample, uint32_t index)
 {

@@ -117,7 +117,8 @@ TRACE void unit_walk(const struct pass *pass, const struct batch_work *work, con
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, label)) {
         const struct level *level = &walk.now.level;
         struct transfer transfer = {
-            c.hit, level->offset + c.shift + c.lo, c.hi - c.lo, c.weight, level->weight, 0, level->label, c.item};
+            c.hit, level->offset + c.shift + c.lo, c.hi - c.lo, c.weight, level->weight, 0, level->label,
+            c.item};
         if (summing) {
             if (c.weight != level->weight)
                 sums_add(sums, work, &transfer, lanes, crossing_error(&c, level, aside));

@@ -1,5 +1,6 @@
-/* What a batch kernel is given beside its pass: where the lines come from and what becomes of their crossings.
- * The work is cut into units, each for one warp or one task. Its pointers lead to the back end's own memory. */
+/* What a batch kernel is given beside its pass: where the lines come from and what becomes of their
+ * crossings. The work is cut into units, each for one warp or one task. Its pointers lead to the back end's
+ * own memory. */
 #pragma once
 
 #include "gpu/trace/pass.h"
@@ -21,8 +22,8 @@ enum batch_source {
 };
 
 enum batch_output {
-    BATCH_SUMS,       /* `columns` floats in a row; the first is NAN if the row needs double precision */
-    BATCH_PARTS,      /* `columns` sums in fixed point, split as the pass's tally says. Double precision only */
+    BATCH_SUMS,  /* `columns` floats in a row; the first is NAN if the row needs double precision */
+    BATCH_PARTS, /* `columns` sums in fixed point, split as the pass's tally says. Double precision only */
     BATCH_BOUNDARIES, /* a struct batch_boundaries. Double precision only */
 };
 

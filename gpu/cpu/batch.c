@@ -28,7 +28,8 @@ static bool proceed(void *context, double done)
     const struct piece_tasks *tasks = context;
     const struct batch_piece *piece = tasks->piece;
     return !tasks->progress.proceed ||
-           tasks->progress.proceed(tasks->progress.context, piece->done + done * (piece->until - piece->done));
+           tasks->progress.proceed(tasks->progress.context,
+                                   piece->done + done * (piece->until - piece->done));
 }
 
 bool cpu_batch(struct batch_run *run, const struct batch_piece *piece)
@@ -36,7 +37,8 @@ bool cpu_batch(struct batch_run *run, const struct batch_piece *piece)
     struct cpu *cpu = (struct cpu *)run->engine;
     struct piece_tasks tasks = {(piece->precise ? BATCH64 : BATCH32)[cpu->vectors], run->layer.pass, piece,
                                 run->control.progress, HALT_NONE};
-    struct job_control control = {.progress = {proceed, &tasks}, .err = run->control.err, .pool_ms = run->control.pool_ms};
+    struct job_control control = {
+        .progress = {proceed, &tasks}, .err = run->control.err, .pool_ms = run->control.pool_ms};
     control.halt = tasks.pass.halt = &tasks.halt;
     memset(piece->work.results, 0, piece->result_bytes);
     bool ok = pool_run(cpu->pool, trace_task, &tasks, piece->work.units, &control) &&

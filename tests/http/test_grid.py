@@ -17,7 +17,9 @@ def kilograms(geometry, **query):
     values = values.reshape(values.shape + (1,) * len(rest))
     for name, low, high in zip(axes + rest, limits[::2], limits[1::2]):
         edges = np.linspace(low, high, len(values) + 1)
-        values = np.tensordot(np.diff({"r": edges**2 / 2, "phi": np.radians(edges)}.get(name, edges)), values, 1)
+        values = np.tensordot(
+            np.diff({"r": edges**2 / 2, "phi": np.radians(edges)}.get(name, edges)), values, 1
+        )
     return values * 1e-6
 
 
@@ -32,7 +34,9 @@ def test_a_phantom_has_its_materials_in_the_order_of_the_axes(daemon):
     values = slab.array("grid", axes="x,y,z", bins="4,5,8", span="-20,20,0,50,-10,70", samples=8)
     assert values.dtype == np.float32
     np.testing.assert_allclose(values, want, atol=1e-4)
-    turned = slab.array("grid", axes="z,x,y", bins="8,4,5", span="-10,70,-20,20,0,50", quantity="x0", samples=8)
+    turned = slab.array(
+        "grid", axes="z,x,y", bins="8,4,5", span="-10,70,-20,20,0,50", quantity="x0", samples=8
+    )
     np.testing.assert_allclose(turned * X0["G4_WATER"], want.transpose(2, 0, 1), atol=1e-4)
 
 
@@ -94,7 +98,9 @@ def test_cells_times_volumes_are_the_mass(daemon, axes, query):
 
 
 def test_an_overlap_counts_once(daemon):
-    water = kilograms(Geometry(daemon, faulty_gdml()), axes="x,y,z", bins="7,4,4", span="-35,35,-20,20,-20,20", samples=8)
+    water = kilograms(
+        Geometry(daemon, faulty_gdml()), axes="x,y,z", bins="7,4,4", span="-35,35,-20,20,-20,20", samples=8
+    )
     assert water == pytest.approx(56 * 20 * 20 * 1e-6, 1e-4)
 
 
@@ -104,7 +110,9 @@ def test_pictures_have_the_first_axis_rightwards_and_the_second_upwards(toy):
     reply = toy.ask("grid", format="png", colormap="gray", limits="0,1", **query)
     assert (reply.headers["X-Xray-Window"], reply.headers["X-Xray-Unit"]) == ("0,2000,0,500", "g/cm3")
     np.testing.assert_allclose(picture(reply).convert("L"), 255 * np.clip(values.T[::-1], 0, 1), atol=1.5)
-    texts = svg_texts(toy.ask("grid", format="svg", quantity="x0", scale="log", limits="1e-5,0.1", title="<a>", **query))
+    texts = svg_texts(
+        toy.ask("grid", format="svg", quantity="x0", scale="log", limits="1e-5,0.1", title="<a>", **query)
+    )
     assert {"z (mm)", "r (mm)", "1 / X₀ (1/mm)", "<a>", "2000", "1e-05", "0.001", "0.1"} <= set(texts)
 
 

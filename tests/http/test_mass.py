@@ -41,10 +41,10 @@ def test_by_material_volume_and_group(toy):
 
 
 def test_by_element(daemon):
-    jelly = '<material name="Jelly" Z="6.5"><D value="2"/><atom value="13"/></material>'
+    jelly = '<material name="Jelly" Z="6"><D value="2"/><atom value="12.011"/></material>'
     volumes = volume("Water", "B") + volume("Blob", "B", "Jelly")
     text = gdml(box("B", 100), volumes, physvol("Water") + physvol("Blob", x=200), materials=jelly)
-    check(Geometry(daemon, text).json("mass", by="element"), {"O": 0.888102, "H": 0.111898, "Z=6.5": 2})
+    check(Geometry(daemon, text).json("mass", by="element"), {"O": 0.888102, "H": 0.111898, "C": 2})
 
 
 @pytest.mark.parametrize(
@@ -73,10 +73,17 @@ def test_overlaps_count_once(daemon):
 
 
 def test_thin_and_small_things_are_not_lost_beside_tonnes_in_a_hall(daemon):
-    solids = box("Block", 2000) + tube("Shell", 1500, 1500.001) + box("Chip", 5, 5, 0.05) + box("Sheet", 1e-4, 3000, 3000)
+    solids = (
+        box("Block", 2000)
+        + tube("Shell", 1500, 1500.001)
+        + box("Chip", 5, 5, 0.05)
+        + box("Sheet", 1e-4, 3000, 3000)
+    )
     volumes = volume("Yoke", "Block", "G4_Pb") + volume("Layer", "Shell", "G4_Si")
     volumes += volume("Sensor", "Chip", "G4_Be") + volume("Foil", "Sheet")
-    daughters = physvol("Yoke") + physvol("Layer") + physvol("Sensor", 3e4, -2e4, 7e3) + physvol("Foil", x=-4000)
+    daughters = (
+        physvol("Yoke") + physvol("Layer") + physvol("Sensor", 3e4, -2e4, 7e3) + physvol("Foil", x=-4000)
+    )
     want = {"G4_Pb": 11.35 * 8e9 * KG, "G4_Si": barrel("G4_Si", 1500, 1500.001)}
     want |= {"G4_Be": 1.848 * 1.25 * KG, "G4_WATER": 900 * KG}
     check(Geometry(daemon, gdml(solids, volumes, daughters, world=1e6)).json("mass"), want)
@@ -86,7 +93,9 @@ def test_the_error_is_honest_over_seeds(daemon):
     solid = '<sphere name="S" rmin="100" rmax="100.01" deltaphi="360" deltatheta="180" aunit="deg"/>'
     shell = Geometry(daemon, gdml(solid, volume("Shell", "S"), physvol("Shell")))
     answers = [shell.json("mass", precision=0.05, seed=seed) for seed in range(30)]
-    pulls = np.array([(a["total"] - 4 / 3 * np.pi * (100.01**3 - 1e6) * KG) / (a["error"] / 3) for a in answers])
+    pulls = np.array(
+        [(a["total"] - 4 / 3 * np.pi * (100.01**3 - 1e6) * KG) / (a["error"] / 3) for a in answers]
+    )
     assert len(set(pulls)) == len(pulls)
     assert 0.6 < pulls.std() < 1.6 and abs(pulls.mean()) < 0.8 and np.sum(abs(pulls) > 3) <= 2
 
@@ -94,7 +103,9 @@ def test_the_error_is_honest_over_seeds(daemon):
 def test_tables_and_the_command_have_the_same_numbers(toy, tmp_path):
     answer = toy.json("mass", precision=0.01)
     rows = toy.csv("mass", precision=0.01)
-    assert {row["part"]: float(row["kg"]) for row in rows} == pytest.approx(answer["parts"] | {"total": answer["total"]})
+    assert {row["part"]: float(row["kg"]) for row in rows} == pytest.approx(
+        answer["parts"] | {"total": answer["total"]}
+    )
     (tmp_path / "toy.gdml").write_text(toy_gdml())
     done = run_xrayd("mass", tmp_path / "toy.gdml", "precision=0.01", "-o", tmp_path / "mass.json")
     assert done.returncode == 0, done.stderr

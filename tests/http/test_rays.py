@@ -58,7 +58,12 @@ def test_totals_are_those_of_arithmetic(toy):
     assert reply.headers["X-Xray-Unit"] == "X0,mm,g/cm2,volumes"
     crossed = [{"G4_AIR": 297, "G4_Be": 2, "G4_Si": 1, "G4_Pb": 10}, {"G4_AIR": 20, "G4_Be": 1}]
     want = [
-        [sum(mm / X0[m] for m, mm in row.items()), length, sum(mm * DENSITY[m] / 10 for m, mm in row.items()), steps]
+        [
+            sum(mm / X0[m] for m, mm in row.items()),
+            length,
+            sum(mm * DENSITY[m] / 10 for m, mm in row.items()),
+            steps,
+        ]
         for row, length, steps in zip(crossed, (2500, 21), (8, 2))
     ]
     np.testing.assert_allclose(np.load(io.BytesIO(reply.body)), [*want, [0] * 4, [0] * 4], rtol=5e-5)
@@ -85,7 +90,9 @@ def test_every_output_agrees_with_single_rays(daemon, example, source, overlap):
         geometry = Geometry(daemon, faulty_gdml())
         rows = np.vstack([scattered(16, 6), scattered(8, 3) + [6, 200, 0, 0, 0, 0]])
     query = {"overlap": overlap}
-    totals = trace(geometry, rows, quantity="density,x0,lambda,length,steps,transmission", energy=300, **query)
+    totals = trace(
+        geometry, rows, quantity="density,x0,lambda,length,steps,transmission", energy=300, **query
+    )
     lengths = trace(geometry, rows, by="material", **query)
     arrays = trace(geometry, rows, segments="true", **query)
     materials = [material["name"] for material in geometry.json("materials")["materials"]]
@@ -148,7 +155,9 @@ def test_chords_keep_within_the_sagitta(daemon, sagitta):
     """A circle that lies in a ring just that much wider never leaves it, and does leave a far narrower one."""
     row = [[500, 0, 0, 0, -1, 0, 2e4, 1 / (TURN * 500)]]
     for depth, stays in ((sagitta, True), (sagitta / 4, False)):
-        ring = Geometry(daemon, gdml(tube("T", 500 - depth, 501), volume("Ring", "T"), physvol("Ring"), world=4e3))
+        ring = Geometry(
+            daemon, gdml(tube("T", 500 - depth, 501), volume("Ring", "T"), physvol("Ring"), world=4e3)
+        )
         length = trace(ring, row, field=1, sagitta=sagitta, only="G4_WATER", quantity="length").item()
         assert (length == pytest.approx(2e4, 1e-4)) == stays
 
@@ -174,7 +183,9 @@ def test_a_helix_without_a_length_ends_where_it_first_leaves(toy):
     whole_turn = [*row[:6], 2 * np.pi / turn, row[7]]
     assert trace(toy, [whole_turn], **inside).item() == pytest.approx(2 * arc_to(300, turn), 1e-4)
     spiral, stiff = [0, 0, 0, 0.8, 0, 0.6, None, 50], [0, 0, 0, 0, 1, 0, None, 1e-15]
-    assert trace(toy, [spiral, stiff], field=1, quantity="length")[:, 0] == pytest.approx([2000 / 0.6, 2000], 1e-4)
+    assert trace(toy, [spiral, stiff], field=1, quantity="length")[:, 0] == pytest.approx(
+        [2000 / 0.6, 2000], 1e-4
+    )
 
 
 def test_every_spelling_of_the_rows_gives_the_same_bytes(example):
@@ -247,7 +258,9 @@ def test_a_bad_request_names_its_cause(toy, body, query, cause):
 
 
 def test_a_reply_past_the_limit_is_refused(daemon):
-    materials = "".join(f'<material name="M{i}" Z="6"><D value="1"/><atom value="12"/></material>' for i in range(4096))
+    materials = "".join(
+        f'<material name="M{i}" Z="6"><D value="1"/><atom value="12"/></material>' for i in range(4096)
+    )
     many = Geometry(daemon, gdml(materials=materials, fill="M0"))
     detail = send(many, np.ones((70000, 6), np.float32), by="material").problem(413)["detail"]
     assert "at most 65536" in detail
@@ -259,6 +272,15 @@ def test_the_command_writes_what_the_daemon_sends(toy, tmp_path):
     np.save(tmp_path / "rows.npy", rows)
     for name, query in (("out.npy", {}), ("out.npz", {"segments": "true"})):
         words = [f"{key}={value}" for key, value in query.items()]
-        done = run_xrayd("rays", tmp_path / "toy.gdml", "field=2", *words, "--body", tmp_path / "rows.npy", "-o", tmp_path / name)
+        done = run_xrayd(
+            "rays",
+            tmp_path / "toy.gdml",
+            "field=2",
+            *words,
+            "--body",
+            tmp_path / "rows.npy",
+            "-o",
+            tmp_path / name,
+        )
         assert done.returncode == 0, done.stderr
         assert (tmp_path / name).read_bytes() == send(toy, rows, field=2, **query).body
