@@ -2,6 +2,7 @@
 
 import io
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -88,7 +89,7 @@ def test_every_output_agrees_with_single_rays(daemon, example, source, overlap):
     geometry, rows = example, scattered(24)
     if source == "faulty":
         geometry = Geometry(daemon, faulty_gdml())
-        rows = np.vstack([scattered(16, 6), scattered(8, 3) + [6, 200, 0, 0, 0, 0]])
+        rows = np.vstack([scattered(16, 6), [*scattered(8, 3), 6, 200, 0, 0, 0, 0]])
     query = {"overlap": overlap}
     totals = trace(
         geometry, rows, quantity="density,x0,lambda,length,steps,transmission", energy=300, **query
@@ -114,7 +115,7 @@ def test_what_is_left_out_has_no_segments_and_no_length(toy):
     names, ends = segments_of(trace(toy, row, segments="true", exclude="G4_AIR,G4_Galactic", hide="Pipe"), 0)
     assert names == [("Layer", "G4_Si"), ("Shield", "G4_Pb")]
     np.testing.assert_allclose(ends, [(100, 101), (400, 405)])
-    split = trace(toy, row, by="material", quantity="x0", show="Layer")
+    split = trace(toy, row, by="material", quantity="x0", only="G4_Si")
     assert sorted(split[0])[-2:] == [0, pytest.approx(1 / X0["G4_Si"])]
 
 
@@ -134,7 +135,7 @@ def test_a_helix_crosses_barrels_where_its_circle_does(toy, charge, overlap):
     edges = [0, *(arc_to(radius, turn, sine) for radius in (20, 22, 100, 101)), 360]
     names, ends = segments_of(trace(toy, row, segments="true", **query), 0)
     assert [material for _, material in names] == ["G4_AIR", "G4_Be", "G4_AIR", "G4_Si", "G4_AIR"]
-    np.testing.assert_allclose(ends, list(zip(edges, edges[1:])), atol=1e-4)
+    np.testing.assert_allclose(ends, list(pairwise(edges)), atol=1e-4)
     silicon = edges[4] - edges[3]
     assert trace(toy, row, quantity="length", only="G4_Si", **query).item() == pytest.approx(silicon, 1e-4)
     assert trace(toy, row, quantity="length,steps", **query)[0] == pytest.approx([360, 5], 1e-5)
@@ -152,7 +153,7 @@ def test_a_positive_charge_turns_clockwise_about_the_field(toy):
 
 @pytest.mark.parametrize("sagitta", [0.01, 1])
 def test_chords_keep_within_the_sagitta(daemon, sagitta):
-    """A circle that lies in a ring just that much wider never leaves it, and does leave a far narrower one."""
+    """A circle that lies in a ring that much wider never leaves it, and does leave a narrower one."""
     row = [[500, 0, 0, 0, -1, 0, 2e4, 1 / (TURN * 500)]]
     for depth, stays in ((sagitta, True), (sagitta / 4, False)):
         ring = Geometry(
