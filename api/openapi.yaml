@@ -196,6 +196,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - name: format
           in: query
@@ -273,6 +274,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - name: outline
           in: query
@@ -339,6 +341,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - $ref: "#/components/parameters/table_format"
       responses:
@@ -403,6 +406,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - name: format
           in: query
@@ -453,6 +457,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - $ref: "#/components/parameters/table_format"
       responses:
@@ -491,6 +496,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - $ref: "#/components/parameters/table_format"
       responses:
@@ -517,6 +523,7 @@ paths:
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
         - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
         - $ref: "#/components/parameters/within"
         - $ref: "#/components/parameters/table_format"
       responses:

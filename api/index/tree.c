@@ -96,8 +96,8 @@ struct level_walk {
     const struct model *model;
     const struct selection *selection;
     struct volume_tree *tree;
-    struct tally *tallies;     /* for each volume */
-    ARRAY(uint32_t) levels[2]; /* the volumes at those two levels */
+    struct tally *tallies;     /* for each volume; with `show`, then again for its unshown copies */
+    ARRAY(uint32_t) levels[2]; /* the tallies at those two levels */
 };
 
 static bool meet(struct level_walk *walk, struct tree_node met)
@@ -108,9 +108,12 @@ static bool meet(struct level_walk *walk, struct tree_node met)
     const struct volume *principal = &walk->model->volumes.items[volume->principal];
     bool alike = volume->first_daughter == principal->first_daughter &&
                  volume->daughter_count == principal->daughter_count;
-    uint32_t index = alike ? volume->principal : met.volume;
+    uint16_t shown = walk->selection->shown;
+    met.unshown = met.unshown && !(walk->selection->tags[met.volume] & shown);
+    uint32_t first_tally = met.unshown ? (uint32_t)walk->model->volumes.count : 0;
+    uint32_t index = first_tally + (alike ? volume->principal : met.volume);
     struct tally *tally = &walk->tallies[index];
-    uint32_t *principal_node = &walk->tallies[volume->principal].principal_node;
+    uint32_t *principal_node = &walk->tallies[first_tally + volume->principal].principal_node;
     double copies = met.copies;
     if (!tally->node) {
         met.copies = 0;
@@ -121,7 +124,9 @@ static bool meet(struct level_walk *walk, struct tree_node met)
         if (!met.repeats)
             *principal_node = tally->node;
     }
-    walk->tree->nodes.items[*principal_node - 1].copies += copies;
+    /* A volume in pieces is placed twice: as an assembly of its daughters, and as its solid. */
+    if (model_is_assembly(walk->model, met.volume) == model_is_assembly(walk->model, volume->principal))
+        walk->tree->nodes.items[*principal_node - 1].copies += copies;
     unsigned parity = met.depth % 2;
     if (tally->copies[parity] == 0 && !ARRAY_PUSH(walk->levels[parity], index))
         return false;
@@ -133,16 +138,18 @@ static bool open_level(struct level_walk *walk, unsigned depth)
 {
     unsigned parity = depth % 2;
     for (size_t i = 0; i < walk->levels[parity].count; i++) {
-        uint32_t index = walk->levels[parity].items[i];
+        struct tally *tally = &walk->tallies[walk->levels[parity].items[i]];
+        bool unshown = walk->tree->nodes.items[tally->node - 1].unshown;
+        uint32_t index = walk->levels[parity].items[i] % walk->model->volumes.count;
         const struct volume *volume = &walk->model->volumes.items[index];
-        struct tally *tally = &walk->tallies[index];
         for (uint32_t at = 0; at < volume->daughter_count;) {
             const struct placement *daughter = model_next_daughter(walk->model, index, &at);
             if (!meet(walk, (struct tree_node){.volume = daughter->volume,
                                                .mother = tally->node - 1,
                                                .to_mother = &daughter->to_mother,
                                                .depth = depth + 1,
-                                               .copies = tally->copies[parity]}))
+                                               .copies = tally->copies[parity],
+                                               .unshown = unshown}))
                 return false;
         }
         tally->copies[parity] = 0;
@@ -155,9 +162,10 @@ bool tree_list(const struct scene *scene, const struct selection *selection, uns
                struct volume_tree *tree, struct error *err)
 {
     const struct model *model = scene_model(scene);
-    struct level_walk walk = {
-        model, selection, tree, calloc(model->volumes.count, sizeof(struct tally)), {{0}}};
-    bool ok = walk.tallies && meet(&walk, (struct tree_node){.volume = selection->volume, .copies = 1});
+    size_t tallies = model->volumes.count * (selection->shown ? 2 : 1);
+    struct level_walk walk = {model, selection, tree, calloc(tallies, sizeof(struct tally)), {{0}}};
+    struct tree_node top = {.volume = selection->volume, .copies = 1, .unshown = selection->shown != 0};
+    bool ok = walk.tallies && meet(&walk, top);
     for (unsigned level = 0; ok && level < depth && walk.levels[level % 2].count; level++)
         ok = open_level(&walk, level);
     free(walk.tallies);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/index/scene_index.h"
+#include "api/index/shown.h"
 
 enum { LIST_MAX_ITEMS = 1000 };
 
@@ -12,6 +13,7 @@ const struct query_rule filter_rules[] = {
     {RULE(filter_query, exclude, VALUE_TEXT)},
     {RULE(filter_query, only, VALUE_TEXT)},
     {RULE(filter_query, hide, VALUE_TEXT)},
+    {RULE(filter_query, show, VALUE_TEXT)},
     {RULE(filter_query, within, VALUE_NUMBERS), .form = "r,z", .max = INFINITY, .default_text = "inf,inf"},
     {0},
 };
@@ -227,6 +229,41 @@ static bool hide_volumes(struct filter *filter, const struct query_value *value,
     return true;
 }
 
+/* `named` has TAG_SHOWN for the principal volumes that are shown, and becomes the side's show_tags. */
+static bool show_on_side(struct filter_side *side, uint16_t *named, struct arena *arena, struct error *err)
+{
+    const struct scene *scene = side->geometry->scene;
+    size_t count = scene_tag_count(scene);
+    side->relations = arena_take(arena, side->model->volumes.count, sizeof *side->relations);
+    side->shown = arena_take(arena, count, sizeof *side->shown);
+    side->all_tags = arena_take(arena, count, sizeof *side->all_tags);
+    if (!side->relations || !side->shown || !side->all_tags)
+        return error_no_memory(err);
+    if (!shown_relate(side->model, side->selection.volume, named, side->relations, err))
+        return false;
+    uint16_t *within = side->all_tags; /* until join_tags() */
+    for (size_t i = 0; i < side->model->volumes.count; i++)
+        within[i] = side->relations[i] & SHOWN_WITHIN;
+    scene_spread_tags(scene, within, false);
+    for (size_t i = 0; i < count; i++)
+        side->shown[i] = within[i];
+    scene_spread_tags(scene, named, false);
+    side->show_tags = named;
+    side->selection.tags = side->all_tags;
+    side->selection.shown = TAG_SHOWN;
+    join_tags(side);
+    return true;
+}
+
+static bool show_volumes(struct filter *filter, const struct query_value *value, struct error *err)
+{
+    uint16_t *named[2];
+    return filter_make_tags(filter, err) && filter_make_marks(filter, FILTER_VOLUMES, named, err) &&
+           filter_mark(filter, FILTER_VOLUMES, value, named, TAG_SHOWN, err) &&
+           show_on_side(&filter->sides[0], named[0], &filter->arena, err) &&
+           (filter->count == 1 || show_on_side(&filter->sides[1], named[1], &filter->arena, err));
+}
+
 void filter_hide_unshown(struct filter *filter)
 {
     for (struct filter_side *side = filter->sides; side < filter->sides + filter->count; side++) {
@@ -304,7 +341,8 @@ bool filter_resolve(const struct filter_query *query, const struct geometry geom
     return (!query->volume.given || choose_volume(filter, &query->volume, err)) &&
            drop_materials(filter, &query->only, false, err) &&
            drop_materials(filter, &query->exclude, true, err) &&
-           (!query->hide.given || hide_volumes(filter, &query->hide, err));
+           (!query->hide.given || hide_volumes(filter, &query->hide, err)) &&
+           (!query->show.given || show_volumes(filter, &query->show, err));
 }
 
 void filter_free(struct filter *filter)

@@ -126,7 +126,7 @@ static bool tag_daughters(struct parts *parts, size_t side, uint32_t index, stru
     const struct filter_side *own = &parts->filter->sides[side];
     const struct volume *volumes = own->model->volumes.items;
     const struct volume *mother = index == NAME_ABSENT ? &absent : &volumes[index];
-    uint32_t most = TAG_HIDDEN - 1;
+    uint32_t most = (own->selection.shown ? TAG_SHOWN - 1 : TAG_HIDDEN) - 1;
     if (!make_cells(parts, side, 1 + mother->daughter_count, err))
         return false;
     add_cell(parts, side, (struct part){.name = rendered_name(parts->filter), .is_rest = true});
