@@ -55,6 +55,7 @@ def test_mass_counts_every_copy(daemon, query, copies):
 def test_sort_and_filters(daemon):
     geometry = Geometry(daemon, trays())
     assert [o["kind"] for o in geometry.json("overlaps?sort=mass")["overlaps"]] == ["overlap", "protrusion"]
+    assert [o["kind"] for o in geometry.json("overlaps?show=Pin")["overlaps"]] == ["protrusion"]
     (blocks,) = geometry.json("overlaps?only=G4_Al")["overlaps"]
     assert blocks["mass"] == approx(3 * 4000 * ALUMINIUM, rel=1e-3)
 
