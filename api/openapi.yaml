@@ -438,8 +438,9 @@ paths:
       operationId: overlaps
       summary: Siblings that overlap, and daughters that stick out
       description: >
-        One entry for each pair of logical volumes, deepest first. The search samples, so it can miss a small
-        overlap. A pair is left out if either is hidden, or if the materials of both are filtered out.
+        One entry for each kind and pair of logical volumes, deepest first unless `sort=mass`. The search samples,
+        so it can miss a small overlap. A pair is left out if either is hidden, if neither is shown, or if the
+        materials of both are filtered out.
       parameters:
         - $ref: "#/components/parameters/id"
         - name: limit
@@ -453,6 +454,11 @@ paths:
           in: query
           description: What is no deeper than this, in mm, only touches. The reply gives the default.
           schema: {type: number, minimum: 1.0e-9, maximum: 1000000}
+        - {name: sort, in: query, schema: {type: string, enum: [depth, mass], default: depth}}
+        - name: minus
+          in: query
+          description: Another geometry. Only pairs that it lacks are listed; names match without their address suffixes.
+          schema: {type: string, minLength: 1}
         - $ref: "#/components/parameters/volume"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/only"
@@ -988,6 +994,7 @@ components:
       required: [total, sampling, overlaps]
       properties:
         total: {type: integer, description: "Pairs found, whatever the limit."}
+        known: {type: integer, description: With `minus`. Pairs left out because the other geometry has them too.}
         sampling:
           type: object
           required: [samples, tolerance, placements, pairs, rays]
@@ -1001,7 +1008,7 @@ components:
           type: array
           items:
             type: object
-            required: [kind, depth, volumes, point, mother, placements, count]
+            required: [kind, depth, volumes, point, mother, placements, count, mass]
             properties:
               kind: {type: string, enum: [overlap, protrusion]}
               depth: {type: number}
@@ -1020,6 +1027,7 @@ components:
                 description: Of the two siblings, or of the daughter.
                 items: {$ref: "#/components/schemas/Placement"}
               count: {type: integer, description: How many placements of this pair are at fault.}
+              mass: {type: number, description: "About how many kg are at stake, over all placements, contents included."}
 
     Volumes:
       type: object
