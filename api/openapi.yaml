@@ -432,6 +432,205 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Unable"}
 
+  /v1/geometries/{id}/rays:
+    post:
+      tags: [questions]
+      operationId: rays
+      summary: What many straight or curved tracks cross
+      description: The read-only token may ask. At most 16,777,216 rows, and 1 GiB of reply. Rows are numbered from 0.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: quantity
+          in: query
+          description: >
+            The columns, separated by commas: `density`, `x0`, `lambda`, `length`, `steps` or `transmission`.
+            By default the first three. With `by=material` it is one of the first four, by default `length`.
+          schema: {type: string, minLength: 1}
+        - name: by
+          in: query
+          description: "`material` gives a column for each material, by its `index` in `/materials`."
+          schema: {type: string, enum: [none, material], default: none}
+        - name: segments
+          in: query
+          description: Lists the stretches that count, as a .npz.
+          schema: {type: boolean, default: false}
+        - name: field
+          in: query
+          description: A uniform field along z, in tesla. Each row then needs its q/p, and is a helix.
+          schema: {type: number, minimum: -1000, maximum: 1000}
+        - name: sagitta
+          in: query
+          description: How far the chords that are traced may lie from a helix, in mm.
+          schema: {type: number, minimum: 0.000001, maximum: 1000, default: 0.01}
+        - name: format
+          in: query
+          description: "`npz` with `segments=true`, and otherwise `npy`."
+          schema: {type: string, enum: [npy, npz]}
+        - $ref: "#/components/parameters/energy"
+        - $ref: "#/components/parameters/overlap"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
+        - $ref: "#/components/parameters/within"
+      requestBody:
+        required: true
+        description: >
+          Rows of x, y, z, dx, dy, dz, then a length in mm (infinite or null for no limit), then q/p in e/(GeV/c).
+        content:
+          application/json:
+            schema:
+              type: array
+              items: {type: array, minItems: 6, maxItems: 8, items: {type: number, nullable: true}}
+            example: [[0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 1, 0.5]]
+          application/octet-stream:
+            schema: {type: string, format: binary, description: "A .npy of shape (N, 6 to 8), float32 or float64"}
+      responses:
+        "200":
+          description: >
+            A float32 .npy of shape (N, columns). With `segments`, a .npz in which `offsets` (N + 1) lead into `from`,
+            `to`, `material` and `volume`; the last two index `materials` and `volumes`.
+          headers:
+            X-Xray-Columns: {description: The quantities, schema: {type: string}}
+            X-Xray-Unit: {description: Of each quantity, schema: {type: string}}
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+            application/zip: {schema: {type: string, format: binary}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/grid:
+    get:
+      tags: [questions]
+      operationId: grid
+      summary: The mean material in Cartesian or cylindrical cells
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: axes
+          in: query
+          description: One to three of x, y and z, or of r, phi and z, in any order.
+          schema: {type: string, minLength: 1, default: "z,r"}
+        - name: bins
+          in: query
+          description: Cells along each axis. By default 600 along the longer of one or two axes, or 64 along each of three.
+          explode: false
+          schema: {type: array, minItems: 1, maxItems: 3, items: {type: integer, minimum: 1, maximum: 1000000}}
+        - name: span
+          in: query
+          description: The outer edges, low and high for each axis. By default they fit the contents.
+          explode: false
+          schema: {type: array, minItems: 2, maxItems: 6, items: {type: number}}
+        - name: over
+          in: query
+          description: Low and high for each axis that is left out, in the order x, y, z or r, phi, z. By default the whole volume.
+          explode: false
+          schema: {type: array, minItems: 2, maxItems: 4, items: {type: number}}
+        - name: quantity
+          in: query
+          description: The density in g/cm³, or 1/X0 or 1/λ per mm.
+          schema: {type: string, enum: [density, x0, lambda], default: density}
+        - name: samples
+          in: query
+          description: At least how many lines cross each cell. The default depends on the cells and on the back end.
+          schema: {type: integer, minimum: 1, maximum: 1000000000}
+        - name: format
+          in: query
+          description: "`npy` is float32 in the shape of `bins`, rising along each axis. `png` and `svg` need two axes: rightwards, then upwards."
+          schema: {type: string, enum: [npy, png, svg], default: npy}
+        - name: title
+          in: query
+          description: The heading of an SVG.
+          schema: {type: string, minLength: 1}
+        - name: scale
+          in: query
+          description: PNG and SVG only. Chosen from the cells if left out.
+          schema: {type: string, enum: [linear, log]}
+        - name: limits
+          in: query
+          description: PNG and SVG only. The values at the two ends of the colour map. Found from the cells if left out.
+          explode: false
+          schema: {$ref: "#/components/schemas/Interval"}
+        - name: colormap
+          in: query
+          description: PNG and SVG only.
+          schema: {type: string, enum: [gray, grey, viridis, magma, inferno, plasma, cividis, diverging]}
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
+        - $ref: "#/components/parameters/within"
+      responses:
+        "200":
+          description: The cells. With two axes the headers of an image are there too.
+          headers:
+            X-Xray-Axes: {schema: {type: string}}
+            X-Xray-Bins: {schema: {type: string}}
+            X-Xray-Span: {schema: {type: string}}
+            X-Xray-Over: {description: Only if an axis is left out, schema: {type: string}}
+            X-Xray-Samples: {description: The lines that crossed each cell, schema: {type: string}}
+            X-Xray-Unit: {schema: {type: string, enum: [g/cm3, X0/mm, lambda/mm]}}
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+            image/png: {schema: {type: string, format: binary}}
+            image/svg+xml: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
+  /v1/geometries/{id}/mass:
+    get:
+      tags: [questions]
+      operationId: mass
+      summary: The mass, in parts
+      description: It counts what a picture counts, so overlaps count once.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - name: by
+          in: query
+          schema: {type: string, enum: [material, volume, element, none], default: material}
+        - name: precision
+          in: query
+          description: The most that `error` may be, as a share of the total.
+          schema: {type: number, minimum: 0.000001, maximum: 1, default: 0.001}
+        - name: seed
+          in: query
+          description: Another seed gives an independent estimate.
+          schema: {type: integer, minimum: 0, maximum: 4294967295, default: 0}
+        - $ref: "#/components/parameters/group"
+        - $ref: "#/components/parameters/mother"
+        - $ref: "#/components/parameters/parts"
+        - $ref: "#/components/parameters/top"
+        - $ref: "#/components/parameters/volume"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/only"
+        - $ref: "#/components/parameters/hide"
+        - $ref: "#/components/parameters/show"
+        - $ref: "#/components/parameters/within"
+        - $ref: "#/components/parameters/table_format"
+      responses:
+        "200":
+          description: Masses in kg. Each error is three standard errors.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [unit, by, total, error, rays, parts, errors]
+                properties:
+                  unit: {type: string, enum: [kg]}
+                  by: {type: string}
+                  total: {type: number}
+                  error: {type: number}
+                  rays: {type: integer}
+                  parts: {type: object, additionalProperties: {type: number}}
+                  errors: {type: object, additionalProperties: {type: number}}
+            text/csv: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Unable"}
+
   /v1/geometries/{id}/overlaps:
     get:
       tags: [questions]

@@ -5,33 +5,47 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 import yaml
-from harness import PATIENCE, ROOT
+from harness import PATIENCE, ROOT, run_xrayd
 from toy import faulty_gdml, toy_gdml
 
 SPECIFICATION = ROOT / "api" / "openapi.yaml"
-ENDPOINTS = ["render", "slice", "ray", "budget", "overlaps", "volumes", "materials"]
+ENDPOINTS = ["render", "slice", "ray", "budget", "rays", "grid", "mass", "overlaps", "volumes", "materials"]
 
 
 def test_the_daemon_serves_the_specification(daemon):
     assert daemon.get("/openapi.yaml").expect(200).body == SPECIFICATION.read_bytes()
 
 
+def test_the_specification_has_each_endpoint_and_a_relative_server():
+    document = yaml.safe_load(SPECIFICATION.read_text())
+    commands = re.findall(r"^  (\w+) ", run_xrayd("render", "--help").stdout.split("\n\n")[2], re.M)
+    described = [path.split("/")[-1] for path in document["paths"] if path.startswith("/v1/geometries/{id}/")]
+    assert sorted(commands) == sorted(described) == sorted(ENDPOINTS)
+    served_at = "https://example.org/user/proxy/openapi.yaml"
+    assert urljoin(served_at, document["servers"][0]["url"]) == "https://example.org/user/proxy/"
+
+
 @pytest.mark.parametrize("endpoint", ENDPOINTS)
 def test_the_specification_has_each_parameter_and_choice_of_an_endpoint(toy, endpoint):
     document = yaml.safe_load(SPECIFICATION.read_text())
-    listed = document["paths"][f"/v1/geometries/{{id}}/{endpoint}"]["get"]["parameters"]
+    ((method, operation),) = document["paths"][f"/v1/geometries/{{id}}/{endpoint}"].items()
+    listed = operation["parameters"]
+
+    def refusal(query):
+        target, body = f"/v1/geometries/{toy.id}/{endpoint}?{query}", "[]" if method == "post" else None
+        return toy.daemon.request(method.upper(), target, body).problem(400)["detail"]
+
     shared = document["components"]["parameters"]
     described = [shared[entry["$ref"].split("/")[-1]] if "$ref" in entry else entry for entry in listed]
     schemas = {entry["name"]: entry["schema"] for entry in described if entry["in"] == "query"}
-    assert set(re.search(r" takes (.*)\)", toy.refusal(f"{endpoint}?nonsense=1"))[1].split(", ")) == set(
-        schemas
-    )
+    assert set(re.search(r" takes (.*)\)", refusal("nonsense=1"))[1].split(", ")) == set(schemas)
     for name, schema in schemas.items():
         if "enum" in schema:
-            choices = re.search("one of (.*), not", toy.refusal(f"{endpoint}?{name}=nonsense"))[1].split(", ")
+            choices = re.search("one of (.*), not", refusal(f"{name}=nonsense"))[1].split(", ")
             assert set(choices) == set(map(str, schema["enum"]))
 
 
