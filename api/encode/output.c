@@ -3,13 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/encode/jsonx.h"
+#include "api/encode/npy.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "pixels are sent as they lie in memory");
-
-enum { NPY_PREAMBLE_BYTES = 10, NPY_HEADER_BYTES = 128 };
 
 static bool add_header(struct response *response, const char *name, char *value, struct error *err)
 {
@@ -71,24 +69,10 @@ bool output_json(struct response *response, json_t *document, struct error *err)
     return output_text(response, "application/json", &body, err);
 }
 
-/* Version 1.0: a magic string, the version, the length of a Python dict, and that dict, padded to a line. */
-static void write_npy_header(char *header, const char *type, uint32_t width, uint32_t height)
-{
-    static const unsigned char preamble[NPY_PREAMBLE_BYTES] = {
-        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, NPY_HEADER_BYTES - NPY_PREAMBLE_BYTES, 0};
-    memcpy(header, preamble, sizeof preamble);
-    char *dict = header + sizeof preamble;
-    size_t room = NPY_HEADER_BYTES - sizeof preamble;
-    int length = snprintf(dict, room, "{'descr': '%s', 'fortran_order': False, 'shape': (%u, %u), }", type,
-                          height, width);
-    memset(dict + length, ' ', room - (size_t)length);
-    dict[room - 1] = '\n';
-}
-
 void *output_array(struct response *response, enum output_layout layout, const char *dtype, uint32_t width,
                    uint32_t height, struct error *err)
 {
-    size_t header = layout == OUTPUT_NPY ? NPY_HEADER_BYTES : 0;
+    size_t header = layout == OUTPUT_NPY ? NPY_HEADER_SIZE : 0;
     response->content_type = "application/octet-stream";
     response->size = header + (size_t)width * height * sizeof(float);
     response->body = malloc(response->size);
@@ -97,6 +81,6 @@ void *output_array(struct response *response, enum output_layout layout, const c
         return NULL;
     }
     if (layout == OUTPUT_NPY)
-        write_npy_header(response->body, dtype, width, height);
+        npy_write_header(response->body, &(struct npy_shape){dtype, sizeof(float), 2, {height, width}});
     return (char *)response->body + header;
 }
