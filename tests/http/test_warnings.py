@@ -13,6 +13,7 @@ CENTRAL = "budget?bins=2&span=-0.01,0.01&rays=2000"
 LEAD_LESS_AIR = DENSITY["G4_Pb"] - DENSITY["G4_AIR"]
 
 
+def rings_gdml(overlap):
     """A Gap of air from r = 100 to 200, then a Yoke of lead to 300, which reaches `overlap` into it."""
     solids = tube("GapTube", 100, 200) + tube("YokeTube", 200 - overlap, 300)
     volumes = volume("Gap", "GapTube", "G4_AIR") + volume("Yoke", "YokeTube", "G4_Pb")
@@ -44,6 +45,7 @@ def warnings(geometry, query, **more):
 )
 def test_each_route_follows_the_rule(daemon, overlap, origin, lead):
     """Geant4 stays in the volume that it entered first: outwards the Gap, and inwards the Yoke."""
+    rings = Geometry(daemon, rings_gdml(20))
     common = {"overlap": overlap, "origin": f"{origin},0,0", "range": "0,400", "only": "G4_Pb"}
     direction, phi = ("-1,0,0", 180) if origin else ("1,0,0", 0)
     ray = rings.json("ray", direction=direction, **common)
@@ -57,6 +59,7 @@ def test_each_route_follows_the_rule(daemon, overlap, origin, lead):
 
 
 def test_the_header_names_the_pair_and_its_stake(daemon):
+    rings = Geometry(daemon, rings_gdml(20))
     image = hint(rings.ask("render?view=x&window=-1,1,-1,1&width=1&range=0,inf"))
     budget = hint(rings.ask(CENTRAL, quantity="density"))
     assert (image["column"], image["row"]) == ("0", "0") and budget["bin"] in {"0", "1"}
@@ -68,6 +71,7 @@ def test_the_header_names_the_pair_and_its_stake(daemon):
 
 @pytest.mark.parametrize(("overlap", "warns"), [(0.5, False), (2, True)])
 def test_a_budget_warns_when_over_one_per_cent_of_a_bin_is_at_stake(daemon, overlap, warns):
+    rings = Geometry(daemon, rings_gdml(overlap))
     assert float(hint(rings.ask(CENTRAL))["stake"]) == approx(overlap / X0["G4_Pb"], rel=1e-3)
     assert list(warnings(rings, CENTRAL)) == ["overlap"] * warns
 
