@@ -203,6 +203,28 @@ def test_a_many_volume_gives_way_and_keeps_its_name(daemon):
     assert along_z(daemon, geometry, hide="Envelope") == pytest.approx(60)
 
 
+def test_a_many_volume_is_counted_once(daemon):
+    envelope = volume("Envelope", box(10), medium(1), node(volume("Core", box(1), medium(100))))
+    geometry = daemon.upload(file_of(volume("World", box(10), medium(0), node(envelope, bits=MANY))))
+    rows = daemon.ask(geometry["id"], "volumes").expect(200).json()["volumes"]
+    assert [(row["name"], row["depth"], row["copies"]) for row in rows] == [
+        ("World", 0, 1),
+        ("Envelope", 1, 1),
+        ("Core", 2, 1),
+    ]
+    budget = daemon.ask(geometry["id"], "budget?by=volume&quantity=density&bins=1").expect(200).json()
+    assert budget["parts"]["Envelope"] == pytest.approx(budget["total"])
+
+
+@pytest.mark.parametrize("name", ["node-many", "node-many-envelopes", "node-many-divided"])
+def test_many_nodes_are_no_overlaps(daemon, name):
+    geometry = daemon.upload(feature(name))
+    assert geometry["warnings"] == []
+    assert daemon.ask(geometry["id"], "overlaps").expect(200).json()["total"] == 0
+    placed = daemon.image(geometry["id"], VIEW)
+    assert daemon.image(geometry["id"], VIEW, overlap="geant4") == pytest.approx(placed, rel=1e-4)
+
+
 def test_the_deepest_many_volume_wins(daemon):
     inner = node(volume("Inner", box(2), medium(10)), shift(z=4), MANY)
     first, second = volume("First", box(10), medium(1)), volume("Second", box(10), medium(2), inner)
