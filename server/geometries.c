@@ -148,8 +148,16 @@ static bool store_and_describe(struct arrival *arrival, struct scene_cache_entry
     struct store_addition addition = {arrival->files, submission->bytes, submission->size,
                                       description,    service->build,    submission->name};
     struct store_receipt receipt = {0};
-    if ((description || error_no_memory(err)) &&
-        store_add(service->store, &addition, arrival->loading.deadline, &receipt, err)) {
+    struct rewrapped rewrapped = {0};
+    bool ok = (description || error_no_memory(err)) &&
+              (!store_lacks(service->store, id) ||
+               loading_rewrap(&arrival->loading, arrival->files, &rewrapped, err));
+    if (rewrapped.files) {
+        addition.files = rewrapped.files;
+        addition.bytes = rewrapped.bytes;
+        addition.size = rewrapped.size;
+    }
+    if (ok && store_add(service->store, &addition, arrival->loading.deadline, &receipt, err)) {
         geometries_warm(service, entry, arrival->loading.deadline);
         arrival->created = receipt.created;
         json_decref(receipt.record.description);
@@ -158,6 +166,7 @@ static bool store_and_describe(struct arrival *arrival, struct scene_cache_entry
         arrival->whole = assemble(service, id, names, &receipt.record, err);
         json_decref(names);
     }
+    loading_rewrapped_free(&rewrapped);
     store_receipt_free(&receipt);
     json_decref(description);
     return arrival->whole != NULL;

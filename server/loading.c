@@ -1,5 +1,8 @@
 #include "server/loading.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "gpu/base/load_budget.h"
 #include "server/formats/formats.h"
 
@@ -25,6 +28,15 @@ static bool end(struct loading *loading, struct load_budget *budget, struct erro
     return load_budget_end(budget, err);
 }
 
+bool loading_pack(struct loading *loading, const char *path, const char *entry, size_t max_bytes,
+                  struct formats_packed *packed, struct error *err)
+{
+    struct load_budget budget;
+    begin(loading, &budget, loading->memory_limit + 2 * max_bytes); /* the files, and their tar */
+    bool ok = formats_pack(path, entry, max_bytes, packed, err);
+    return end(loading, &budget, err) && ok;
+}
+
 struct upload *loading_unpack(struct loading *loading, const void *bytes, size_t size,
                               const struct upload_options *options, size_t max_unpacked, struct error *err)
 {
@@ -35,6 +47,30 @@ struct upload *loading_unpack(struct loading *loading, const void *bytes, size_t
         return files;
     upload_free(files);
     return NULL;
+}
+
+bool loading_rewrap(struct loading *loading, const struct upload *files, struct rewrapped *rewrapped,
+                    struct error *err)
+{
+    if (formats_fits_version_1(files) || strcmp(formats_name(files), "gdml") != 0)
+        return true;
+    struct load_budget budget;
+    struct error ignored;
+    begin(loading, &budget, SIZE_MAX);
+    rewrapped->bytes = upload_pack(files, true, &rewrapped->size, &ignored);
+    if (rewrapped->bytes)
+        rewrapped->files = formats_open_with(rewrapped->bytes, rewrapped->size, upload_options(files),
+                                             SIZE_MAX / 4, &ignored);
+    if (!rewrapped->files || strcmp(upload_id(rewrapped->files), upload_id(files)) != 0)
+        loading_rewrapped_free(rewrapped);
+    return end(loading, &budget, err);
+}
+
+void loading_rewrapped_free(struct rewrapped *rewrapped)
+{
+    upload_free(rewrapped->files);
+    free(rewrapped->bytes);
+    *rewrapped = (struct rewrapped){0};
 }
 
 bool loading_read_stored(struct loading *loading, struct store *store, const char *id,

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "server/formats/disk.h"
 #include "server/geometries.h"
+#include "server/loading.h"
 #include "server/log.h"
 #include "server/store/file.h"
 #include "server/upload_options.h"
@@ -18,8 +18,9 @@ static bool preload_file(struct service *service, const char *name, const char *
     const struct config *config = service->config;
     const char *path = upload_options_split(location, &submission.options, &arena, err);
     size_t limit = config->max_upload > config->max_unpacked ? config->max_upload : config->max_unpacked;
+    struct loading loading = {deadline, .memory_limit = config->load_memory};
     json_t *whole = NULL;
-    if (path && formats_pack(path, submission.options.entry, limit, &packed, err)) {
+    if (path && loading_pack(&loading, path, submission.options.entry, limit, &packed, err)) {
         bool created;
         submission.bytes = packed.bytes;
         submission.size = packed.size;

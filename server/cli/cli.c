@@ -8,7 +8,6 @@
 #include "api/encode/text.h"
 #include "server/cli/arguments.h"
 #include "server/cli/progress_bar.h"
-#include "server/formats/disk.h"
 #include "server/loading.h"
 #include "server/store/file.h"
 #include "server/upload_options.h"
@@ -101,11 +100,11 @@ static bool load(struct cli_run *run, const char *path, struct upload_options op
     const struct config *config = &run->arguments.config;
     struct loading loading = {&DEADLINE_NONE, .memory_limit = config->load_memory};
     struct formats_packed packed;
-    bool ok = formats_pack(input_path(path), options.entry, config->max_unpacked, &packed, err);
+    bool ok = loading_pack(&loading, input_path(path), options.entry, config->max_unpacked, &packed, err);
     options.entry = packed.entry;
     struct upload *files =
         ok ? loading_unpack(&loading, packed.bytes, packed.size, &options, config->max_unpacked, err) : NULL;
-    const struct origin origin = {path, packed.folder, files && upload_entry(files)};
+    const struct origin origin = {path, packed.folder, packed.folder || (files && upload_entry(files))};
     char place[PATH_MAX];
     ok = files && loading_build(&loading, files, &loaded->built, err);
     if (!ok)
@@ -177,14 +176,12 @@ static bool write_response(const struct cli_run *run, struct error *err)
 static void report_headers(const struct cli_run *run)
 {
     bool is_array = strcmp(run->response.content_type, "application/octet-stream") == 0;
-    for (size_t i = 0; i < run->response.headers.count; i++) {
+    for (size_t i = 0; is_array && i < run->response.headers.count; i++) {
         const struct response_header *header = &run->response.headers.items[i];
-        if (strcmp(header->name, "X-Xray-Overlap") == 0)
-            report(run->arguments.file, 0, "warning: the picture depends on an overlap (see xrayd overlaps)",
-                   header->value, 1);
-        else if (is_array)
-            fprintf(stderr, "%s: %s\n", header->name, header->value);
+        fprintf(stderr, "%s: %s\n", header->name, header->value);
     }
+    for (size_t i = 0; i < run->response.warnings.count; i++)
+        report(run->arguments.file, 0, "warning", run->response.warnings.items[i].message, 1);
 }
 
 static void finish(struct cli_run *run)
