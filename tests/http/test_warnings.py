@@ -5,7 +5,7 @@ import re
 from urllib.parse import parse_qsl
 
 import pytest
-from harness import gdml, physvol, volume
+from harness import gdml, physvol, run_xrayd, volume
 from pytest import approx
 from toy import DENSITY, X0, Geometry, box, numbers, svg_texts, toy_gdml, tube
 
@@ -70,10 +70,14 @@ def test_the_header_names_the_pair_and_its_stake(daemon):
 
 
 @pytest.mark.parametrize(("overlap", "warns"), [(0.5, False), (2, True)])
-def test_a_budget_warns_when_over_one_per_cent_of_a_bin_is_at_stake(daemon, overlap, warns):
+def test_a_budget_warns_when_over_one_per_cent_of_a_bin_is_at_stake(daemon, tmp_path, overlap, warns):
     rings = Geometry(daemon, rings_gdml(overlap))
     assert float(hint(rings.ask(CENTRAL))["stake"]) == approx(overlap / X0["G4_Pb"], rel=1e-3)
     assert list(warnings(rings, CENTRAL)) == ["overlap"] * warns
+    (tmp_path / "rings.gdml").write_text(rings_gdml(overlap))
+    done = run_xrayd("budget", tmp_path / "rings.gdml", CENTRAL.split("?")[1], "-o", tmp_path / "out.csv")
+    assert done.returncode == 0
+    assert ("overlap" in done.stderr.lower(), "Yoke and Gap" in done.stderr) == (warns, warns)
 
 
 def test_a_budget_says_that_its_lead_was_swallowed(daemon, toy):
