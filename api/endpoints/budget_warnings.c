@@ -1,5 +1,6 @@
 /* Finds where a budget is right, and yet not what its reader would take it for. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/encode/hint.h"
 #include "api/encode/output.h"
@@ -10,11 +11,23 @@
 
 #define GOLDEN_RATIO 1.618033988749895
 #define NOTABLE_STAKE 0.01 /* of a bin */
+#define GRAVE_STAKE 0.5    /* of a bin */
 #define NOTABLE_HALL 0.4   /* of the budget */
 #define NAMED_SHARE 0.9    /* of the hall: its materials are named until they make up this much */
 #define IN_PLACE 1e-6      /* mm, and the same for the elements of a rotation */
 
 enum { HALL_RAYS = 233, MAX_NAMED_MATERIALS = 3 };
+
+/* The pair that is worst on one ray need not be the one that costs most, so this recalls the heaviest volume
+ * that the upload found swallowed. */
+static void recall_swallowed(struct text_buffer *message, const struct model *model)
+{
+    for (size_t i = 0; i < model->warnings.count; i++)
+        if (strcmp(model->warnings.items[i].kind, "swallowed-volume") == 0) {
+            text_format(message, " In this geometry, %s.", model->warnings.items[i].message);
+            return;
+        }
+}
 
 static bool warn_of_overlaps(const struct budget *budget, size_t side, struct error *err)
 {
@@ -40,6 +53,8 @@ static bool warn_of_overlaps(const struct budget *budget, size_t side, struct er
         text_add(&message, " ");
         hint_describe(&message, &budget->context->filter.sides[side], &stakes->worst, unit);
     }
+    if (stakes->means[worst] > GRAVE_STAKE * stakes->total[worst])
+        recall_swallowed(&message, budget->context->filter.sides[side].model);
     return output_warning(budget->context->response, "overlap", &message, err);
 }
 

@@ -84,6 +84,7 @@ def test_a_budget_says_that_its_lead_was_swallowed(daemon, toy):
     swallowed = Geometry(daemon, swallowed_gdml())
     message = warnings(swallowed, CENTRAL)["overlap"]
     assert "2 of 2 bins" in message and "Calorimeter and Envelope" in message
+    assert "'Calorimeter' loses most of its mass" in message
     mean_radius = 200 * 4 / math.pi * math.asinh(1)
     assert float(re.search(r"about (\S+) X0", message)[1]) == approx(mean_radius / X0["G4_Pb"], rel=0.02)
     assert "that is subtracted" in warnings(toy, CENTRAL, minus=swallowed.id)["overlap"]
@@ -136,6 +137,12 @@ def test_within_cuts_a_ray(toy):
     segments = toy.json("ray?direction=1,0.1,0&within=150,inf")["segments"]
     assert segments[-1]["to"] == approx(150)
     assert all(segment["counted"] for segment in segments)
+
+
+def test_a_budget_of_the_atlas_export_names_its_lost_calorimeter(daemon, corpus):
+    atlas = Geometry(daemon, (corpus / "real" / "atlas.gdml.gz").read_bytes())
+    message = warnings(atlas, "budget?quantity=lambda&bins=1&span=-0.2,0.2&rays=500")["overlap"]
+    assert "'TILE'" in message and "upload the .root file" in message
 
 
 def test_cms_is_blamed_on_the_pair_that_matters(daemon, corpus):
