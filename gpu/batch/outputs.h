@@ -2,7 +2,9 @@
 #pragma once
 
 #include "gpu/batch/work.h"
-#include "gpu/trace/measures.h"
+#include "gpu/trace/rounding.h"
+#include "gpu/trace/tally.h"
+#include "gpu/trace/walk.h"
 
 /* A cell's lines are a sample, whose own error is larger than this. */
 #define TRUSTED_CELL_ERROR ((scalar)1e-3)

@@ -20,14 +20,15 @@ TRACE const struct batch_helix *unit_helix(const struct batch_work *work, const 
     return (const struct batch_helix *)work->items + unit->index;
 }
 
-TRACE struct unit unit_of(const struct batch_work *work, uint32_t index)
+/* A helix gets `chord_lanes` chords at a time. */
+TRACE struct unit unit_of(const struct batch_work *work, uint32_t index, uint32_t chord_lanes)
 {
     struct unit unit = {index, BATCH_LANES, 1, index * work->width, 0, 0, 0};
     if (work->source == BATCH_LINES) {
         unit.lanes = work->item_count - unit.row < work->width ? work->item_count - unit.row : work->width;
     } else if (work->source == BATCH_HELICES) {
-        unit.lanes = LANES;
-        unit.steps = unit_helix(work, &unit)->chords / LANES;
+        unit.lanes = chord_lanes;
+        unit.steps = unit_helix(work, &unit)->chords / chord_lanes;
     } else if (work->source == BATCH_CELLS) {
         uint32_t number = work->items ? ((const uint32_t *)work->items)[index] : work->first_unit + index;
         uint32_t runs = batch_grid_runs(&work->grid);
@@ -55,9 +56,9 @@ TRACE struct weighted_line unit_line(const struct pass *pass, const struct batch
         const struct batch_line *row = (const struct batch_line *)work->items + unit->row + lane;
         line = line_of_row(row);
         range = batch_line_range(row, pass);
-    } else if (work->source == BATCH_HELICES) {
+    } else if (work->source == BATCH_HELICES && lane < unit->lanes) {
         const struct batch_helix *helix = unit_helix(work, unit);
-        line = line_of_chord(helix, step * LANES + lane);
+        line = line_of_chord(helix, step * unit->lanes + lane);
         range = helix->chords * helix->step;
     } else if (work->source == BATCH_CELLS) {
         line = line_of_cell(&work->grid, unit->tile, lane, unit->first_sample + step / WRAPPED_PIECES,
@@ -139,19 +140,30 @@ TRACE void unit_walk(const struct pass *pass, const struct batch_work *work, con
         sums->doubtful |= walk.grazes;
 }
 
+/* For the lanes from `first`; unit_aim() fills in the rest. */
+TRACE struct lane_weights unit_weights(const struct batch_work *work, const struct unit *unit, uint32_t first)
+{
+    bool shares_row = work->source == BATCH_HELICES || work->source == BATCH_SHEETS;
+    struct lane_weights lanes = {splat(0), splat(0), splat(0), splat(0), unit->row + (shares_row ? 0 : first), shares_row};
+    return lanes;
+}
+
+TRACE bool unit_is_halted(const struct pass *pass, uint32_t step)
+{
+    return (step + 1) % PACKETS_BETWEEN_POLLS == 0 && shared_read(pass->halt) != HALT_NONE;
+}
+
 TRACE void batch_trace_unit(const struct pass *pass, const struct batch_work *work, uint32_t index)
 {
     walk_stack stack;
-    struct unit unit = unit_of(work, index);
+    struct unit unit = unit_of(work, index, LANES);
     ROLLED
     for (uint32_t first = 0; first < unit.lanes; first += LANES) {
         struct sums sums = sums_start();
-        struct lane_weights lanes;
-        lanes.shares_row = work->source == BATCH_HELICES || work->source == BATCH_SHEETS;
-        lanes.row = unit.row + (lanes.shares_row ? 0 : first);
+        struct lane_weights lanes = unit_weights(work, &unit, first);
         ROLLED
         for (uint32_t step = 0; step < unit.steps; step++) {
-            if ((step + 1) % PACKETS_BETWEEN_POLLS == 0 && shared_read(pass->halt) != HALT_NONE)
+            if (unit_is_halted(pass, step))
                 return;
             struct packet packet;
             mask collapsed = unit_aim(pass, work, &unit, first, step, &packet, &lanes);

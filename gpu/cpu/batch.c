@@ -16,6 +16,7 @@ struct piece_tasks {
 };
 
 static batch_kernel *const BATCH32[] = KERNEL_TABLE(batch32), *const BATCH64[] = KERNEL_TABLE(batch64);
+static batch_kernel *const BATCH_GEANT4[] = KERNEL_TABLE(batch_geant4);
 
 static void trace_task(const void *context, size_t task)
 {
@@ -35,7 +36,8 @@ static bool proceed(void *context, double done)
 bool cpu_batch(struct batch_run *run, const struct batch_piece *piece)
 {
     struct cpu *cpu = (struct cpu *)run->engine;
-    struct piece_tasks tasks = {(piece->precise ? BATCH64 : BATCH32)[cpu->vectors], run->layer.pass, piece,
+    batch_kernel *const *kernels = run->layer.pass.overlap == OVERLAP_GEANT4 ? BATCH_GEANT4 : piece->precise ? BATCH64 : BATCH32;
+    struct piece_tasks tasks = {kernels[cpu->vectors], run->layer.pass, piece,
                                 run->control.progress, HALT_NONE};
     struct job_control control = {
         .progress = {proceed, &tasks}, .err = run->control.err, .pool_ms = run->control.pool_ms};

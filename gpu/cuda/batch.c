@@ -9,6 +9,7 @@ void batch_warm_up(cudaStream_t stream)
 {
     launch_batch32(&(struct pass){0}, &(struct batch_work){0}, stream);
     launch_batch64(&(struct pass){0}, &(struct batch_work){0}, stream);
+    launch_batch_geant4(&(struct pass){0}, &(struct batch_work){0}, stream);
 }
 
 /* Copies to `*next`, and moves that on. */
@@ -46,7 +47,9 @@ bool cuda_batch(struct batch_run *batch, const struct batch_piece *piece)
     TRY(&run, cudaMemsetAsync(next, 0, piece->result_bytes, run.slot->stream));
     run_start_clock(&run);
     batch->started_ms = batch->started_ms > 0 ? batch->started_ms : clock_ms();
-    if (!run.status)
+    if (!run.status && run.passes[0].overlap == OVERLAP_GEANT4)
+        launch_batch_geant4(&run.passes[0], &work, run.slot->stream);
+    else if (!run.status)
         (piece->precise ? launch_batch64 : launch_batch32)(&run.passes[0], &work, run.slot->stream);
     TRY(&run, cudaGetLastError());
     run_stop_clock(&run);

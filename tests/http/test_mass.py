@@ -52,6 +52,7 @@ def test_by_element(daemon):
     [
         ({"only": "G4_Si"}, {"G4_Si": TOY["G4_Si"]}),
         ({"volume": "Tank"}, {"G4_WATER": 1}),
+        ({"show": "Layer"}, {"G4_Si": TOY["G4_Si"]}),
         ({"hide": "Tracker,Shield"}, {"G4_WATER": 2}),
         ({"within": "405,500", "only": "G4_Pb"}, {"G4_Pb": barrel("G4_Pb", 400, 405) / 8}),
     ],

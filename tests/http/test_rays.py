@@ -115,7 +115,7 @@ def test_what_is_left_out_has_no_segments_and_no_length(toy):
     names, ends = segments_of(trace(toy, row, segments="true", exclude="G4_AIR,G4_Galactic", hide="Pipe"), 0)
     assert names == [("Layer", "G4_Si"), ("Shield", "G4_Pb")]
     np.testing.assert_allclose(ends, [(100, 101), (400, 405)])
-    split = trace(toy, row, by="material", quantity="x0", only="G4_Si")
+    split = trace(toy, row, by="material", quantity="x0", show="Layer")
     assert sorted(split[0])[-2:] == [0, pytest.approx(1 / X0["G4_Si"])]
 
 
@@ -142,6 +142,22 @@ def test_a_helix_crosses_barrels_where_its_circle_does(toy, charge, overlap):
     split = np.sort(trace(toy, row, by="material", **query)[0])
     assert split[-3:] == pytest.approx([silicon, edges[2] - edges[1], split[-1]], 1e-4)
     assert split.sum() == pytest.approx(360)
+
+
+@pytest.mark.parametrize("overlap", ["placed", "geant4"])
+def test_a_stiff_helix_is_its_line_also_where_volumes_overlap(daemon, overlap):
+    """Chords end inside the overlap of Left and Right, and inside the overhang of Peg."""
+    faulty = Geometry(daemon, faulty_gdml())
+    starts = [(-15, 1, 1), (30, 1, -1), (-15, 201, 1), (15, 201, -1)]
+    rows = [[x, y, 2, dx, 0.01, 0, 30.3 + x / 30, 1e-9] for x, y, dx in starts]
+    for query in ({"quantity": "density,steps"}, {"by": "material"}):
+        line, helix = (trace(faulty, rows, field=field, overlap=overlap, **query) for field in (0, 1))
+        np.testing.assert_allclose(helix, line, rtol=1e-4)
+    line, helix = (trace(faulty, rows, field=field, overlap=overlap, segments="true") for field in (0, 1))
+    assert list(helix["volume"]) == list(line["volume"])
+    np.testing.assert_allclose(helix["to"], line["to"], atol=1e-6)
+    peg = trace(faulty, rows[2:], field=1, overlap=overlap, only="G4_Fe", quantity="length")
+    assert peg[:, 0] == pytest.approx([10 if overlap == "geant4" else 9, 9], 1e-3)
 
 
 def test_a_positive_charge_turns_clockwise_about_the_field(toy):
