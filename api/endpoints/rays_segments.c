@@ -7,7 +7,7 @@
 #include "api/encode/text.h"
 #include "api/endpoints/rays.h"
 
-enum { SEGMENT_BYTES = 2 * sizeof(double) + 2 * sizeof(int32_t) }; /* in the reply */
+enum { SEGMENT_BYTES = 2 * sizeof(double) + 2 * sizeof(uint16_t) }; /* in the reply, with few volumes */
 enum { OFFSETS, FROM, TO, MATERIAL, VOLUME, MATERIALS, VOLUMES, MEMBERS };
 
 struct name_table {
@@ -94,6 +94,11 @@ static void fill_offsets(const void *context, size_t member, void *items)
         offsets[row + 1] = offsets[row] + listing->segments.counts[row];
 }
 
+static bool has_many_volumes(const struct listing *listing)
+{
+    return listing->tables[1].count > UINT16_MAX;
+}
+
 static void fill_segments(const void *context, size_t member, void *items)
 {
     const struct listing *listing = context;
@@ -105,9 +110,12 @@ static void fill_segments(const void *context, size_t member, void *items)
             const struct volume *volume = &listing->model->volumes.items[segment->volume];
             if (member == FROM || member == TO)
                 ((double *)items)[at++] = member == FROM ? segment->from : segment->to;
+            else if (member == MATERIAL)
+                ((uint16_t *)items)[at++] = (uint16_t)volume->material;
+            else if (has_many_volumes(listing))
+                ((int32_t *)items)[at++] = listing->places[volume->principal];
             else
-                ((int32_t *)items)[at++] =
-                    member == MATERIAL ? (int32_t)volume->material : listing->places[volume->principal];
+                ((uint16_t *)items)[at++] = (uint16_t)listing->places[volume->principal];
         }
 }
 
@@ -116,18 +124,21 @@ static bool write_npz(struct listing *listing, struct error *err)
     list_names(listing);
     size_t count = listing->segments.list.count;
     struct npy_shape ends = {"<f8", sizeof(double), 1, {count}},
-                     indices = {"<i4", sizeof(int32_t), 1, {count}};
+                     indices = {"<u2", sizeof(uint16_t), 1, {count}},
+                     wide = {"<i4", sizeof(int32_t), 1, {count}};
     const struct npz_member members[MEMBERS] = {
         [OFFSETS] = {"offsets.npy", {"<i8", sizeof(int64_t), 1, {listing->rows + 1}}, fill_offsets},
         [FROM] = {"from.npy", ends, fill_segments},
         [TO] = {"to.npy", ends, fill_segments},
         [MATERIAL] = {"material.npy", indices, fill_segments},
-        [VOLUME] = {"volume.npy", indices, fill_segments},
+        [VOLUME] = {"volume.npy", has_many_volumes(listing) ? wide : indices, fill_segments},
         [MATERIALS] = {"materials.npy", shape_of_names(&listing->tables[0]), fill_names},
         [VOLUMES] = {"volumes.npy", shape_of_names(&listing->tables[1]), fill_names},
     };
     size_t names = npy_data_bytes(&members[MATERIALS].shape) + npy_data_bytes(&members[VOLUMES].shape);
-    return admit(listing, count + names / SEGMENT_BYTES, names / SEGMENT_BYTES, err) &&
+    size_t extra =
+        (names + npy_data_bytes(&members[VOLUME].shape) - npy_data_bytes(&indices)) / SEGMENT_BYTES;
+    return admit(listing, count + extra, extra, err) &&
            npz_output(listing->context->response, members, MEMBERS, listing, err);
 }
 

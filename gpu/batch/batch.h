@@ -5,6 +5,7 @@
 #include "gpu/backend.h"
 #include "gpu/batch/work.h"
 
+enum { BATCH_MAX_SHARES = 3 };
 enum { BATCH_BUFFER_BYTES = (16 << 20) - 256 }; /* for the table, the items and the results of a piece */
 
 /* What the batches of one request share. */
@@ -42,6 +43,10 @@ void batch_weigh_sums(struct batch_run *run, const double *const *channels, uint
 /* And for the other outputs: the weights times `scale`, or with a scale of 0, 1 for each that is above 0. */
 void batch_weigh_parts(struct batch_run *run, const double *weights, double scale);
 bool batch_trace(struct batch_run *run, const struct batch *batch);
+/* Calls work(run, context, share) for each share below `count`, side by side, each with a run of its own. On
+ * a GPU, one share's copies and slowest warps then pass while another's kernel fills the card. */
+bool batch_fork(struct batch_run *run, size_t count,
+                bool (*work)(struct batch_run *run, void *context, size_t share), void *context);
 /* A part's share of its range. */
 double batch_part_share(uint64_t part);
 

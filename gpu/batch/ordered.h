@@ -1,5 +1,5 @@
-/* A batch by Geant4's rule, in double precision. The rule depends on the way that a track has come, so a helix
- * takes its chords one after another, each from the volumes in which the last one ended. */
+/* A batch by Geant4's rule, in double precision. The rule depends on the way that a track has come, so a
+ * helix takes its chords one after another, each from the volumes in which the last one ended. */
 #pragma once
 
 #include "gpu/batch/unit.h"
@@ -51,8 +51,8 @@ TRACE void unit_navigate(const struct pass *pass, const struct batch_work *work,
         if (work->source == BATCH_HELICES && any_lane(step.lanes & (step.to >= packet->far)))
             route_keep(route, &navigator, stack, &step);
         uint32_t material = pass->scene.records[step.item].head.material;
-        struct transfer transfer = {step.lanes, step.from, step.to - step.from, step.weight, 0, material, 0,
-                                    step.item};
+        struct transfer transfer = {step.lanes, step.from, step.to - step.from, step.weight, 0, material,
+                                    0,          step.item};
         if (work->output == BATCH_BOUNDARIES)
             transfer.hit &= transfer.length > pass_least_step(pass);
         if (work->output == BATCH_SUMS)

@@ -30,7 +30,8 @@ struct rays {
 
 /* Where the results of a set go. */
 struct destination {
-    struct rays *rays;
+    struct batch_run *run;
+    size_t rows; /* that the run traces in all */
     const struct row_set *set;
     uint32_t columns;
     float *values;
@@ -135,7 +136,7 @@ static uint32_t width_of(const struct destination *to, enum batch_output output)
 {
     if (to->set->source == BATCH_HELICES)
         return 1;
-    bool on_gpu = to->rays->run.engine->kind == BACKEND_CUDA;
+    bool on_gpu = to->run->engine->kind == BACKEND_CUDA;
     uint32_t width = output == BATCH_BOUNDARIES ? WIDTH_FOR_BOUNDARIES : BATCH_LANES;
     while (width > 1 && ((on_gpu && to->set->count / width < WARPS_TO_FILL) ||
                          (size_t)width * to->columns * sizeof(uint64_t) > BATCH_BUFFER_BYTES / 256))
@@ -147,7 +148,7 @@ static bool trace_set(struct destination *to, enum batch_output output, bool pre
                       bool (*collect)(void *, size_t, size_t, const void *, struct error *))
 {
     const struct row_set *set = to->set;
-    struct batch_run *run = &to->rays->run;
+    struct batch_run *run = to->run;
     struct batch batch = {
         .work = {.source = set->source,
                  .output = output,
@@ -162,7 +163,7 @@ static bool trace_set(struct destination *to, enum batch_output output, bool pre
         .context = to,
     };
     /* How many batches there will be is not known, so each takes most of the progress that is left. */
-    run->until = run->done + (1 - run->done) * 0.9 * (double)set->count / (double)(to->rays->job->count + 1);
+    run->until = run->done + (1 - run->done) * 0.9 * (double)set->count / (double)(to->rows + 1);
     return batch_trace(run, &batch);
 }
 
@@ -179,7 +180,7 @@ static bool trace_sums(struct destination *to, bool precise)
 {
     to->sums = calloc(to->set->count * to->columns + 1, sizeof(float));
     return to->sums ? trace_set(to, BATCH_SUMS, precise, collect_sums)
-                    : error_no_memory(to->rays->run.control.err);
+                    : error_no_memory(to->run->control.err);
 }
 
 static void scatter_sums(const struct destination *to)
@@ -196,7 +197,7 @@ static bool gather_doubtful(const struct destination *to, struct row_set *doubtf
     for (size_t i = 0; i < set->count; i++)
         count += isnan(to->sums[i * to->columns]) != 0;
     if (!set_allocate(doubtful, set->source, count))
-        return error_no_memory(to->rays->run.control.err);
+        return error_no_memory(to->run->control.err);
     for (size_t i = 0; i < set->count; i++)
         if (isnan(to->sums[i * to->columns])) {
             memcpy(doubtful->items + doubtful->count * set->item_bytes, set->items + i * set->item_bytes,
@@ -223,17 +224,39 @@ static bool sum_set(struct destination to)
     return ok;
 }
 
+static size_t share_count(const struct destination *to)
+{
+    bool on_gpu = to->run->engine->kind == BACKEND_CUDA;
+    return on_gpu && to->set->count >= (size_t)BATCH_MAX_SHARES * WARPS_TO_FILL * BATCH_LANES
+               ? BATCH_MAX_SHARES
+               : 1;
+}
+
+static bool sum_share(struct batch_run *run, void *context, size_t share)
+{
+    struct destination to = *(const struct destination *)context;
+    const struct row_set *set = to.set;
+    size_t shares = share_count(&to), first = set->count * share / shares,
+           end = set->count * (share + 1) / shares;
+    to.set = &(struct row_set){set->source, end - first, set->item_bytes,
+                               set->items + first * set->item_bytes, set->indices + first};
+    to.run = run;
+    to.rows /= shares;
+    return sum_set(to);
+}
+
 bool rays_sum(struct rays *rays, const double *const *channels, uint32_t count, float *values)
 {
     for (uint32_t first = 0; first < count; first += BATCH_CHANNELS) {
         uint32_t columns = count - first < BATCH_CHANNELS ? count - first : BATCH_CHANNELS;
         batch_weigh_sums(&rays->run, channels + first, columns);
-        for (size_t i = 0; i < COUNT(rays->sets); i++)
-            if (!sum_set((struct destination){.rays = rays,
-                                              .set = &rays->sets[i],
-                                              .columns = columns,
-                                              .values = values + first,
-                                              .stride = count}))
+        struct destination to = {.run = &rays->run,
+                                 .rows = rays->job->count,
+                                 .columns = columns,
+                                 .values = values + first,
+                                 .stride = count};
+        for (to.set = rays->sets; to.set < rays->sets + COUNT(rays->sets); to.set++)
+            if (!batch_fork(&rays->run, share_count(&to), sum_share, &to))
                 return false;
     }
     return true;
@@ -247,7 +270,7 @@ static bool collect_parts(void *context, size_t first, size_t count, const void 
     for (size_t i = 0; i < count; i++) {
         const void *item = set->items + (first + i) * set->item_bytes;
         const struct batch_helix *helix = item;
-        double range = set->source == BATCH_LINES ? batch_line_range(item, &to->rays->run.layer.pass)
+        double range = set->source == BATCH_LINES ? batch_line_range(item, &to->run->layer.pass)
                                                   : helix->chords * helix->step;
         const uint64_t *parts = (const uint64_t *)results + i * to->columns;
         float *row = to->values + set->indices[first + i] * to->stride;
@@ -262,7 +285,8 @@ bool rays_split(struct rays *rays, const double *weights, uint32_t count, float 
     struct batch_run *run = &rays->run;
     batch_weigh_parts(run, weights, 0);
     run->layer.pass.output.tally.split = TALLY_BY_MATERIAL;
-    struct destination to = {.rays = rays,
+    struct destination to = {.run = &rays->run,
+                             .rows = rays->job->count,
                              .columns = (uint32_t)run->layer.material_count,
                              .values = values,
                              .stride = count,
@@ -277,7 +301,7 @@ static bool collect_boundaries(void *context, size_t first, size_t count, const 
                                struct error *err)
 {
     const struct destination *to = context;
-    const struct host_pass *layer = &to->rays->run.layer;
+    const struct host_pass *layer = &to->run->layer;
     const struct row_set *set = to->set;
     struct segment_rows rows = {layer->resident->scene, count, set->indices + first,
                                 set->source == BATCH_HELICES ? (const struct batch_helix *)set->items + first
@@ -289,7 +313,7 @@ static bool collect_boundaries(void *context, size_t first, size_t count, const 
 bool rays_list(struct rays *rays, struct ray_segments *segments)
 {
     batch_weigh_parts(&rays->run, rays->job->selection.weights, 0);
-    struct destination to = {.rays = rays, .segments = segments};
+    struct destination to = {.run = &rays->run, .rows = rays->job->count, .segments = segments};
     for (to.set = rays->sets; to.set < rays->sets + COUNT(rays->sets); to.set++)
         if (!trace_set(&to, BATCH_BOUNDARIES, true, collect_boundaries))
             return false;

@@ -23,7 +23,8 @@ struct rays_job {
 /* What the work takes on the host for each row, beside the rows and the results. */
 enum { RAYS_WORK_BYTES = 128 };
 
-struct ray_segment {
+/* Packed, since there may be tens of millions. */
+struct __attribute__((packed)) ray_segment {
     double from, to;
     uint32_t volume;
 };

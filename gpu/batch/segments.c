@@ -21,12 +21,30 @@ struct sweep {
     double last_end;
 };
 
-static int compare_along(const void *a, const void *b)
+/* A merge sort, since qsort() would take most of a request's time. Returns which of the two has the result.
+ */
+static struct batch_boundary *sort_along(struct batch_boundary *from, struct batch_boundary *to, size_t count)
 {
-    const struct batch_boundary *first = a, *second = b;
-    if (first->t != second->t)
-        return first->t < second->t ? -1 : 1;
-    return (first->code > second->code) - (first->code < second->code);
+    for (size_t run = 1; run < count; run *= 2) {
+        for (size_t start = 0; start < count; start += 2 * run) {
+            size_t middle = start + run < count ? start + run : count,
+                   end = middle + run < count ? middle + run : count;
+            size_t a = start, b = middle, at = start;
+            while (a < middle && b < end) {
+                bool second =
+                    (from[b].t < from[a].t) | ((from[b].t == from[a].t) & (from[b].code < from[a].code));
+                to[at++] = from[second ? b : a];
+                a += !second;
+                b += second;
+            }
+            for (size_t rest = a < middle ? a : b; at < end;)
+                to[at++] = from[rest++];
+        }
+        struct batch_boundary *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
 }
 
 static bool is_between_chords(const struct sweep *sweep, double t)
@@ -57,9 +75,8 @@ static void add_segment(struct sweep *sweep, double from, double to)
     sweep->last_end = to;
 }
 
-static void sweep_row(struct sweep *sweep, struct batch_boundary *boundaries, size_t count)
+static void sweep_row(struct sweep *sweep, const struct batch_boundary *boundaries, size_t count)
 {
-    qsort(boundaries, count, sizeof *boundaries, compare_along);
     double from = 0;
     for (const struct batch_boundary *at = boundaries; at < boundaries + count; at++) {
         double t = at->t > sweep->rows->least_step ? at->t : 0;
@@ -91,7 +108,7 @@ bool segments_collect(const struct segment_rows *rows, const struct batch_bounda
                       struct ray_segments *segments, struct error *err)
 {
     size_t *ends = calloc(rows->count + 1, sizeof *ends), before = segments->list.count;
-    struct batch_boundary *grouped = calloc(boundaries->count + 1, sizeof *grouped);
+    struct batch_boundary *grouped = calloc(2 * boundaries->count + 1, sizeof *grouped);
     bool ok = ends && grouped && (!segments->admit || ARRAY_RESERVE(segments->list, boundaries->count));
     if (ok)
         group_by_row(boundaries, rows->count, ends, grouped);
@@ -101,7 +118,8 @@ bool segments_collect(const struct segment_rows *rows, const struct batch_bounda
         size_t first = row ? ends[row - 1] : 0;
         if (segments->admit)
             segments->firsts[rows->indices[row]] = segments->list.count;
-        sweep_row(&sweep, grouped + first, ends[row] - first);
+        sweep_row(&sweep, sort_along(grouped + first, grouped + boundaries->count, ends[row] - first),
+                  ends[row] - first);
         segments->counts[rows->indices[row]] = sweep.count;
     }
     free(ends);

@@ -144,7 +144,8 @@ TRACE void unit_walk(const struct pass *pass, const struct batch_work *work, con
 TRACE struct lane_weights unit_weights(const struct batch_work *work, const struct unit *unit, uint32_t first)
 {
     bool shares_row = work->source == BATCH_HELICES || work->source == BATCH_SHEETS;
-    struct lane_weights lanes = {splat(0), splat(0), splat(0), splat(0), unit->row + (shares_row ? 0 : first), shares_row};
+    struct lane_weights lanes = {
+        splat(0), splat(0), splat(0), splat(0), unit->row + (shares_row ? 0 : first), shares_row};
     return lanes;
 }
 

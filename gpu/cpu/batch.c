@@ -36,9 +36,11 @@ static bool proceed(void *context, double done)
 bool cpu_batch(struct batch_run *run, const struct batch_piece *piece)
 {
     struct cpu *cpu = (struct cpu *)run->engine;
-    batch_kernel *const *kernels = run->layer.pass.overlap == OVERLAP_GEANT4 ? BATCH_GEANT4 : piece->precise ? BATCH64 : BATCH32;
-    struct piece_tasks tasks = {kernels[cpu->vectors], run->layer.pass, piece,
-                                run->control.progress, HALT_NONE};
+    batch_kernel *const *kernels = run->layer.pass.overlap == OVERLAP_GEANT4 ? BATCH_GEANT4
+                                   : piece->precise                          ? BATCH64
+                                                                             : BATCH32;
+    struct piece_tasks tasks = {kernels[cpu->vectors], run->layer.pass, piece, run->control.progress,
+                                HALT_NONE};
     struct job_control control = {
         .progress = {proceed, &tasks}, .err = run->control.err, .pool_ms = run->control.pool_ms};
     control.halt = tasks.pass.halt = &tasks.halt;

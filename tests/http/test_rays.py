@@ -89,7 +89,7 @@ def test_every_output_agrees_with_single_rays(daemon, example, source, overlap):
     geometry, rows = example, scattered(24)
     if source == "faulty":
         geometry = Geometry(daemon, faulty_gdml())
-        rows = np.vstack([scattered(16, 6), [*scattered(8, 3), 6, 200, 0, 0, 0, 0]])
+        rows = np.vstack([scattered(16, 6), scattered(8, 3) + np.array([6, 200, 0, 0, 0, 0])])
     query = {"overlap": overlap}
     totals = trace(
         geometry, rows, quantity="density,x0,lambda,length,steps,transmission", energy=300, **query
