@@ -46,3 +46,7 @@ def test_other_peoples_files_match_geant4(daemon, corpus, folder):
 
 def test_all_reported_files_match_geant4(daemon, corpus):
     conform(daemon, corpus / "reported", "*")
+
+
+def test_overlaps_match_geant4s_navigator(daemon, corpus):
+    conform(daemon, corpus / "overlap", "*")
