@@ -3,8 +3,9 @@
     python3 tests/benchmark http://127.0.0.1:8080
     python3 tests/benchmark http://127.0.0.1:8080 mine.gdml --case views --view 'view=y&volume=Tracker'
 
-Times are medians. `trace` is the daemon's own Server-Timing; `f32` and `png` are whole requests as seen from
-here; `load` runs from the upload to a first image, and is left out if the daemon had the file already.
+The cases `fairness` and `store` need a daemon that nobody else uses. Times are medians.
+`trace` is the daemon's own Server-Timing; `f32` and `png` are whole requests as seen from here;
+`load` runs from the upload to a first image, and is left out if the daemon had the file already.
 Geant4 traces the same window at 96 x 96 on one core, and its time is scaled by the number of rays.
 """
 
@@ -14,7 +15,8 @@ import sys
 from pathlib import Path
 
 import geant4
-from cases import CASES, Row, Setup
+from case import Row, Setup
+from cases import CASES
 from client import Client, Refused
 
 EXAMPLE = Path(__file__).resolve().parent.parent.parent / "api" / "examples" / "detector.gdml"
@@ -26,10 +28,11 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("url")
-    add("files", nargs="*", type=Path, help="GDML files or archives (default: the example detector)")
+    add("files", nargs="*", type=Path, help="geometries (default: the example detector)")
     add("--case", action="append", choices=CASES, help="may be repeated (default: all)")
     add("--view", action="append", help="a render query; may be repeated (default: view=y, z and etaphi)")
     add("--budget", default="by=material", help="a budget query (default: by=material)")
+    add("--tracks", default="", help="a query for /rays, /grid and /mass, such as volume=Tracker")
     add("--size", type=int, default=1024, help="pixels a side (default: 1024)")
     add("--runs", type=int, default=5, help="timed requests for each figure (default: 5)")
     add("--scale", type=float, default=1, help="shrinks the generated cases; 0.05 suits a laptop's CPU")
@@ -66,6 +69,7 @@ def main() -> None:
         files=arguments.files or [EXAMPLE],
         views=arguments.view or ["view=y", "view=z", "view=etaphi"],
         budget=arguments.budget,
+        tracks=arguments.tracks,
         size=arguments.size,
         runs=arguments.runs,
         scale=arguments.scale,

@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlsplit
@@ -14,29 +13,12 @@ from urllib.parse import urlsplit
 import geant4
 import numpy as np
 import scenes
-from client import Client, Geometry, render_path, square
-
-Row = dict[str, str | int | float | None]
+from case import Row, Setup
+from client import Geometry, render_path, square
+from fairness import fairness, store
+from tracks import tracks
 
 GEANT4_SIZE = 96  # pixels a side; its time is scaled up by the number of rays
-
-
-@dataclass
-class Setup:
-    client: Client
-    files: list[Path]
-    views: list[str]
-    budget: str
-    size: int
-    runs: int
-    scale: float  # of the generated cases: 1 is the full size
-    geant4: str | None
-    load_client: str | None
-
-    @property
-    def largest(self) -> int:
-        """The side of the largest image."""
-        return max(32, round(8192 * self.scale**0.5))
 
 
 def load_columns(geometry: Geometry) -> Row:
@@ -179,5 +161,6 @@ def throughput(setup: Setup) -> Iterator[Row]:
 
 
 CASES: dict[str, Callable[[Setup], Iterator[Row]]] = {
-    case.__name__: case for case in (views, pixels, budget, placements, mesh, queueing, throughput)
+    case.__name__: case
+    for case in (views, pixels, budget, tracks, placements, mesh, queueing, fairness, throughput, store)
 }

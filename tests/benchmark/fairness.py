@@ -1,12 +1,5 @@
-"""Times small requests beside large ones, and beside many stored geometries. Give it a daemon of its own.
+"""The benchmark's cases for small requests beside large ones, and beside many stored geometries."""
 
-    python3 tests/benchmark/fairness.py http://127.0.0.1:8080 [LARGE_GEOMETRY]
-
-Each row has the median and the worst time of a small render (a cube, 256 pixels a side), a ray and a small
-upload. `stop` runs from hanging up on the large requests until the daemon has none at work.
-"""
-
-import argparse
 import itertools
 import json
 import re
@@ -17,17 +10,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from operator import methodcaller
-from pathlib import Path
 from statistics import median
 
 import scenes
-from client import Client, Refused
+from case import Row, Setup
+from client import Client
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "api" / "examples" / "detector.gdml"
 GEOMETRIES = "/v1/geometries"
 LARGE_REQUESTS = {
     "renders": "render?width=8192&height=8192&samples=16",
     "budgets": "budget?rays=1e9",
+    "grids": "grid?axes=x,y,z&bins=400,400,400&samples=16",
+    "masses": "mass?precision=0.00001",
     "overlap searches": "overlaps?samples=1000000",
 }
 serial_numbers = itertools.count(time.time_ns())
@@ -53,9 +47,11 @@ def at_work(client: Client) -> int:
     return sum(map(int, re.findall(r"^xrayd_queue_active\S+ (\d+)", metrics, re.M)))
 
 
-def print_row(label: str, times: dict[str, list[float]], note: str = "") -> None:
-    cells = (f"{name} {median(ms):.1f} ({max(ms):.1f})" for name, ms in times.items())
-    print(f"{label:32}", *cells, note, sep="   ", flush=True)
+def columns(times: dict[str, list[float]]) -> Row:
+    row: Row = {}
+    for name, ms in times.items():
+        row |= {f"{name} ms": median(ms), f"worst {name} ms": max(ms)}
+    return row
 
 
 def time_small_work(client: Client, cube: str, runs: int) -> dict[str, list[float]]:
@@ -97,67 +93,61 @@ def kept_busy(client: Client, count: int, request: Callable[[Client], object]) -
                 thread.join(0.01)
 
 
-def time_beside(
-    client: Client, cube: str, runs: int, label: str, count: int, request: Callable[[Client], object]
-) -> None:
-    with kept_busy(client, count, request):
-        time.sleep(1)
-        times, active = time_small_work(client, cube, runs), at_work(client)
+def time_beside(setup: Setup, cube: str, count: int, request: Callable[[Client], object]) -> Row:
+    with kept_busy(setup.client, count, request):
+        time.sleep(min(1, 10 * setup.scale))
+        times, active = time_small_work(setup.client, cube, 4 * setup.runs), at_work(setup.client)
         start = time.perf_counter()
-    while at_work(client):
+    while at_work(setup.client):
         time.sleep(0.005)
-    stop_ms = 1e3 * (time.perf_counter() - start)
-    print_row(f"beside {count} {label}", times, f"at work {active}   stop {stop_ms:.0f}")
+    return {**columns(times), "at work": active, "stop ms": 1e3 * (time.perf_counter() - start)}
 
 
-def time_fairness(client: Client, large_file: Path, runs: int, triangles: int) -> None:
-    cube, large = upload(client, new_cube())[0], upload(client, large_file.read_bytes())[0]
-    print_row("alone", time_small_work(client, cube, runs))
-    for label, query in LARGE_REQUESTS.items():
-        time_beside(client, cube, runs, label, 20, methodcaller("send", "GET", f"{large}/{query}"))
-    mesh = scenes.mesh(triangles)
+def stored(client: Client) -> set[str]:
+    return {geometry["id"] for geometry in json.loads(client.request("GET", GEOMETRIES).body)["geometries"]}
+
+
+@contextmanager
+def tidied(client: Client) -> Iterator[None]:
+    """Deletes what the block has stored."""
+    before = stored(client)
+    try:
+        yield
+    finally:
+        for identity in stored(client) - before:
+            client.request("DELETE", f"{GEOMETRIES}/{identity}")
+
+
+def fairness(setup: Setup) -> Iterator[Row]:
+    """A cube's 256 x 256 PNG, ray and upload beside large work on the first file; `stop` follows a hang-up"""
+    client = setup.client
+    mesh = scenes.mesh(max(50, round(2e6 * setup.scale)))
 
     def upload_mesh(other: Client) -> None:
         other.send("POST", GEOMETRIES, mesh + f"<!-- {next(serial_numbers)} -->".encode())
 
-    time_beside(client, cube, runs, f"uploads of {len(mesh) >> 20} MiB", 2, upload_mesh)
+    with tidied(client):
+        cube, large = upload(client, new_cube())[0], upload(client, setup.files[0].read_bytes())[0]
+        yield {"beside": "nothing", **columns(time_small_work(client, cube, 4 * setup.runs))}
+        for label, query in LARGE_REQUESTS.items():
+            request = methodcaller("send", "GET", f"{large}/{query}")
+            yield {"beside": f"20 {label}", **time_beside(setup, cube, 20, request)}
+        yield {"beside": f"2 uploads of {len(mesh) >> 20} MiB", **time_beside(setup, cube, 2, upload_mesh)}
 
 
-def time_store(client: Client, most: int, runs: int) -> None:
-    paths: list[str] = []
-    for count in (100, most):
-        paths += [upload(client, new_cube(), f"?name=stored-{i}")[0] for i in range(len(paths), count)]
-        times: dict[str, list[float]] = {"describe": [], "upload": [], "delete": [], "page of 100": []}
-        for _ in range(runs):
-            path, ms = upload(client, new_cube(), "?name=timed")
-            times["upload"].append(ms)
-            times["describe"].append(client.request("GET", path).ms)
-            times["delete"].append(client.request("DELETE", path).ms)
-            with suppress(Refused):  # by a release without pages
+def store(setup: Setup) -> Iterator[Row]:
+    """Requests about one geometry among many"""
+    client, count = setup.client, 0
+    with tidied(client):
+        for wanted in (max(1, round(full * setup.scale)) for full in (100, 10_000)):
+            for i in range(count, wanted):
+                upload(client, new_cube(), f"?name=benchmark-{i}")
+            count = wanted
+            times: dict[str, list[float]] = {"describe": [], "upload": [], "delete": [], "page of 100": []}
+            for _ in range(4 * setup.runs):
+                path, ms = upload(client, new_cube(), "?name=benchmark")
+                times["upload"].append(ms)
+                times["describe"].append(client.request("GET", path).ms)
+                times["delete"].append(client.request("DELETE", path).ms)
                 times["page of 100"].append(client.request("GET", f"{GEOMETRIES}?limit=100").ms)
-        print_row(f"with {count:,} stored", {name: ms for name, ms in times.items() if ms})
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    add = parser.add_argument
-    add("url")
-    add("file", nargs="?", type=Path, default=EXAMPLE, help="what the large requests are about")
-    add("--case", choices=("fairness", "store"), help="default: both")
-    add("--runs", type=int, default=20, help="timed requests for each figure (default: 20)")
-    add("--triangles", type=int, default=2_000_000, help="of the large uploads (default: 2,000,000)")
-    add("--stored", type=int, default=10_000, help="geometries to store (default: 10,000)")
-    add("--token-file", type=Path)
-    options = parser.parse_args()
-    client = Client(options.url, options.token_file and options.token_file.read_text().strip())
-    print("In ms: median (worst)")
-    if options.case != "store":
-        time_fairness(client, options.file, options.runs, options.triangles)
-    if options.case != "fairness":
-        time_store(client, options.stored, options.runs)
-
-
-if __name__ == "__main__":
-    main()
+            yield {"stored": count, **columns(times)}

@@ -4,12 +4,9 @@ import io
 import json
 from collections.abc import Iterator
 from statistics import median
-from typing import TYPE_CHECKING
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from cases import Row, Setup
+from case import Row, Setup
 
 FIELD = 3.8  # tesla
 
@@ -39,12 +36,12 @@ def requests(scale: float) -> Iterator[tuple[str, str, bytes | None]]:
     yield f"mass to {precision:.2g}", f"mass?precision={precision}&", None
 
 
-def tracks(setup: "Setup") -> Iterator["Row"]:
+def tracks(setup: Setup) -> Iterator[Row]:
     """Many rays, a grid and the mass of each file"""
     for path in setup.files:
         with setup.client.uploaded(path.read_bytes()) as geometry:
             for name, request, body in requests(setup.scale):
-                target = f"/v1/geometries/{geometry.id}/{request}{setup.tracks}"
+                target = f"/v1/geometries/{geometry.id}/{request}{setup.tracks}".rstrip("?&")
                 method = "POST" if body else "GET"
                 first = setup.client.request(method, target, body)
                 replies = (setup.client.request(method, target, body) for _ in range(setup.runs))

@@ -2,12 +2,10 @@
 
 import fcntl
 import signal
-import subprocess
-import sys
 from contextlib import ExitStack
 
 import pytest
-from harness import ROOT, cube, cube_side, gdml, physvol, read_reply, upload_head, volume, wait_until
+from harness import cube, cube_side, gdml, physvol, read_reply, upload_head, volume, wait_until
 
 RENDERING = 'xrayd_queue_active{queue="render"}'
 WAITING = 'xrayd_queue_waiting{queue="render"}'
@@ -144,10 +142,3 @@ def test_a_large_upload_is_stored_whole(start_daemon):
     identity = daemon.upload(text)["id"]
     assert (daemon.data_dir / "geometries" / identity / "upload").read_text() == text
     wait_until(lambda: not any((daemon.data_dir / "tmp").iterdir()))
-
-
-def test_the_benchmark_still_runs(start_daemon):
-    options = ["--runs", "1", "--triangles", "1000", "--stored", "101"]
-    command = [sys.executable, ROOT / "tests/benchmark/fairness.py", start_daemon().url, *options]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert (output.count("beside"), output.count("stored")) == (4, 2)
