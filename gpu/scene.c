@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/builder/protrusions.h"
 #include "gpu/builder/siblings.h"
 
@@ -98,6 +99,7 @@ static bool finish_volumes(struct scene_builder *builder)
             if (top->done == volume->daughter_count || builder->first_mother[volume->first_daughter]) {
                 finish_volume(builder, top->volume);
                 stack.count--;
+                ok = load_budget_poll();
                 continue;
             }
             uint32_t daughter = model->placements.items[volume->first_daughter + top->done++].volume;

@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
+#include "gpu/base/load_budget.h"
+
 enum {
     BINS = 16,
     SIZE_AXIS = 3,           /* beside x, y and z: it parts large shells from the small things among them */
     MAX_LEVELS_LEFT_OUT = 1, /* in a row: the halves of a stack of foils have nearly its area */
     MAX_SAH_DEPTH = 48,      /* below it ranges are halved, which bounds the recursion */
+    POLLED_COUNT = 256,      /* smaller ranges do not ask whether the load has been stopped */
 };
 
 #define WORTHWHILE_AREA 0.6 /* of the parent's */
@@ -77,7 +80,7 @@ static void try_axis(const struct bvh_entry *entries, size_t count, int axis, st
 static size_t partition(struct bvh_entry *entries, size_t count, int axes)
 {
     struct split best = {.cost = INFINITY};
-    for (int axis = 0; axis < axes && count > 2; axis++)
+    for (int axis = 0; axis < axes && count > 2 && (count < POLLED_COUNT || load_budget_poll()); axis++)
         try_axis(entries, count, axis, &best);
     if (best.cost == INFINITY)
         return count / 2;
@@ -122,7 +125,8 @@ static bool add_range(struct bvh_builder *builder, size_t first, size_t count, s
         parent = (struct parent){area, depth};
     int axes = depth >= MAX_SAH_DEPTH ? 0 : builder->leaf_size > 1 ? SIZE_AXIS : SIZE_AXIS + 1;
     size_t left = partition(builder->entries + first, count, axes);
-    if (!add_range(builder, first, left, parent, depth + 1) ||
+    if ((count >= POLLED_COUNT && !load_budget_poll()) ||
+        !add_range(builder, first, left, parent, depth + 1) ||
         !add_range(builder, first + left, count - left, parent, depth + 1))
         return false;
     if (kept)

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/builder/polar.h"
 #include "gpu/builder/separation.h"
 #include "gpu/builder/siblings.h"
@@ -15,6 +16,7 @@ enum {
     MAX_NODE_VISITS = 4096,
     VISITS_IN_A_TEST = 32,
     MIN_COAXIAL = 8, /* daughters that make a polar index worth its while */
+    AXES_TRIED = 3,  /* of daughters, beside the mother's own */
 };
 
 /* The daughters' ranges in three coordinates. Two can overlap only where their ranges do. */
@@ -95,35 +97,57 @@ static uint32_t write_list(struct tables *tables, const struct siblings *sibling
     return (uint32_t)tables->nodes.count;
 }
 
-/* It has no boxes if few daughters share the mother's axis. */
-static struct range_index polar_index(struct scene *scene, const struct siblings *siblings)
+/* The frame about whose z axis the most daughters lie: the mother's, or that of one of them. Returns how
+ * many do. */
+static uint32_t choose_axis(const struct placement *daughters, uint32_t count, struct affine *axis)
+{
+    uint32_t most = 0;
+    for (uint32_t tried = 0; tried <= AXES_TRIED && count >= MIN_COAXIAL && 2 * most < count; tried++) {
+        struct affine frame = tried ? daughters[count / (AXES_TRIED + 1) * tried].to_mother : AFFINE_IDENTITY;
+        uint32_t coaxial = 0;
+        for (uint32_t i = 0; i < count; i++)
+            coaxial += vec3_length(vec3_sub(daughters[i].to_mother.shift, frame.shift)) == 0 &&
+                       polar_shares_axis(&frame, &daughters[i].to_mother);
+        if (coaxial > most && (most < MIN_COAXIAL || coaxial > 2 * most)) {
+            most = coaxial;
+            *axis = frame;
+        }
+    }
+    return most;
+}
+
+/* It has no boxes if few daughters share an axis. */
+static struct range_index polar_index(struct scene *scene, const struct siblings *siblings,
+                                      struct affine *axis)
 {
     const struct placement *daughters = scene->model->placements.items + siblings->first;
     struct bvh bvh = {0};
-    uint32_t coaxial = 0;
-    for (uint32_t i = 0; i < siblings->count; i++)
-        coaxial += polar_is_coaxial(&daughters[i].to_mother) && daughters[i].to_mother.shift.z == 0;
-    if (coaxial < MIN_COAXIAL)
+    if (choose_axis(daughters, siblings->count, axis) < MIN_COAXIAL)
         return (struct range_index){0};
     struct bounds *boxes = malloc(siblings->count * sizeof *boxes);
-    for (uint32_t i = 0; boxes && i < siblings->count; i++)
-        boxes[i] = polar_bounds(scene_solid(scene, daughters[i].volume)->node, &daughters[i].to_mother,
-                                siblings->reach);
-    scene->tables.out_of_memory |= !boxes || !bvh_build(&bvh, boxes, siblings->count, 1);
+    for (uint32_t i = 0; boxes && i < siblings->count && load_budget_poll(); i++) {
+        struct affine map = polar_seen_from(axis, &daughters[i].to_mother);
+        boxes[i] = polar_bounds(scene_solid(scene, daughters[i].volume)->node, &map, siblings->reach);
+    }
+    scene->tables.out_of_memory |=
+        !boxes || !load_budget_poll() || !bvh_build(&bvh, boxes, siblings->count, 1);
     return (struct range_index){boxes, bvh};
 }
 
 void candidates_find(struct scene *scene, const struct siblings *siblings, size_t *tests_left)
 {
     const struct range_index plain = {siblings->boxes, siblings->bvh};
-    struct range_index polar = polar_index(scene, siblings);
+    struct affine axis = AFFINE_IDENTITY;
+    struct range_index polar = polar_index(scene, siblings, &axis);
     for (uint32_t own = 1; own < siblings->count && !scene->tables.out_of_memory; own++) {
         struct record *record = &scene->tables.records.items[siblings->first + own];
         struct candidate_list candidates;
+        scene->tables.out_of_memory |= !load_budget_poll();
         if (bounds_is_empty(siblings->boxes[own]))
             continue;
         bool is_round =
-            polar.boxes && polar_is_coaxial(&scene->model->placements.items[siblings->first + own].to_mother);
+            polar.boxes &&
+            polar_shares_axis(&axis, &scene->model->placements.items[siblings->first + own].to_mother);
         if ((is_round && list_candidates(scene, siblings, &polar, own, tests_left, &candidates)) ||
             list_candidates(scene, siblings, &plain, own, tests_left, &candidates)) {
             record->first_candidate = (uint32_t)scene->tables.nodes.count;

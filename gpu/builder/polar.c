@@ -3,9 +3,25 @@
 #define NO_TILT 1e-15     /* the rounding of a half turn */
 enum { MAX_NODES = 256 }; /* looked at in one solid */
 
-bool polar_is_coaxial(const struct affine *map)
+static bool is_coaxial(const struct affine *map)
 {
     return map->shift.x == 0 && map->shift.y == 0 && fabs(map->row[0].z) + fabs(map->row[1].z) < NO_TILT;
+}
+
+struct affine polar_seen_from(const struct affine *frame, const struct affine *to_mother)
+{
+    /* The shifts are subtracted first, so that equal ones leave no rounding. */
+    struct affine turn = *frame, moved = *to_mother;
+    turn.shift = (struct vec3){0};
+    moved.shift = vec3_sub(to_mother->shift, frame->shift);
+    struct affine unturn = affine_inverse(&turn);
+    return affine_compose(&unturn, &moved);
+}
+
+bool polar_shares_axis(const struct affine *frame, const struct affine *to_mother)
+{
+    struct affine map = polar_seen_from(frame, to_mother);
+    return is_coaxial(&map);
 }
 
 static struct bounds of_box(struct bounds box, double arm)
@@ -33,7 +49,7 @@ static struct bounds of_hull(const struct hull *hull, const struct affine *map, 
         own.min.y = hull->shell[0];
         own.max.y = hull->shell[1];
     }
-    if (!polar_is_coaxial(map) || hull->outer[0] + hull->outer[1] == 0)
+    if (!is_coaxial(map) || hull->outer[0] + hull->outer[1] == 0)
         return own;
     own.min.x = min_of(hull->inner[0], hull->inner[1]);
     own.max.x = max_of(hull->outer[0], hull->outer[1]);

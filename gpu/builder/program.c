@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gpu/base/load_budget.h"
+
 /* An operand that sets aside this many others is evaluated first, while there is nothing to set aside. */
 enum { DEEP = 3 };
 
@@ -52,7 +54,8 @@ static bool fuse(struct tables *tables, struct csg_node *group)
 
 static void plan(struct tables *tables, struct csg_node *node)
 {
-    for (struct csg_node *child = node->first; child; child = child->next)
+    tables->out_of_memory |= !load_budget_poll();
+    for (struct csg_node *child = node->first; child && !tables->out_of_memory; child = child->next)
         plan(tables, child);
     node->one_op =
         node->kind == CSG_PRIMITIVE || (node->kind == CSG_INTERSECTION && node->first && fuse(tables, node));
@@ -70,6 +73,9 @@ static uint32_t add_control(struct program_writer *writer, enum op_code code, en
 
 static void write_operand(struct program_writer *writer, struct csg_node *node, enum combine combine)
 {
+    writer->tables->out_of_memory |= !load_budget_poll();
+    if (writer->tables->out_of_memory)
+        return;
     if (node->one_op) {
         node->op.combine = (uint16_t)combine;
         tables_add_op(writer->tables, node->op);
@@ -156,10 +162,10 @@ uint32_t program_write(struct tables *tables, struct csg_node *node)
 {
     uint32_t first = (uint32_t)tables->ops.count;
     struct program_writer writer = {tables, node ? 2 * bounds_reach(node->bounds, (struct vec3){0}) : 0};
-    if (node) {
+    if (node)
         plan(tables, node);
+    if (node && !tables->out_of_memory)
         write_csg(&writer, node);
-    }
     add_control(&writer, OP_STOP, COMBINE_SET);
     return first;
 }

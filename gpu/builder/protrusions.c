@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gpu/base/load_budget.h"
 #include "gpu/builder/separation.h"
 #include "gpu/overlaps/swallowed.h"
 
@@ -23,7 +24,7 @@ static struct protrusion protrusion_of(const struct scene *scene, uint32_t mothe
     const struct volume *volume = &scene->model->volumes.items[mother];
     const struct csg_node *outer = scene_solid(scene, mother)->node;
     struct protrusion worst = {.mother = mother};
-    for (uint32_t i = 0; outer && i < volume->daughter_count; i++) {
+    for (uint32_t i = 0; outer && i < volume->daughter_count && load_budget_poll(); i++) {
         const struct placement *daughter = &scene->model->placements.items[volume->first_daughter + i];
         const struct csg_node *inner = scene_solid(scene, daughter->volume)->node;
         double depth =
@@ -86,7 +87,7 @@ bool protrusions_warn(struct scene *scene)
         if (model->volumes.items[i].principal != i || model_is_assembly(model, i))
             continue;
         struct protrusion worst = protrusion_of(scene, i);
-        ok = !worst.count || ARRAY_PUSH(found, worst);
+        ok = load_budget_poll() && (!worst.count || ARRAY_PUSH(found, worst));
     }
     if (ok && found.count) {
         qsort(found.items, found.count, sizeof *found.items, deepest_first);

@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "gpu/base/load_budget.h"
+
 enum { MIN_TURNED_DAUGHTERS = 8, TURNS_TRIED = 3, TURN_SAMPLES = 64 };
 
 #define WORTHWHILE_TURN 0.4 /* the boxes' area, over what it is in the mother's frame */
+#define VAST 1e7            /* mm: no part of a detector reaches so far, but a half-space or the Earth does */
 
 void siblings_place_record(struct scene *scene, uint32_t record, uint32_t volume,
                            const struct affine *to_mother)
@@ -75,6 +78,10 @@ static struct bounds place_daughters(struct scene *scene, struct siblings *sibli
 {
     struct bounds whole = BOUNDS_EMPTY;
     for (uint32_t i = 0; i < siblings->count; i++) {
+        if (!load_budget_poll()) {
+            scene->tables.out_of_memory = true;
+            return BOUNDS_EMPTY;
+        }
         const struct placement *daughter = &scene->model->placements.items[siblings->first + i];
         struct affine map = affine_compose(&siblings->turn, &daughter->to_mother);
         siblings_place_record(scene, siblings->first + i, daughter->volume, &map);
@@ -82,6 +89,18 @@ static struct bounds place_daughters(struct scene *scene, struct siblings *sibli
         whole = bounds_union(whole, siblings->boxes[i]);
     }
     return whole;
+}
+
+/* Rays restart beside this point, so a vast daughter must not draw it away from the small ones. */
+static struct vec3 middle_of(const struct siblings *siblings, struct bounds whole)
+{
+    if (bounds_reach(whole, (struct vec3){0}) < VAST)
+        return bounds_centre(whole);
+    struct bounds near = BOUNDS_EMPTY;
+    for (uint32_t i = 0; i < siblings->count; i++)
+        if (!bounds_is_empty(siblings->boxes[i]) && bounds_reach(siblings->boxes[i], (struct vec3){0}) < VAST)
+            near = bounds_union(near, siblings->boxes[i]);
+    return bounds_centre(bounds_is_empty(near) ? whole : near);
 }
 
 void siblings_build(struct scene *scene, uint32_t mother, size_t *tests_left)
@@ -98,8 +117,9 @@ void siblings_build(struct scene *scene, uint32_t mother, size_t *tests_left)
     struct affine unturn = affine_inverse(&siblings.turn);
     struct record *record = &tables->records.items[scene_top_record(scene, mother)];
     if (!bounds_is_empty(whole)) {
-        scene->info[mother].middle = affine_point(&unturn, bounds_centre(whole));
-        scene->info[mother].content_radius = vec3_length(bounds_half(whole));
+        struct vec3 middle = middle_of(&siblings, whole);
+        scene->info[mother].middle = affine_point(&unturn, middle);
+        scene->info[mother].content_radius = bounds_reach(whole, middle);
         siblings.reach = bounds_reach(whole, (struct vec3){0});
         tables->out_of_memory |= !bvh_build(&siblings.bvh, siblings.boxes, siblings.count, 1);
     }

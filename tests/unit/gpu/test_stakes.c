@@ -88,18 +88,23 @@ START_TEST(segments_list_what_they_displaced)
 }
 END_TEST
 
-/* A foil of 1 um, alone in a vast world or beside a vast daughter, under each rule. */
+/* A foil of 1 um, alone in a vast volume or beside a vast daughter, in the world or one level down, under
+ * each rule. */
 START_TEST(foil_counts_in_a_vast_world)
 {
-    double half = _i % 4 == 1 ? 1e20 : _i % 4 == 3 ? 1e10 : 1e12;
+    double half = (const double[]){1e12, 1e20, 1e12, 1e10, 1e20, 1e13}[_i % 6];
     struct model *model = model_new();
     struct placement daughters[] = {
         placed(add_leaf(model, add_sphere(model, 30, 30.001), 7), AFFINE_IDENTITY),
         placed(add_leaf(model, add_box(model, half / 4, half / 4, half / 4), VACUUM),
                moved(0, -half / 2, 0))};
-    add_volume(model, add_box(model, half, half, half), VACUUM, daughters, 1 + _i / 2 % 2);
+    uint32_t box = add_box(model, half, half, half);
+    struct placement hall =
+        placed(add_volume(model, box, VACUUM, daughters, _i % 6 < 2 ? 1 : 2), AFFINE_IDENTITY);
+    if (_i / 6 % 2)
+        add_volume(model, add_box(model, 2 * half, 2 * half, 2 * half), VACUUM, &hall, 1);
     struct rig rig = rig_open(model, 50, "a foil in a vast world");
-    rig.selection.overlap = _i / 4;
+    rig.selection.overlap = _i / 12;
     verify_close("track", probed_sum(&rig, (struct test_ray){ORIGIN, {0.6, 0, 0.8}, 0, INFINITY}), 7e-3,
                  1e-6);
     for (int backend = 0; backend < backend_count(); backend++) {
@@ -121,6 +126,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, hint_ranks_by_stake_with_contents, 0, 2);
     tcase_add_loop_test(tests, tally_has_a_stake_for_each_bin, 0, 2);
     tcase_add_loop_test(tests, segments_list_what_they_displaced, 0, 2);
-    tcase_add_loop_test(tests, foil_counts_in_a_vast_world, 0, 8);
+    tcase_add_loop_test(tests, foil_counts_in_a_vast_world, 0, 24);
     return rig_suite("stakes", tests);
 }

@@ -100,21 +100,33 @@ static uint32_t add_round_piece(struct model *model, enum round_style style, int
     return style == TUBES ? add_tube(model, inner, outer, 60, FULL_TURN) : add_sphere(model, inner, outer);
 }
 
+enum { COMMON_POSES = 3 };
+
+/* Where pieces that share an axis stand in their mother. */
+static struct affine common_pose(int index)
+{
+    struct affine turn = index == 2 ? turned((struct vec3){1, 2, 3}, 1) : AFFINE_IDENTITY;
+    return then(turn, index ? moved(5.3, -2.1, 7.7) : AFFINE_IDENTITY);
+}
+
 /* Their boxes all overlap, and a search among them for each crossing would be quadratic. */
 START_TEST(thousands_of_round_siblings_are_proved_apart)
 {
     enum { PIECES = 3000 };
     static struct placement pieces[PIECES];
     struct model *model = model_new();
+    struct affine pose = common_pose(_i / ROUND_STYLES);
     for (int i = 0; i < PIECES; i++)
-        pieces[i] = placed(add_leaf(model, add_round_piece(model, _i, i, PIECES, 1), 1), AFFINE_IDENTITY);
+        pieces[i] = placed(add_leaf(model, add_round_piece(model, _i % ROUND_STYLES, i, PIECES, 1), 1), pose);
     add_volume(model, add_box(model, 100, 100, 100), VACUUM, pieces, PIECES);
-    struct rig rig = rig_open(model, 100, "round siblings, style %d", _i);
+    struct rig rig = rig_open(model, 100, "round siblings, case %d", _i);
     int with_candidates = 0;
     for (int i = 0; i < PIECES; i++)
         with_candidates += (rig.scene->tables.records.items[i].head.traits & TRAIT_CANDIDATES) != 0;
     ck_assert_int_le(with_candidates, 2);
-    verify_sum(&rig, line_through((struct vec3){0, 36, 0}, ALONG_X), 96);
+    verify_sum(&rig,
+               line_through(affine_point(&pose, (struct vec3){0, 36, 0}), affine_direction(&pose, ALONG_X)),
+               96);
     rig_close(&rig);
 }
 END_TEST
@@ -126,12 +138,13 @@ START_TEST(overlapping_round_siblings_match_the_point_test)
     struct random random = {_i};
     struct model *model = model_new();
     for (int i = 0; i < PIECES; i++) {
-        enum round_style style = _i < 3 * ROUND_STYLES ? _i % ROUND_STYLES : i % ROUND_STYLES;
+        enum round_style style = _i / ROUND_STYLES % 4 < 3 ? _i % ROUND_STYLES : i % ROUND_STYLES;
         uint32_t shape = add_round_piece(model, style, i, PIECES, random_between(&random, 0.2, 2));
         struct affine flip = stretched(i % 2 ? -1 : 1, 1, i % 3 ? 1 : -1);
-        pieces[i] = placed(add_leaf(model, shape, 1 + i % 7),
-                           i % 5 == 4 ? random_pose(&random, 10)
-                                      : then(flip, turned(ALONG_Z, random_between(&random, -PI, PI))));
+        struct affine pose = i % 5 == 4 ? random_pose(&random, 10)
+                                        : then(flip, turned(ALONG_Z, random_between(&random, -PI, PI)));
+        pieces[i] =
+            placed(add_leaf(model, shape, 1 + i % 7), then(pose, common_pose(_i / (4 * ROUND_STYLES))));
     }
     add_volume(model, add_box(model, 110, 110, 110), VACUUM, pieces, PIECES);
     struct rig rig = rig_open(model, 110, "overlapping round siblings %d", _i);
@@ -214,8 +227,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, heap_of_siblings_matches_the_point_test, 0, 3);
     tcase_add_test(tests, tilted_wires_are_all_found);
     tcase_add_test(tests, scattered_rays_are_all_traced);
-    tcase_add_loop_test(tests, thousands_of_round_siblings_are_proved_apart, 0, ROUND_STYLES);
-    tcase_add_loop_test(tests, overlapping_round_siblings_match_the_point_test, 0, 4 * ROUND_STYLES);
+    tcase_add_loop_test(tests, thousands_of_round_siblings_are_proved_apart, 0, COMMON_POSES * ROUND_STYLES);
+    tcase_add_loop_test(tests, overlapping_round_siblings_match_the_point_test, 0,
+                        COMMON_POSES * 4 * ROUND_STYLES);
     tcase_add_loop_test(tests, deepest_tree_is_traced, 0, 2);
     tcase_add_test(tests, deeper_tree_is_refused);
     return rig_suite("trees", tests);
