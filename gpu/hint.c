@@ -53,7 +53,8 @@ static double sum_in(const struct holdings *holdings, const struct holding *hold
 static bool add_collision(struct judge *judge, const struct holding *loser, const struct holding *other,
                           const struct holding *winner, double from, double to)
 {
-    if (to - from <= PASS_LEAST_OVERLAP || judge->scene->model->placements.items[loser->item].gives_way)
+    if (to - from <= PASS_LEAST_OVERLAP || loser->repeats || other->repeats ||
+        judge->scene->model->placements.items[loser->item].gives_way)
         return true;
     double lost = sum_in(&judge->holdings, loser, from, to),
            kept = sum_in(&judge->holdings, winner, from, to);

@@ -54,7 +54,8 @@ static bool add_intervals(struct finder *finder, const struct found *mother, uin
             return error_set(finder->err, ERROR_TOO_LARGE, "the ray crosses more than %d volumes, the limit",
                              PROBE_MAX_VISITS);
         struct ray ray = daughters_ray(&pass->scene, &c);
-        struct holding holding = {from, to, to, c.weight, item, index, mother->holding.depth + 1, 0, 0};
+        struct holding holding = {from, to, to,   c.weight, item, index, mother->holding.depth + 1,
+                                  0,    0,  false};
         if (!ARRAY_PUSH(finder->all, (struct found){holding, of_first_lane(ray.p), of_first_lane(ray.d),
                                                     offset, c.opens, c.shown}))
             return error_no_memory(finder->err);
@@ -68,6 +69,15 @@ static int by_start(const void *a, const void *b)
     if (first->from != second->from)
         return first->from < second->from ? -1 : 1;
     return (first->item > second->item) - (first->item < second->item);
+}
+
+/* Copies of one volume in one place would double the list at each level that has them. */
+static bool are_twins(const struct scene_view *scene, const struct found *a, const struct found *b)
+{
+    const struct record *first = &scene->records[a->holding.item], *second = &scene->records[b->holding.item];
+    return first->tag_index == second->tag_index && first->first_node == second->first_node &&
+           a->holding.from == b->holding.from && a->holding.to == b->holding.to &&
+           vec3_length(vec3_sub(a->p, b->p)) == 0 && vec3_length(vec3_sub(a->d, b->d)) == 0;
 }
 
 static struct level level_of(const struct finder *finder, const struct found *mother)
@@ -94,8 +104,11 @@ static bool add_daughters(struct finder *finder, uint32_t index)
     all[index].holding.first_daughter = first;
     all[index].holding.daughter_count = (uint32_t)finder->all.count - first;
     qsort(all + first, finder->all.count - first, sizeof *all, by_start);
-    for (size_t i = first + 1; i < finder->all.count; i++)
+    for (size_t i = first + 1; i < finder->all.count; i++) {
         all[i].holding.furthest = max_of(all[i].holding.to, all[i - 1].holding.furthest);
+        all[i].holding.repeats = are_twins(scene, &all[i - 1], &all[i]);
+        all[i].opens &= !all[i].holding.repeats;
+    }
     return true;
 }
 

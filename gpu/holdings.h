@@ -14,6 +14,7 @@ struct holding {
     uint32_t mother; /* the holding that it is in; NO_INDEX for one of the top volume */
     uint32_t depth;  /* 0 for those */
     uint32_t first_daughter, daughter_count;
+    bool repeats; /* it is the sibling before it over again, so what it holds is not listed */
 };
 
 /* Those of the top volume come first, and the daughters of each are together. Both are in order of `from`. */
