@@ -1,6 +1,7 @@
 #include "server/preload.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/geometries.h"
@@ -22,6 +23,8 @@ static bool preload_file(struct service *service, const char *name, const char *
     json_t *whole = NULL;
     if (path && loading_pack(&loading, path, submission.options.entry, limit, &packed, err)) {
         bool created;
+        free(packed.inflated); /* the file is stored as it is */
+        packed.inflated = NULL;
         submission.bytes = packed.bytes;
         submission.size = packed.size;
         submission.options.entry = packed.entry;

@@ -102,8 +102,10 @@ static bool load(struct cli_run *run, const char *path, struct upload_options op
     struct formats_packed packed;
     bool ok = loading_pack(&loading, input_path(path), options.entry, config->max_unpacked, &packed, err);
     options.entry = packed.entry;
+    const char *bytes = packed.inflated ? packed.inflated : packed.bytes;
+    size_t size = packed.inflated ? packed.inflated_size : packed.size;
     struct upload *files =
-        ok ? loading_unpack(&loading, packed.bytes, packed.size, &options, config->max_unpacked, err) : NULL;
+        ok ? loading_unpack(&loading, bytes, size, &options, config->max_unpacked, err) : NULL;
     const struct origin origin = {path, packed.folder, packed.folder || (files && upload_entry(files))};
     char place[PATH_MAX];
     ok = files && loading_build(&loading, files, &loaded->built, err);

@@ -204,8 +204,7 @@ static bool gather_meshes(struct packing *job)
 static bool write_tar(const struct packing *job, struct formats_packed *packed, struct error *err)
 {
     struct upload *upload = gather_as_upload(&job->gathering, job->root);
-    free(packed->bytes);
-    free(packed->entry);
+    formats_packed_free(packed);
     packed->bytes = upload ? upload_pack(upload, false, &packed->size, err) : NULL;
     packed->entry = strdup(job->main->path + job->root);
     if (asprintf(&packed->folder, "/%.*s", (int)job->root, job->main->path) < 0)
@@ -254,14 +253,15 @@ static bool pack_file(const char *path, size_t limit, struct formats_packed *pac
         return true;
     snprintf(plain, sizeof plain, "%.*s", (int)upload_plain_length(disk_path + 1), disk_path + 1);
     struct upload_file file = {.path = plain, .bytes = packed->bytes, .size = packed->size};
-    char *inflated = upload_is_compressed(file.bytes, file.size)
-                         ? upload_decompress(file.bytes, &file.size, limit, &left_for_later)
-                         : NULL;
-    file.bytes = inflated ? inflated : file.bytes;
-    bool ok = upload_archive_recognise(file.bytes, file.size) ||
-              gather_and_pack(&file, disk_path, limit, packed, err);
-    free(inflated);
-    return ok;
+    if (upload_is_compressed(file.bytes, file.size)) {
+        packed->inflated = upload_decompress(file.bytes, &file.size, limit, &left_for_later);
+        if (!packed->inflated)
+            return true;
+        file.bytes = packed->inflated;
+        packed->inflated_size = file.size;
+    }
+    return upload_archive_recognise(file.bytes, file.size) ||
+           gather_and_pack(&file, disk_path, limit, packed, err);
 }
 
 /* Choosing the main file takes the text of GDML, but only the first bytes of the rest. */
@@ -325,6 +325,7 @@ bool formats_pack(const char *path, const char *entry, size_t limit, struct form
 void formats_packed_free(struct formats_packed *packed)
 {
     free(packed->bytes);
+    free(packed->inflated);
     free(packed->entry);
     free(packed->folder);
     *packed = (struct formats_packed){0};

@@ -6,6 +6,8 @@
 struct formats_packed {
     char *bytes; /* the file itself if it needs no other, else a tar of those that are needed */
     size_t size;
+    char *inflated; /* `bytes` after decompression, if that had to be done here; else NULL */
+    size_t inflated_size;
     char *entry;  /* the option for formats_open_with(), or NULL */
     char *folder; /* what to put before a file's path, here or in an error, to find it on disk; or NULL */
 };
