@@ -32,6 +32,11 @@ def is_closed(connection):
         return True
 
 
+def is_alone(connection):
+    connection.sendall(b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    return "\nxrayd_connections 1\n" in read_reply(connection).text
+
+
 def refuses_connections(daemon):
     try:
         daemon.raw().close()
@@ -234,11 +239,13 @@ def test_health_answers_after_a_flood_of_silent_connections(start_daemon):
 
 def test_health_answers_when_every_connection_is_busy(start_holding):
     daemon = start_holding("--max-connections", 2)
-    wait_until(lambda: "status=201" in daemon.log)
-    with daemon.raw(get(HELD)), daemon.raw(get(HELD)):
-        daemon.wait_for_metric(RENDERING, 2)
-        expect_busy(daemon.get("/v1/geometries"), "--max-connections")
-        daemon.get("/healthz").expect(200)
+    with daemon.raw() as first:
+        wait_until(lambda: is_alone(first), "the upload's connection to end")
+        first.sendall(get(HELD).encode())
+        with daemon.raw(get(HELD)):
+            daemon.wait_for_metric(RENDERING, 2)
+            expect_busy(daemon.get("/v1/geometries"), "--max-connections")
+            daemon.get("/healthz").expect(200)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
