@@ -46,8 +46,10 @@ def test_a_sound_geometry_has_none(toy):
     assert (report["total"], report["overlaps"], report["sampling"]["samples"]) == (0, [], 300)
 
 
-def test_a_picture_that_depends_on_an_overlap_says_where(faulty):
+def test_a_picture_that_depends_on_an_overlap_says_where(daemon, faulty):
     query = "render?view=x&window=-20,20,-20,20&width=4"
+    assert "X-Xray-Overlap" not in faulty.ask(query).headers, "between two of water nothing is at stake"
+    faulty = Geometry(daemon, faulty_gdml().replace("G4_WATER", "G4_Cu", 1))
     hint = parse_qs(faulty.ask(query).headers["X-Xray-Overlap"])
     assert sorted(hint["first"] + hint["second"]) == ["Left", "Right é"]
     column, row = int(hint["column"][0]), int(hint["row"][0])
