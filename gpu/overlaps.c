@@ -142,7 +142,7 @@ static bool set_pair(struct pair *pair, const struct placement *first, const str
 /* From where the two stand in their mother, and from nothing else in the geometry. */
 static uint64_t seed_of(const struct placement *first, const struct placement *second)
 {
-    struct random random = {2};
+    struct random random = {0};
     for (int i = 0; i < 24; i++) {
         const struct affine *pose = i < 12 ? &first->to_mother : &second->to_mother;
         int row = i % 12 / 3;

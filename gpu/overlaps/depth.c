@@ -6,11 +6,6 @@ enum { LIKELY_DIRECTIONS = 10, MAX_TILTS = 40, MAX_CLIMBS = 12, RIDGE_STEPS = 6,
 #define GOLDEN_ANGLE 2.39996323
 #define WORTHWHILE 1.001 /* the least gain in depth that moves the point */
 
-static struct vec3 across(struct vec3 d)
-{
-    return vec3_unit(vec3_cross(d, AFFINE_IDENTITY.row[fabs(d.x) > 0.7]));
-}
-
 /* Where the faces and edges of common solids point: each one's axes, and away from and around its z axis. */
 static struct vec3 likely_direction(const struct pair *pair, struct vec3 p, int index)
 {
@@ -65,7 +60,7 @@ static void refine_direction(struct pair *pair, struct penetration *at, double f
     double step = 0.5;
     for (int i = 0; i < MAX_TILTS && step > FINEST_TILT && at->depth > floor; i++) {
         struct vec3 d = at->direction;
-        struct vec3 u = across(d), v = vec3_cross(d, u);
+        struct vec3 u = direction_across(d), v = vec3_cross(d, u);
         bool gained = false;
         for (int k = 0; k < 4 && !gained; k++)
             gained = try_direction(pair, point_along(d, k % 2 ? u : v, k < 2 ? step : -step), at);
@@ -81,7 +76,7 @@ static double depth_limit(const struct pair *pair, struct vec3 p, struct vec3 se
            2 * vec3_length(bounds_half(pair->bounds[1]));
 }
 
-static bool try_point(struct pair *pair, struct vec3 p, struct penetration *deepest)
+bool depth_try_at(struct pair *pair, struct vec3 p, struct penetration *deepest)
 {
     struct vec3 centre = affine_point(&pair->from_second, bounds_centre(pair->bounds[1]));
     double floor = deepest->depth * WORTHWHILE;
@@ -111,20 +106,20 @@ static struct vec3 slid(struct pair *pair, struct vec3 p, struct vec3 d, double 
 /* Centres p across the direction d, which takes it off edges and keeps it in a tip that narrows along d. */
 static struct vec3 centred(struct pair *pair, struct vec3 p, struct vec3 d)
 {
-    struct vec3 u = across(d);
+    struct vec3 u = direction_across(d);
     return slid(pair, slid(pair, p, u, 0.5), vec3_cross(d, u), 0.5);
 }
 
 bool depth_try(struct pair *pair, struct vec3 p, struct vec3 d, struct penetration *deepest)
 {
-    return try_point(pair, centred(pair, p, d), deepest);
+    return depth_try_at(pair, centred(pair, p, d), deepest);
 }
 
 /* A ridge, such as a rim, runs along none of the likely directions. Across the depth's own direction, the
  * middle of a chord near the tip is closer to the deepest point. */
 static bool follow_ridge(struct pair *pair, struct penetration *deepest)
 {
-    struct vec3 d = deepest->direction, u = across(d), v = vec3_cross(d, u);
+    struct vec3 d = deepest->direction, u = direction_across(d), v = vec3_cross(d, u);
     bool moved = false;
     for (int end = 0; end < 2; end++) {
         struct vec3 p = deepest->point;
@@ -135,7 +130,7 @@ static bool follow_ridge(struct pair *pair, struct penetration *deepest)
                 p = slid(pair, p, point_along(vec3_scale(u, cos(angle)), v, sin(angle)), 0.5);
             }
         }
-        moved |= try_point(pair, p, deepest);
+        moved |= depth_try_at(pair, p, deepest);
     }
     return moved;
 }
@@ -151,7 +146,7 @@ void depth_climb(struct pair *pair, struct penetration *deepest)
                         d = axis < 0 ? deepest->direction : likely_direction(pair, p, axis);
             for (size_t k = 0; k < COUNT(shares); k++) {
                 struct vec3 q = slid(pair, p, d, shares[k]);
-                moved |= try_point(pair, axis < 0 ? centred(pair, q, d) : q, deepest);
+                moved |= depth_try_at(pair, axis < 0 ? centred(pair, q, d) : q, deepest);
             }
         }
         moved = moved || follow_ridge(pair, deepest);

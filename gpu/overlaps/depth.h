@@ -14,5 +14,7 @@ struct penetration {
 
 /* Replaces `deepest` if the solids are deeper in each other near p, which a line along d found in both. */
 bool depth_try(struct pair *pair, struct vec3 p, struct vec3 d, struct penetration *deepest);
+/* The same for p itself. */
+bool depth_try_at(struct pair *pair, struct vec3 p, struct penetration *deepest);
 /* Moves to deeper points nearby for as long as there are any. */
 void depth_climb(struct pair *pair, struct penetration *deepest);

@@ -37,3 +37,9 @@ static inline struct vec3 point_along(struct vec3 p, struct vec3 d, double t)
 {
     return vec3_add(p, vec3_scale(d, t));
 }
+
+/* Some unit vector at right angles to the unit vector d. */
+static inline struct vec3 direction_across(struct vec3 d)
+{
+    return vec3_unit(vec3_cross(d, AFFINE_IDENTITY.row[fabs(d.x) > 0.7]));
+}

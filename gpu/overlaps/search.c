@@ -1,12 +1,19 @@
 #include "gpu/overlaps/search.h"
 
+#include "gpu/builder/built.h"
 #include "gpu/overlaps/edges.h"
+
+#define SUPPORT_TILT 1e-4 /* radians, for the slope of a support function */
+#define BEHIND_TIP 0.002  /* of the depth */
+
+enum { RADIAL_AIMS = 2 }; /* each from where the last found the tip */
 
 struct pair_search {
     struct pair *pair;
     struct random random;
     struct penetration deepest;
     bool found;
+    double shared; /* the longest interval of the last line that both solids hold */
     /* Where the solids can meet, as seen in each one's frame. */
     struct bounds regions[2];
     /* The line on which they came closest, with `point` in the gap. */
@@ -66,6 +73,7 @@ static bool find_regions(struct pair_search *search)
 static bool shoot(struct pair_search *search, struct vec3 p, struct vec3 d)
 {
     struct pair *pair = search->pair;
+    search->shared = 0;
     if (!pair_trace(pair, p, d))
         return false;
     double shared = -INFINITY, middle = 0;
@@ -78,6 +86,7 @@ static bool shoot(struct pair_search *search, struct vec3 p, struct vec3 d)
         }
         *(a.to < b.to ? &i : &k) += 1;
     }
+    search->shared = shared;
     p = point_along(p, d, middle);
     if (shared > pair->thinnest)
         search->found |= depth_try(pair, p, d, &search->deepest);
@@ -123,6 +132,55 @@ static void shoot_along_edge(struct pair_search *search, unsigned number)
         shoot_through_region(search, number);
 }
 
+/* The point of a solid that is furthest along the unit vector d: the gradient of its support function. Of a
+ * flat side it is the middle. */
+static struct vec3 tip_of(const struct csg_node *node, struct vec3 d)
+{
+    struct vec3 u = direction_across(d), tip = vec3_scale(d, csg_support(node, d));
+    for (int i = 0; i < 2; i++, u = vec3_cross(d, u)) {
+        double rise = csg_support(node, point_along(d, u, SUPPORT_TILT)) -
+                      csg_support(node, point_along(d, u, -SUPPORT_TILT));
+        tip = point_along(tip, u, rise / (2 * SUPPORT_TILT));
+    }
+    return tip;
+}
+
+/* Shoots along d through the tip of the solid `side`, and returns the tip. Both are in the other's frame. */
+static struct vec3 shoot_at_tip(struct pair_search *search, unsigned side, struct vec3 d)
+{
+    struct pair *pair = search->pair;
+    const struct affine *to_other = side ? &pair->from_second : &pair->to_second;
+    struct vec3 own_d = affine_direction(side ? &pair->to_second : &pair->from_second, d);
+    struct vec3 own_tip = tip_of(scene_solid(pair->scene, pair->volumes[side])->node, own_d);
+    struct vec3 tip = affine_point(to_other, own_tip);
+    shoot_from(search, side, own_tip, own_d);
+    if (search->shared > search->deepest.depth)
+        search->found |= depth_try_at(
+            pair, point_along(side ? tip : own_tip, side ? d : own_d, -BEHIND_TIP * search->shared),
+            &search->deepest);
+    return tip;
+}
+
+/* A rim or a ball may poke through a wall in a patch too small to hit by chance. The walls of most solids
+ * face along their axes, or away from their z axis or their origin. */
+static void shoot_at_tips(struct pair_search *search, unsigned side)
+{
+    const struct pair *pair = search->pair;
+    double outwards = pair->protrusion ? 1 : -1;
+    struct vec3 centre =
+        affine_point(side ? &pair->from_second : &pair->to_second, bounds_centre(pair->bounds[side]));
+    struct vec3 from_other = vec3_sub(centre, bounds_centre(pair->bounds[!side]));
+    for (int axis = 0; axis < 3; axis++)
+        shoot_at_tip(
+            search, side,
+            vec3_scale(AFFINE_IDENTITY.row[axis], copysign(1, vec3_axis(from_other, axis)) * outwards));
+    if (vec3_length(centre) > 0)
+        shoot_at_tip(search, side, vec3_scale(vec3_unit(centre), outwards));
+    for (int i = 0; i < RADIAL_AIMS && hypot(centre.x, centre.y) > 0; i++)
+        centre =
+            shoot_at_tip(search, side, vec3_scale(vec3_unit((struct vec3){centre.x, centre.y, 0}), outwards));
+}
+
 /* Curved surfaces may meet in a patch too small to hit by chance, but the gap narrows towards it. */
 static void follow_gap(struct pair_search *search, unsigned tries)
 {
@@ -158,6 +216,8 @@ bool search_pair(struct pair *pair, unsigned samples, uint64_t seed, struct pene
         shoot_through_region(&search, i);
     for (unsigned i = 0; i < along_edges && !pair->stopped; i++)
         shoot_along_edge(&search, i);
+    for (unsigned side = 0; side < (pair->protrusion ? 1 : 2); side++)
+        shoot_at_tips(&search, side);
     if (isfinite(search.gap) && !pair->stopped)
         follow_gap(&search, samples / 2);
     if (search.found)
