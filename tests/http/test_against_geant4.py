@@ -1,15 +1,17 @@
-"""Rays and budgets against Geant4's own navigation, where ../shared/tools/g4xray has been set up."""
+"""Rays, helices, budgets and masses against Geant4, where ../shared/tools/g4xray has been set up."""
 
 import gzip
 import json
 import os
 import subprocess
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import ROOT, SHARED
 from pytest import approx
+from rays import helix_points, scattered, trace, with_charge
 from toy import Geometry
 
 G4XRAY = SHARED / "tools" / "g4xray"
@@ -51,3 +53,29 @@ def test_the_budget_of_the_cms_tracker(daemon, corpus, tmp_path):
     for quantity, theirs in zip(["density", "x0", "lambda"], planes):
         budget = cms.json("budget?volume=Tracker&bins=5&span=-2.5,2.5&rays=20000", quantity=quantity)
         assert budget["total"] == approx(theirs, rel=0.02)  # the two sample different rays
+
+
+def test_helices_are_the_sums_of_geant4s_steps_along_short_chords(daemon):
+    example = Geometry(daemon, EXAMPLE.read_bytes())
+    materials = example.json("materials")["materials"]
+    rows = with_charge(scattered(3, 5), 600, [1, -2, 4])
+    arcs = np.linspace(0, 600, 301)
+    for row, ours in zip(rows, trace(example, rows, field=3, sagitta=1e-4, by="material")):
+        points = helix_points(row, 3, arcs)
+        chords = np.diff(points, axis=0)
+        rays = [["--ray", *(",".join(map(str, each)) for each in ray)] for ray in zip(points, chords)]
+        theirs, chord = dict.fromkeys((material["name"] for material in materials), 0.0), -1
+        for step in geant4(EXAMPLE, *chain.from_iterable(rays)):
+            chord += step["from"] == 0
+            theirs[step["material"]] += max(0, min(step["to"], np.linalg.norm(chords[chord])) - step["from"])
+        assert chord == len(chords) - 1
+        assert ours == approx(list(theirs.values()), rel=0.01, abs=0.01)
+
+
+def test_the_mass_is_the_integral_of_geant4s_picture(daemon, tmp_path):
+    example = Geometry(daemon, EXAMPLE.read_bytes())
+    half = np.linalg.norm(daemon.get(f"/v1/geometries/{example.id}").json()["bounds"]["max"])
+    query = f"direction=5,3,-2&up=0,0,1&window=-{half},{half},-{half},{half}&width=300&height=300"
+    geant4(EXAMPLE, query, tmp_path / "out.npy")
+    grams = np.load(tmp_path / "out.npy")[0].mean(dtype=float) * (2 * half / 10) ** 2
+    assert example.json("mass")["total"] == approx(grams / 1000, rel=0.003)

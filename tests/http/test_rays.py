@@ -7,40 +7,14 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from harness import ROOT, gdml, physvol, run_xrayd, volume
+from rays import TURN, helix_points, npy, scattered, send, trace, with_charge
 from toy import DENSITY, X0, Geometry, box, faulty_gdml, toy_gdml, tube
-
-TURN = 0.299792458e-3  # radians a mm, for 1 T and 1 e/(GeV/c)
-
-
-def npy(array):
-    file = io.BytesIO()
-    np.save(file, array)
-    return file.getvalue()
-
-
-def send(geometry, body, **query):
-    body = npy(body) if isinstance(body, np.ndarray) else body
-    body = json.dumps(body) if isinstance(body, list) else body
-    return geometry.daemon.request("POST", f"/v1/geometries/{geometry.id}/rays", body, **query)
-
-
-def trace(geometry, rows, **query):
-    return np.load(io.BytesIO(send(geometry, rows, **query).expect(200).body))
 
 
 def segments_of(arrays, row):
     at = slice(*arrays["offsets"][row : row + 2])
     names = arrays["volumes"][arrays["volume"][at]], arrays["materials"][arrays["material"][at]]
     return list(zip(*names)), np.stack([arrays["from"][at], arrays["to"][at]], 1)
-
-
-def scattered(count, spread=30, seed=1):
-    random = np.random.default_rng(seed)
-    return np.hstack([random.normal(0, spread, (count, 3)), random.normal(0, 1, (count, 3))])
-
-
-def with_charge(rows, length, charge):
-    return np.column_stack([rows, np.broadcast_to(length, len(rows)), np.broadcast_to(charge, len(rows))])
 
 
 def arc_to(radius, turn, sine=1):
@@ -183,9 +157,7 @@ def test_helices_are_the_sums_of_short_lines(example):
     rows = with_charge(scattered(6, 5), 600, [1, -1, 3, -5, 0, 1e-9])
     arcs = np.linspace(0, 600, 2001)
     for row, totals in zip(rows, trace(example, rows, field=3, sagitta=1e-4)):
-        d, angle = row[3:6] / np.linalg.norm(row[3:6]), -TURN * 3 * row[7] * arcs
-        across = (d[0] + 1j * d[1]) * arcs * np.sinc(angle / 2 / np.pi) * np.exp(0.5j * angle)
-        points = row[:3] + np.column_stack([across.real, across.imag, d[2] * arcs])
+        points = helix_points(row, 3, arcs)
         steps = np.diff(points, axis=0)
         lines = np.column_stack([points[:-1], steps, np.linalg.norm(steps, axis=1)])
         np.testing.assert_allclose(totals, trace(example, lines).sum(0, dtype=float), rtol=1e-3)
