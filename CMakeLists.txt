@@ -44,7 +44,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 enable_testing()
 
-foreach(part gpu config api server/upload server/formats server tests)
+foreach(part gpu config api server/upload server/formats server api/python tests)
   add_subdirectory(${part})
 endforeach()
 include(deploy/install.cmake)
