@@ -13,7 +13,7 @@ import { askForToken, authorization, token } from './token.js';
  *            entry: string | null, created: string, warnings: Warning[]}} Geometry
  */
 
-export const GEOMETRIES = '/v1/geometries';
+export const GEOMETRIES = 'v1/geometries'; // relative, since a proxy may serve the page under a path
 const BUSY_RETRIES = 3;
 const UNREACHABLE = 'The server cannot be reached.';
 const UNSENT = 'could not be sent: it is a folder, it has changed since it was chosen, or the server is down.';

@@ -93,7 +93,8 @@ function curlCommand() {
   const format = { budget: 'svg', overlaps: 'json' }[endpoint];
   const url = endpointUrl(endpoint, format ? { ...query, format } : { ...query, ...queries.toneQuery() });
   const header = token() ? ' -H "Authorization: Bearer $TOKEN"' : '';
-  return `curl${header} -o ./${fileName(endpoint, format || 'png')} '${location.origin}${url.replace(/'/g, '%27')}'`;
+  const address = new URL(url, location.href).href.replace(/'/g, '%27');
+  return `curl${header} -o ./${fileName(endpoint, format || 'png')} '${address}'`;
 }
 
 async function copyCurl() {

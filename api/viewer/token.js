@@ -2,7 +2,7 @@
 
 import { find, findAs } from './dom.js';
 
-const KEY = 'xrayd-token';
+const KEY = `xrayd-token ${location.pathname}`; // behind a proxy, several daemons share an origin
 const dialog = findAs('token-dialog', HTMLDialogElement);
 const input = findAs('token', HTMLInputElement);
 

@@ -52,8 +52,10 @@ bool handle_asset(struct http_request *request, struct error *err)
     reply_etag_of(asset->bytes, asset->size, etag);
     reply_static(request, asset->content_type, asset->bytes, asset->size);
     reply_tag(request, etag);
+    /* The hash is that of the one inline script in index.html. */
     reply_header(request, "Content-Security-Policy",
-                 "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "
+                 "default-src 'none'; style-src 'self'; img-src 'self' blob: data:; "
+                 "script-src 'self' 'sha256-O/S+s09ozLgGinGrwL3HBEMYyHy94mA/UTI41d4hYH0='; "
                  "connect-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'");
     reply_header(request, "Referrer-Policy", "same-origin");
     return true;

@@ -62,8 +62,9 @@ class Page:
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}]
         )
 
-    def open(self, query=""):
-        self.browser.get(f"{self.daemon.url}/?{query}")
+    def open(self, query="", root=None):
+        """`root` is the address of the page, if that is not the daemon's own."""
+        self.browser.get(f"{root or self.daemon.url + '/'}?{query}")
         return self
 
     @property
@@ -120,7 +121,7 @@ class Page:
     def plot(self):
         """The picture inside its axes: x, y, width and height on the canvas, and the window that it shows."""
         return self.browser.execute_async_script(
-            "import('/viewer/map.js')"
+            "import(new URL('viewer/map.js', location))"
             ".then((map) => arguments[0]({...map.layout().plot, window: map.extentOnShow()}))"
         )
 

@@ -1,8 +1,11 @@
 """Uploads, the list of geometries, the token, and what can be saved."""
 
+import base64
 import gzip
+import hashlib
 import io
 import os
+import re
 import subprocess
 import zipfile
 
@@ -123,11 +126,14 @@ def test_markup_in_names_stays_text(page):
     assert page.browser.title == "markup · xrayd"
 
 
-def test_the_policy_allows_nothing_inline_or_from_elsewhere(page):
-    policy = page.daemon.get("/").headers["Content-Security-Policy"]
+def test_the_policy_allows_one_inline_script_and_nothing_from_elsewhere(stocked_daemon):
+    reply = stocked_daemon.get("/")
+    policy = reply.headers["Content-Security-Policy"]
+    (script,) = re.findall(rb"<script>(.*?)</script>", reply.body, re.S)
+    digest = base64.b64encode(hashlib.sha256(script).digest()).decode()
     sources = {word for directive in policy.split(";") for word in directive.split()[1:]}
     assert "default-src 'none'" in policy
-    assert sources <= {"'none'", "'self'", "blob:", "data:"}
+    assert sources == {"'none'", "'self'", "blob:", "data:", f"'sha256-{digest}'"}
 
 
 def test_a_token_is_asked_for_once_and_kept_out_of_sight(guarded):
