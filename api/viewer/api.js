@@ -10,13 +10,13 @@ import { askForToken, authorization, token } from './token.js';
  * @typedef {{min: number[], max: number[]}} Bounds
  * @typedef {{kind: string, message: string, count: number, file: string | null, line: number | null}} Warning
  * @typedef {{id: string, names: string[], world: string, volumes: number, placements: number,
- *            entry: string | null, created: string, warnings: Warning[]}} Geometry
+ *            entry: string | null, created: string, options?: Query, warnings: Warning[]}} Geometry
  */
 
 export const GEOMETRIES = 'v1/geometries'; // relative, since a proxy may serve the page under a path
 const BUSY_RETRIES = 3;
 const UNREACHABLE = 'The server cannot be reached.';
-const UNSENT = 'could not be sent: it is a folder, it has changed since it was chosen, or the server is down.';
+const UNSENT = 'could not be sent: it has changed since it was chosen, or the server is down.';
 
 /** A refusal by the daemon. */
 class Problem extends Error {

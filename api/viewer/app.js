@@ -1,6 +1,7 @@
 // Starts the parts of the viewer. Each follows the state in state.js, and acts by changing it.
 
 import { startBudget } from './budget.js';
+import { startChips } from './chips.js';
 import { startControls } from './controls.js';
 import { find, findAs } from './dom.js';
 import { startExports } from './exports.js';
@@ -21,6 +22,7 @@ import { startUpload } from './upload.js';
 startLibrary();
 startTabs();
 startControls();
+startChips();
 
 startMap();
 startGestures();

@@ -1,6 +1,7 @@
 // The geometry of the view: its plane and window, and the changes of state that pan, zoom and turn it.
 
 import { rounded } from './format.js';
+import { currentTab } from './query.js';
 import { get, numbers } from './state.js';
 import { along, clamp, cross, dot, scaled, unit } from './vector.js';
 
@@ -24,6 +25,11 @@ const STEEPEST = (89 * Math.PI) / 180;
 
 /** Whether a view looks outwards from a point, and not through a plane. */
 export const isAngular = (view = get('view')) => Object.keys(ANGLE_LIMITS).includes(view);
+
+export const isRz = () => currentTab() === 'rz';
+
+/** Whether the picture is of a plane in space, which can be turned and has square pixels. */
+export const isPlanar = () => !isRz() && !isAngular();
 
 /** @returns {Plane} */
 export function plane() {
@@ -65,10 +71,11 @@ export const extentText = (extent) => extent.map((edge) => rounded(edge, Math.mi
 const vectorText = (vector, resolution) => vector.map((component) => rounded(component, resolution)).join();
 
 /**
- * Keeps a map of angles to the angles that exist.
+ * Keeps a map of angles to the angles that exist, and an r–z map to the radii.
  * @param {Extent} extent
  */
 function confined(extent) {
+  if (isRz()) return extent.map((edge, i) => (i < 2 ? edge : edge - Math.min(extent[2], 0)));
   if (!isAngular()) return extent;
   const limits = ANGLE_LIMITS[get('view')];
   const size = sizeOf(extent).map((length, i) => Math.min(length, sizeOf(limits)[i]));
@@ -170,13 +177,26 @@ export function lookAlong(view) {
   return { view, window: extentText(around([0, 0], sizeOf(extent))) };
 }
 
+/** The angle about z at which an r–z map's rays run: the middle of what it averages over. */
+export function rzPhi() {
+  const [low, high] = numbers('over', 2) || [0, 0];
+  return (low + high) / 2;
+}
+
 /**
- * The parameters of /ray for a point of the picture.
+ * The pseudorapidity of a point, seen from the origin.
+ * @param {number[]} point z and r
+ */
+export const etaOf = ([z, r]) => Math.asinh(z / r);
+
+/**
+ * The parameters of /ray for a point of the picture. In an r–z map the ray comes from the origin.
  * @param {number[]} point
  * @param {string} range
  * @returns {Query}
  */
 export function rayThrough(point, range) {
+  if (isRz()) return { theta: String((Math.atan2(point[1], point[0]) * 180) / Math.PI), phi: String(rzPhi()) };
   if (isAngular()) {
     const angle = get('view') === 'etaphi' ? 'eta' : 'theta';
     return { origin: get('origin'), [angle]: String(point[0]), phi: String(point[1]), range };

@@ -1,23 +1,29 @@
 // The settings. A field's name is its parameter; fields that share a name are the parts of a list of numbers.
 
 import { depthSpan, startBounds } from './bounds.js';
-import { isAngular, lookAlong, moveTo, plane } from './camera.js';
-import { button, find, findAll, findAs, make } from './dom.js';
-import { fixed, rounded, shortName } from './format.js';
+import { isAngular, isPlanar, lookAlong, moveTo, plane } from './camera.js';
+import { find, findAll, findAs } from './dom.js';
+import { fixed, rounded } from './format.js';
 import { onPicture, picture } from './painter.js';
-import { FILTERS, budgetQuantity, budgetSplit, currentTab, pictureEndpoint } from './query.js';
+import { budgetQuantity, budgetSplit, currentTab, gridQuantity, isGrouped, pictureEndpoint } from './query.js';
 import { change, get, glide, settle, subscribe } from './state.js';
 import { dot } from './vector.js';
 
-/** @typedef {HTMLInputElement | HTMLSelectElement} Field */
+/** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Field */
 
 /** @type {Record<string, string>} */
 const VIEW_NAMES = { '': 'z', 1: 'x', 2: 'y', 3: 'z' };
+/** @type {Record<string, () => string>} What a field shows, by its id, where that is not just its parameter. */
+const SHOWN = { 'budget-by': budgetSplit, 'budget-quantity': budgetQuantity, 'grid-quantity': gridQuantity };
+const EXAMPLE_GROUPS = {
+  volume: 'Pixel = PixelBarrel,Disc*\nStrips = TIB,TOB',
+  material: 'Sensors = *Si*\nMetal = *Al*,*Cu*',
+};
 const slider = findAs('depth', HTMLInputElement);
 
 /** @type {(root: ParentNode, name?: string) => Field[]} */
 const fieldsIn = (root, name) =>
-  [...root.querySelectorAll('input'), ...root.querySelectorAll('select')].filter(
+  [...root.querySelectorAll('input'), ...root.querySelectorAll('select'), ...root.querySelectorAll('textarea')].filter(
     (field) => field.name && (!name || field.name === name),
   );
 
@@ -43,6 +49,14 @@ const toneOnShow = () => (picture.frames.length > 0 ? picture.frames[picture.fra
 /** @param {string} limits */
 const suitLog = (limits) => parseFloat(limits) > 0;
 
+/** @param {string} text A group on each line, as `Label = names`. */
+const tidyGroups = (text) =>
+  text
+    .split('\n')
+    .map((line) => line.trim().replace(/\s*=\s*/, '='))
+    .filter(Boolean)
+    .join('\n');
+
 /**
  * The change that a new value makes, with what must follow it.
  * @param {string} name
@@ -52,6 +66,7 @@ const suitLog = (limits) => parseFloat(limits) > 0;
 function changeFor(name, value) {
   if (name === 'view') return { direction: '', up: '', ...lookAlong(value) };
   if (name === 'by') return { by: value, mother: '', parts: '' };
+  if (name === 'group') return { group: tidyGroups(value), by: budgetSplit(), mother: '', parts: '', top: '' };
   if (name === 'mother' || name === 'parts') return { by: 'volume', mother: '', parts: '', [name]: value };
   if (name === 'scale' && value === 'log' && !suitLog(get('limits'))) return { scale: value, limits: '' };
   // Limits alone would make the scale linear, though the user chose them by a logarithmic colour bar.
@@ -62,8 +77,8 @@ function changeFor(name, value) {
 
 /** @param {Event} event */
 function apply({ target }) {
-  if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement) || !target.name) return;
-  change(changeFor(target.name, valueOf(target)));
+  const field = fieldsIn(find('settings')).find((one) => one === target);
+  if (field) change(changeFor(field.name, valueOf(field)));
 }
 
 /**
@@ -79,17 +94,18 @@ function choose(list, value) {
 
 /** @param {Field} field */
 function show(field) {
-  const given = field.name === 'by' ? budgetSplit() : get(field.name);
-  const value = field.id === 'budget-quantity' ? budgetQuantity() : given;
+  const value = field.id in SHOWN ? SHOWN[field.id]() : get(field.name);
   if (field instanceof HTMLSelectElement) {
     choose(field, value);
-  } else if (field.type === 'radio') {
+  } else if (field instanceof HTMLInputElement && field.type === 'radio') {
     field.checked = !get('direction') && field.value === (VIEW_NAMES[value] || value);
   } else {
     const parts = partsOf(field);
     const text = parts.length > 1 ? value.split(',')[parts.indexOf(field)] || '' : value;
     // What is being typed stays, unless its own parameter has changed.
-    if (field.dataset.shown !== text) field.value = field.dataset.shown = text;
+    const isTyped = field.name === 'group' && tidyGroups(field.value) === text;
+    if (field.dataset.shown !== text && !isTyped) field.value = text;
+    field.dataset.shown = text;
   }
 }
 
@@ -114,21 +130,6 @@ function showSlider() {
   find('depth-value').textContent = `${fixed(dot(origin, w), step)} mm`;
 }
 
-/** The filters in force, above the picture, so that none is forgotten in a closed section. */
-function showChips() {
-  const ofRays = pictureEndpoint() === 'slice' ? [] : ['range', currentTab() === 'budget' ? 'origin' : 'source'];
-  const keys = [...FILTERS, ...ofRays].filter(get);
-  const chips = keys.map((key) =>
-    button(
-      { class: 'chip', title: `Remove ${key}=${get(key)}` },
-      () => change({ [key]: '' }),
-      make('b', {}, key),
-      make('span', {}, get(key).split(',').map(shortName).join(', ')),
-    ),
-  );
-  find('chips').replaceChildren(...chips);
-}
-
 /** An element with `data-when` shows only while one of its words holds. */
 function showWhatApplies() {
   const tab = currentTab();
@@ -137,10 +138,12 @@ function showWhatApplies() {
     [tab]: true,
     picture: tab !== 'budget',
     xray: render,
-    cut: !render && tab !== 'budget',
-    plane: tab !== 'budget' && !isAngular(),
+    cut: pictureEndpoint() === 'slice',
+    plane: tab !== 'budget' && isPlanar(),
     photons: render && get('quantity') === 'transmission',
-    subdetectors: tab === 'budget' && budgetSplit() === 'volume',
+    split: budgetSplit() !== 'none',
+    ranked: budgetSplit() !== 'none' && !isGrouped(),
+    subdetectors: budgetSplit() === 'volume' && !isGrouped(),
     unpaired: tab === 'compare' && !get('minus'),
     picked: tab !== 'budget' && get('pick') !== '',
   };
@@ -156,17 +159,20 @@ export function showSettings() {
   showDefaults('direction', plane().w.map((component) => rounded(component, 1e-4)));
   showDefaults('up', plane().up.map((component) => rounded(component, 1e-4)));
   showDefaults('span', { theta: [0, 180], costheta: [-1, 1], phi: [-180, 180] }[get('axis')] || [-3, 3]);
+  showDefaults('group', [EXAMPLE_GROUPS[budgetSplit() === 'volume' ? 'volume' : 'material']]);
   showSlider();
-  showChips();
 }
 
 export function startControls() {
   find('settings').addEventListener('change', apply);
+  find('groups').addEventListener('keydown', (event) => event.key === 'Enter' && apply(event));
   slider.addEventListener('input', () => glide(moveTo(slider.valueAsNumber)));
   slider.addEventListener('change', () => settle());
   subscribe(showSettings);
-  startBounds(showSlider);
+  startBounds();
   onPicture(() => {
+    const [frame] = picture.frames;
+    if (frame) showDefaults('window', frame.extent.map((edge) => Number(edge.toPrecision(5))));
     const tone = toneOnShow();
     if (tone) showDefaults('limits', tone.limits.map((limit) => Number(limit.toPrecision(3))));
   });

@@ -49,6 +49,13 @@ export function button(attributes, action, ...children) {
 /** @param {string} text */
 export const note = (text) => make('p', { class: 'note' }, text);
 
+/** @param {string} color */
+export function swatch(color) {
+  const element = make('span', { class: 'swatch' });
+  element.style.backgroundColor = color;
+  return element;
+}
+
 /**
  * Runs `action` once the calls have paused.
  * @param {number} milliseconds

@@ -50,9 +50,9 @@ export const saveResponse = (endpoint, query, format) =>
  */
 function pictureQuery() {
   const extent = extentOnShow();
-  const [width, height] = plotSize().map(String);
   const window = extent ? extentText(extent) : get('window');
-  return { ...queries.valueQuery(), window, width, height, samples: queries.samples() };
+  const size = queries.sizeQuery(queries.pictureEndpoint(), window, plotSize());
+  return { ...queries.valueQuery(), ...size, samples: queries.samples() };
 }
 
 async function saveFigure() {
@@ -77,9 +77,10 @@ function dataRequest() {
 }
 
 function savePicture() {
-  if (queries.currentTab() === 'budget') saveResponse('budget', queries.budgetQuery(), 'svg');
-  else if (queries.pictureEndpoint() === 'slice') saveResponse('slice', pictureQuery(), 'svg');
-  else saving(saveFigure);
+  const endpoint = queries.pictureEndpoint();
+  if (queries.currentTab() === 'budget') saveResponse('budget', queries.budgetPlotQuery(), 'svg');
+  else if (endpoint === 'render') saving(saveFigure);
+  else saveResponse(endpoint, { ...pictureQuery(), ...queries.toneQuery() }, 'svg');
 }
 
 function saveData() {
@@ -91,7 +92,8 @@ function saveData() {
 function curlCommand() {
   const { endpoint, query } = dataRequest();
   const format = { budget: 'svg', overlaps: 'json' }[endpoint];
-  const url = endpointUrl(endpoint, format ? { ...query, format } : { ...query, ...queries.toneQuery() });
+  const look = endpoint === 'budget' ? queries.budgetPlotQuery() : {};
+  const url = endpointUrl(endpoint, format ? { ...query, ...look, format } : { ...query, ...queries.toneQuery() });
   const header = token() ? ' -H "Authorization: Bearer $TOKEN"' : '';
   const address = new URL(url, location.href).href.replace(/'/g, '%27');
   return `curl${header} -o ./${fileName(endpoint, format || 'png')} '${address}'`;

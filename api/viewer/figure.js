@@ -171,6 +171,20 @@ function drawMark(pen, [x, y]) {
 }
 
 /**
+ * The way of a ray through an r–z map: from the origin, through a mark and on.
+ * @type {(pen: Pen, from: number[], through: number[]) => void}
+ */
+function drawRay(pen, [x, y], [markX, markY]) {
+  const beyond = 1 + 1e4 / Math.max(1, Math.hypot(markX - x, markY - y));
+  pen.beginPath();
+  pen.moveTo(x, y);
+  pen.lineTo(x + beyond * (markX - x), y + beyond * (markY - y));
+  pen.strokeStyle = '#4de1ff';
+  pen.lineWidth = 1;
+  pen.stroke();
+}
+
+/**
  * @param {HTMLCanvasElement} canvas
  * @param {number} density Its pixels to a CSS pixel.
  * @param {Layout} layout
@@ -204,7 +218,10 @@ export function drawFigure(canvas, density, layout, look, content) {
   pen.fillStyle = tone && !query.minus ? tone.colors[0] : '#fff';
   pen.fill();
   drawFrames(pen, plot, extent, frames);
-  marks.forEach((point) => drawMark(pen, toScreen(plot, extent, point)));
+  for (const position of marks.map((point) => toScreen(plot, extent, point))) {
+    if (query.axes) drawRay(pen, toScreen(plot, extent, [0, 0]), position);
+    drawMark(pen, position);
+  }
   if (plane && (query.direction || query.up)) drawCompass(pen, plot, plane);
   pen.restore();
 }

@@ -1,7 +1,19 @@
 // Numbers and API words as people read them.
 
 /** @type {Record<string, string>} */
-const SYMBOLS = { 'g/cm2': 'g/cm²', X0: 'X₀', lambda: 'λ', eta: 'η', theta: 'θ', phi: 'φ' };
+const SYMBOLS = {
+  'g/cm2': 'g/cm²',
+  'g/cm3': 'g/cm³',
+  X0: 'X₀',
+  'X0/mm': 'X₀/mm',
+  lambda: 'λ',
+  'lambda/mm': 'λ/mm',
+  eta: 'η',
+  theta: 'θ',
+  phi: 'φ',
+};
+/** @type {[string, number][]} In kg. */
+const MASS_UNITS = [['t', 1e3], ['kg', 1], ['g', 1e-3], ['mg', 1e-6]];
 
 /** @param {string} word A unit or an axis, as the API spells it. */
 export const symbol = (word) => SYMBOLS[word] || word;
@@ -45,6 +57,16 @@ export const fixed = (value, resolution) => withMinusSign(rounded(value, resolut
  */
 export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
+/**
+ * A mass in the unit that suits it.
+ * @param {number} kg
+ */
+export function mass(kg, digits = 3) {
+  const shown = Number(kg.toPrecision(digits));
+  const [unit, size] = MASS_UNITS.find(([, least]) => shown >= least) || ['kg', 1];
+  return `${significant(shown / size, digits)} ${unit}`;
+}
+
 /** @param {number} milliseconds */
 export const duration = (milliseconds) =>
   milliseconds < 1000 ? `${significant(milliseconds, 2)} ms` : `${significant(milliseconds / 1000, 2)} s`;
@@ -56,7 +78,7 @@ export const duration = (milliseconds) =>
 export const shortName = (name) => name.replace(/(?!^)0x[0-9a-f]{6,}$/i, '');
 
 /** What the daemon calls a file that came alone, and so without a name. */
-const LONE_FILE = 'upload.gdml';
+const LONE_FILE = /^upload\.(gdml|root|stl|obj|ply)$/;
 const WHOLE_ARCHIVE = 'upload';
 
 /**
@@ -66,5 +88,6 @@ const WHOLE_ARCHIVE = 'upload';
  */
 export function fileAndLine({ file, line }, uploaded = '') {
   if (file === WHOLE_ARCHIVE) return uploaded;
-  return [file === LONE_FILE ? uploaded : file, line ? `line ${line}` : ''].filter(Boolean).join(', ');
+  const hasLine = line && (line > 1 || !/\.(root|stl|obj|ply)$/i.test(file || '')); // line 1 also stands for none
+  return [LONE_FILE.test(file || '') ? uploaded : file, hasLine ? `line ${line}` : ''].filter(Boolean).join(', ');
 }

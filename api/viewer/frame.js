@@ -1,7 +1,7 @@
 // One picture from the daemon, with what its headers say about it.
 
 import { ask } from './api.js';
-import { isAngular, plane } from './camera.js';
+import { isPlanar, plane } from './camera.js';
 import { symbol } from './format.js';
 import { dot } from './vector.js';
 
@@ -9,18 +9,19 @@ import { dot } from './vector.js';
  * @typedef {import('./state.js').Query} Query
  * @typedef {{scale: string, limits: number[], colors: string[], unit: string}} Tone
  * @typedef {{name: string, unit: string, offset: number}} Axis `offset` makes a coordinate the volume's own.
+ * @typedef {{volumes: string[], point: string, stake: number, unit: string}} Hint An overlap that an answer depends on.
  *
  * @typedef {object} Frame
  * @property {ImageBitmap} bitmap
  * @property {Query} query All that was asked for.
  * @property {number[]} extent
  * @property {Axis[]} axes Rightwards, then upwards.
- * @property {import('./camera.js').Plane | null} plane Null in a map of angles.
+ * @property {import('./camera.js').Plane | null} plane Null in a map of angles or of r and z.
  * @property {Tone | null} tone Null in a slice.
  * @property {number} traceMs
  * @property {number} totalMs
  * @property {string} backend
- * @property {URLSearchParams | null} overlap The worst one that the picture depends on.
+ * @property {Hint | null} overlap The worst one that the picture depends on.
  */
 
 /** @type {Record<string, string>} */
@@ -47,6 +48,17 @@ function toneOf(response) {
 }
 
 /**
+ * @param {Response} response Of a picture or a budget.
+ * @returns {Hint | null}
+ */
+export function overlapOf(response) {
+  if (!header(response, 'Overlap')) return null;
+  const fields = Object.fromEntries(new URLSearchParams(header(response, 'Overlap')));
+  const unit = symbol(header(response, 'Unit'));
+  return { volumes: [fields.first, fields.second], point: fields.point, stake: Number(fields.stake), unit };
+}
+
+/**
  * Asks for a picture of the present view.
  * @param {string} endpoint
  * @param {Query} query
@@ -54,7 +66,7 @@ function toneOf(response) {
  * @returns {Promise<Frame>}
  */
 export async function fetchFrame(endpoint, query, signal) {
-  const viewed = isAngular() ? null : plane();
+  const viewed = isPlanar() ? plane() : null;
   const offsets = viewed ? [dot(viewed.origin, viewed.u), dot(viewed.origin, viewed.v)] : [0, 0];
   const start = performance.now();
   const response = await ask(endpoint, query, signal);
@@ -67,12 +79,12 @@ export async function fetchFrame(endpoint, query, signal) {
     extent: extentOf(response),
     axes: header(response, 'Axes')
       .split(',')
-      .map((name, i) => ({ name: symbol(name), unit: viewed ? 'mm' : ANGLE_UNITS[name], offset: offsets[i] })),
+      .map((name, i) => ({ name: symbol(name), unit: ANGLE_UNITS[name] ?? 'mm', offset: offsets[i] })),
     plane: viewed,
     tone: toneOf(response),
     traceMs: trace ? Number(trace[1]) : totalMs,
     totalMs,
     backend: header(response, 'Backend'),
-    overlap: header(response, 'Overlap') ? new URLSearchParams(header(response, 'Overlap')) : null,
+    overlap: overlapOf(response),
   };
 }

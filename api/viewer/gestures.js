@@ -1,7 +1,7 @@
 // Mouse, touch and keyboard on the picture.
 
 import { depthSpan } from './bounds.js';
-import { centreOf, isAngular, pan, plane, pointInPlane, stretch, turn, zoom } from './camera.js';
+import { centreOf, isPlanar, pan, plane, pointInPlane, stretch, turn, zoom } from './camera.js';
 import { afterPause, find, findAs } from './dom.js';
 import { canvas, extentOnShow, plotSize, pointAt, redraw } from './map.js';
 import { pictureEndpoint } from './query.js';
@@ -67,7 +67,7 @@ function pick(position) {
   glide({ pick: point.join() });
   // The table takes room from the picture. A close look keeps its scale, and the point stays in sight.
   const shares = plotSize().map((length, i) => length / before[i]);
-  if (shares[0] < 1 && get('window') && !isAngular()) glide(stretch(extent, shares, point));
+  if (shares[0] < 1 && get('window') && isPlanar()) glide(stretch(extent, shares, point));
   settle();
 }
 
@@ -76,7 +76,7 @@ function press(event) {
   canvas.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, positionOf(event));
   const otherTool = event.shiftKey || event.button === 2;
-  const turning = findAs('tool-turn', HTMLInputElement).checked !== otherTool && !isAngular();
+  const turning = findAs('tool-turn', HTMLInputElement).checked !== otherTool && isPlanar();
   drag = { moved: pointers.size > 1 || event.button !== 0, turning, pivot: pivot() };
 }
 
@@ -133,7 +133,7 @@ function type(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || event.key in KEYS)) return;
   event.preventDefault();
   if (!arrow) KEYS[event.key]();
-  else if (event.shiftKey && !isAngular()) turnBy(arrow.map((sign) => (sign * KEY_PIXELS) / 2), pivot());
+  else if (event.shiftKey && isPlanar()) turnBy(arrow.map((sign) => (sign * KEY_PIXELS) / 2), pivot());
   else panBy(arrow.map((sign) => -sign * KEY_PIXELS));
   redraw();
 }

@@ -4,7 +4,8 @@ import { GEOMETRIES, errorBox, fill, geometryUrl, request } from './api.js';
 import { showSettings } from './controls.js';
 import { button, find, findAs, make, note } from './dom.js';
 import { counted, fileAndLine } from './format.js';
-import { get, open, subscribe, watch } from './state.js';
+import { change, get, open, subscribe, watch } from './state.js';
+import { toTab } from './tabs.js';
 
 /** @typedef {import('./api.js').Geometry} Geometry */
 
@@ -75,13 +76,28 @@ function warningItem(warning) {
   return make('li', {}, warning.message, make('small', {}, place.join(' · ')));
 }
 
+/**
+ * A swallowed volume can ruin every number, so it comes first and opens the list.
+ * @param {import('./api.js').Warning[]} warnings
+ */
+function warningList(warnings) {
+  const swallowed = warnings.filter(({ kind }) => kind === 'swallowed-volume');
+  const items = [...swallowed, ...warnings.filter((warning) => !swallowed.includes(warning))].map(warningItem);
+  const summary = make('summary', {}, counted(warnings.length, 'warning'));
+  const list = make('details', { id: 'warnings' }, summary, make('ul', { class: 'scroll', tabindex: '0' }, ...items));
+  if (swallowed.length > 0) {
+    summary.append(': mass is lost to overlaps');
+    list.append(button({ class: 'link' }, () => change({ ...toTab('overlaps'), sort: 'mass' }), 'Overlaps by mass'));
+    list.open = true;
+  }
+  return list;
+}
+
 /** @param {Geometry} geometry */
 function facts(geometry) {
-  const { warnings } = geometry;
-  if (warnings.length === 0) return [note(size(geometry))];
-  const summary = make('summary', {}, counted(warnings.length, 'warning'));
-  const list = make('ul', { class: 'scroll', tabindex: '0' }, ...warnings.map(warningItem));
-  return [note(size(geometry)), make('details', { id: 'warnings' }, summary, list)];
+  const { warnings, options = {} } = geometry;
+  const about = note([size(geometry), ...Object.entries(options).map((pair) => pair.join(' '))].join(' · '));
+  return warnings.length > 0 ? [about, warningList(warnings)] : [about];
 }
 
 export function showLibrary() {

@@ -1,6 +1,7 @@
 // The picture on the screen: its size, its drawing, and where a position on it is in the detector.
 
 import { errorBox } from './api.js';
+import { isChoosingSide } from './bounds.js';
 import { centreOf, sizeOf } from './camera.js';
 import { find, findAs } from './dom.js';
 import { drawFigure, fromScreen, layOut } from './figure.js';
@@ -13,7 +14,7 @@ export const canvas = findAs('canvas', HTMLCanvasElement);
 const holder = find('map');
 let drawing = 0;
 
-export const layout = () => layOut(holder.clientWidth, holder.clientHeight, pictureEndpoint() === 'render');
+export const layout = () => layOut(holder.clientWidth, holder.clientHeight, pictureEndpoint() !== 'slice');
 export const plotSize = () => [layout().plot.width, layout().plot.height];
 
 /** The part of the plane on show, or null while that is not known. */
@@ -70,7 +71,8 @@ export function redraw() {
 function update() {
   const { plot } = layout();
   holder.style.setProperty('--plot-right', `${holder.clientWidth - plot.x - plot.width}px`);
-  repaint(get('geometry') && hasPicture() && holder.clientWidth > 0 ? plotSize() : null);
+  const wanted = get('geometry') && hasPicture() && !isChoosingSide() && holder.clientWidth > 0;
+  repaint(wanted ? plotSize() : null);
   redraw();
 }
 

@@ -4,9 +4,9 @@
 // change: those are quick, and cancelling each would show nothing until the hand stops.
 
 import { ask, sleep, wasCancelled } from './api.js';
-import { extentText, isAngular, widened } from './camera.js';
+import { extentText, isAngular, isPlanar, widened } from './camera.js';
 import { extentOf, fetchFrame } from './frame.js';
-import { PLANE, pictureEndpoint, samples, toneQuery, valueQuery } from './query.js';
+import { PLANE, pictureEndpoint, samples, sizeQuery, toneQuery, valueQuery } from './query.js';
 import { get, numbers, subject } from './state.js';
 
 /**
@@ -72,8 +72,11 @@ export function visibleExtent([width, height]) {
   const known = wanted !== null && defaultWindow.content === wanted.content;
   const extent = get('window') ? numbers('window', 4) : known && defaultWindow.extent;
   if (!extent || extent[0] >= extent[1] || extent[2] >= extent[3]) return null;
-  return isAngular() ? extent : widened(extent, width / height);
+  return isPlanar() ? widened(extent, width / height) : extent;
 }
+
+/** @param {Target} target */
+const fewestSamples = ({ endpoint }) => (endpoint === 'grid' ? '1' : '');
 
 /**
  * The scale and limits of the last frame, so that colours hold still until the sharp frame comes.
@@ -96,11 +99,15 @@ function heldTone(target) {
  */
 async function paint(target, window, density, last, signal) {
   const [width, height] = target.size.map((length) => Math.max(1, Math.round(length * density)));
-  const finish = last ? { samples: target.samples } : heldTone(target);
-  const query = { ...target.query, window, width: String(width), height: String(height), ...finish };
+  const samples = last ? target.samples : fewestSamples(target);
+  const tone = last ? {} : heldTone(target);
+  const query = { ...target.query, ...sizeQuery(target.endpoint, window, [width, height]), samples, ...tone };
   const frame = await fetchFrame(target.endpoint, query, signal);
   signal.throwIfAborted();
-  pixelsPerMs = (width * height * Number(finish.samples || 1) ** 2) / Math.max(frame.traceMs, 0.1);
+  // A grid's own choice of samples takes the same time at any size, and so tells nothing of the pace.
+  if (samples || target.endpoint !== 'grid') {
+    pixelsPerMs = (width * height * Number(samples || 1) ** 2) / Math.max(frame.traceMs, 0.1);
+  }
   // While the view moves, the last sharp frame still serves for the part that it covers.
   const keep = !last && shown !== null && shown.content === target.content && picture.frames.length > 0;
   shown = target;
@@ -114,7 +121,9 @@ async function paint(target, window, density, last, signal) {
 async function paintInSteps(target, job) {
   const { signal } = job.controller;
   if (!target.window && defaultWindow.content !== target.content) {
-    const response = await ask(target.endpoint, { ...target.query, width: '8' }, signal);
+    /** @type {Query} */
+    const small = target.endpoint === 'grid' ? { bins: '8,8', samples: '1', format: 'png' } : { width: '8' };
+    const response = await ask(target.endpoint, { ...target.query, ...small }, signal);
     defaultWindow = { content: target.content, extent: extentOf(response) };
   }
   if (target !== wanted) return;
@@ -129,7 +138,8 @@ async function paintInSteps(target, job) {
   job.coarse = false;
   while (target === wanted && performance.now() < lastChange + REST_MS) await sleep(10);
   while (target === wanted) {
-    const finest = likelyMs(devicePixelRatio) < DENSE_MS ? Math.max(1, Math.min(devicePixelRatio, 3)) : 1;
+    const dense = target.endpoint !== 'grid' && likelyMs(devicePixelRatio) < DENSE_MS;
+    const finest = dense ? Math.max(1, Math.min(devicePixelRatio, 3)) : 1;
     density = likelyMs(finest) > STEP_MS && 4 * density < finest ? 3 * density : finest;
     await paint(target, window, density, density === finest, signal);
     if (density === finest) return;
@@ -151,6 +161,12 @@ async function run() {
     }
   }
   running = null;
+}
+
+/** Waits until the picture is done, for work that should not take the server's time from it. */
+export async function afterPicture() {
+  do await sleep(REST_MS);
+  while (running);
 }
 
 /**

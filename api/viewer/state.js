@@ -1,6 +1,9 @@
 // The viewer's whole state is the URL's query: `geometry`, `tab`, `pick` and the API's own parameters.
 
-/** @typedef {Record<string, string>} Query An empty value stands for a parameter that is left out. */
+/**
+ * An empty value stands for a parameter that is left out. `group`, which repeats, has a line for each time.
+ * @typedef {Record<string, string>} Query
+ */
 
 /**
  * What loses its meaning when a parameter changes, unless the same change sets it too.
@@ -9,13 +12,19 @@
 const DEPENDENTS = {
   view: ['direction', 'up', 'window', 'pick', 'source', 'range'],
   direction: ['view', 'window', 'pick'],
-  volume: ['window', 'pick', 'origin', 'range', 'limits', 'mother', 'parts'],
+  volume: ['window', 'pick', 'origin', 'range', 'limits', 'mother', 'parts', 'outline'],
   quantity: ['limits', 'scale'],
   minus: ['limits'],
   axis: ['span', 'over'],
 };
 
-let parameters = new URLSearchParams(location.search);
+function readAddress() {
+  const given = new URLSearchParams(location.search);
+  if (given.has('group')) given.set('group', given.getAll('group').join('\n'));
+  return given;
+}
+
+let parameters = readAddress();
 let revision = 0;
 /** @type {(() => void)[]} */
 const listeners = [];
@@ -42,7 +51,9 @@ export function numbers(key, count) {
  * @param {Query} query
  */
 export function encode(query) {
-  const given = Object.entries(query).filter(([, value]) => value !== '');
+  const given = Object.entries(query)
+    .flatMap(([key, value]) => (key === 'group' ? value.split('\n') : [value]).map((one) => [key, one]))
+    .filter(([, value]) => value !== '');
   return given.map((pair) => pair.map(encodeURIComponent).join('=').replace(/%2C/g, ',')).join('&');
 }
 
@@ -64,7 +75,7 @@ export function glide(changes) {
 /** Writes the state to the URL, as one step for the Back button. */
 export function settle({ replace = false } = {}) {
   const query = encode(Object.fromEntries(parameters));
-  if (query === encode(Object.fromEntries(new URLSearchParams(location.search)))) return;
+  if (query === encode(Object.fromEntries(readAddress()))) return;
   history[replace ? 'replaceState' : 'pushState'](null, '', query ? `?${query}` : location.pathname);
 }
 
@@ -135,6 +146,6 @@ export function watch(depend, load) {
 }
 
 window.addEventListener('popstate', () => {
-  parameters = new URLSearchParams(location.search);
+  parameters = readAddress();
   notify();
 });

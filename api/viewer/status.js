@@ -1,18 +1,20 @@
 // The line under the picture: the value under the cursor, an overlap that the picture depends on, and the timing.
 
 import { ask, askJson, sleep } from './api.js';
-import { around } from './camera.js';
-import { button, find } from './dom.js';
+import { around, etaOf, isRz } from './camera.js';
+import { find } from './dom.js';
 import { duration, fixed, shortName, significant } from './format.js';
 import { positionOf } from './gestures.js';
 import { canvas, extentOnShow, pixelSize, pointAt, steeredByKeys } from './map.js';
-import { visitOverlap } from './overlaps.js';
+import { overlapHint } from './overlaps.js';
 import { onPicture, picture } from './painter.js';
-import { valueQuery } from './query.js';
+import { pictureEndpoint, sizeQuery, valueQuery } from './query.js';
 
 /** @typedef {import('./frame.js').Frame} Frame */
 
 const PROBE_PAUSE_MS = 40;
+/** Lines around the ring that is one pixel of an r–z map. */
+const PROBE_SAMPLES = '2000';
 
 /** @type {number[] | null} The cursor's position on the canvas. */
 let cursor = null;
@@ -26,10 +28,12 @@ let probing = false;
  * @param {Frame['tone']} tone
  */
 async function valueIn(extent, tone) {
-  const query = { ...valueQuery(), window: extent.join(), width: '1', height: '1' };
+  const window = isRz() ? [extent[0], extent[1], Math.max(extent[2], 0), extent[3]] : extent;
+  const query = { ...valueQuery(), ...sizeQuery(pictureEndpoint(), window.join(), [1, 1]) };
   if (tone) {
-    const bytes = await (await ask('render', { ...query, format: 'f32' })).arrayBuffer();
-    return `${significant(new DataView(bytes).getFloat32(0, true))} ${tone.unit}`;
+    const response = await ask(pictureEndpoint(), { ...query, samples: isRz() ? PROBE_SAMPLES : '', format: 'npy' });
+    const value = new DataView((await response.arrayBuffer()).slice(-4)).getFloat32(0, true);
+    return `${significant(value, isRz() ? 3 : 4)} ${tone.unit}`;
   }
   const [material] = (await askJson('slice', { ...query, format: 'json' })).legend;
   return material ? `${shortName(material.name)}, ${significant(material.density)} g/cm³` : 'nothing';
@@ -59,17 +63,11 @@ function showCursor() {
   const pixel = pixelSize(extent);
   find('position').textContent = axes
     .map(({ name, unit, offset }, i) => `${name} ${fixed(point[i] + offset, pixel[i])} ${unit}`.replace(/ (°?)$/, '$1'))
+    .concat(isRz() && point[1] > 0 ? [`η ${fixed(etaOf(point), 0.01)}`] : [])
     .join(', ');
   find('value').classList.add('stale');
   wantedProbe = () => valueIn(around(point, pixel), tone);
   if (!probing) probe();
-}
-
-/** @param {URLSearchParams} overlap */
-function overlapHint(overlap) {
-  const names = ['first', 'second'].map((key) => shortName(overlap.get(key) || '')).join(' and ');
-  const title = `This picture depends on which of ${names} counts where they overlap. Go there.`;
-  return button({ class: 'hint', title }, () => visitOverlap(overlap.get('point') || '', 2), `Overlap: ${names}`);
 }
 
 function showFrame() {

@@ -1,8 +1,9 @@
-// The volume tree and its search. Each level is fetched when it is opened, a page at a time.
+// The volume tree and its search. Each level is fetched and weighed when it is opened, a page at a time.
 
 import { askJson, fill } from './api.js';
 import { afterPause, button, find, findAs, make, note } from './dom.js';
 import { counted, shortName } from './format.js';
+import { Masses } from './masses.js';
 import { filterButton, isolateButton } from './names.js';
 import { watch } from './state.js';
 
@@ -26,14 +27,18 @@ function opener(volume, branch) {
   const element = button(attributes, () => {
     branch.hidden = !branch.hidden;
     element.setAttribute('aria-expanded', String(!branch.hidden));
+    const isLoaded = branch.querySelector('li');
     // The first of a level's entries is the mother itself.
-    if (!branch.hidden) fill(branch, () => page({ volume: volume.name, depth: '1' }, 1));
+    if (!branch.hidden && !isLoaded) fill(branch, () => page({ volume: volume.name, depth: '1' }, 1));
   });
   return element;
 }
 
-/** @param {Volume} volume */
-function item(volume) {
+/**
+ * @param {Volume} volume
+ * @param {Masses} masses
+ */
+function item(volume, masses) {
   const branch = make('ul', { hidden: '' });
   const kind = volume.material === null ? volume.solid : `${volume.solid} of ${shortName(volume.material)}`;
   const about = `${kind}, ${counted(volume.placements, 'placement')}`;
@@ -41,8 +46,10 @@ function item(volume) {
     'div',
     { class: 'row' },
     opener(volume, branch),
-    isolateButton(volume.name, `Show ${volume.name} alone\n${about}\n${volume.path.map(shortName).join(' / ')}`),
+    isolateButton(volume.name, `${about}\n${volume.path.map(shortName).join(' / ')}`, volume.daughters > 0),
     make('span', { class: 'figure' }, volume.copies > 1 ? `×${volume.copies.toLocaleString('en')}` : ''),
+    masses.cell(volume.name),
+    filterButton('show', volume.name),
     filterButton('hide', volume.name),
   );
   return make('li', {}, row, branch);
@@ -61,7 +68,11 @@ async function page(query, offset) {
   const rest = make('li', {});
   const more = () => fill(rest, async () => [make('ul', { class: 'more' }, ...(await page(query, offset + PAGE)))]);
   rest.append(button({ class: 'link' }, more, `${left.toLocaleString('en')} more…`));
-  return [...reply.volumes.map(item), ...(left > 0 ? [rest] : [])];
+  const masses = new Masses('volume', { volume: query.volume || '' }, loading.signal);
+  const items = reply.volumes.map((volume) => item(volume, masses));
+  // A search finds volumes that lie in one another, which cannot be told apart on the same rays.
+  if (!query.search) masses.weighAll();
+  return [...items, ...(left > 0 ? [rest] : [])];
 }
 
 function showTree() {

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from geometries import BARS, WATER, WATER_WIDER
+from geometries import BARS, WATER, WATER_WIDER, barrel, swallowed
 from harness import ROOT, Daemon
 from page import Page
 
@@ -33,7 +33,8 @@ def chromium():
 def stocked_daemon(tmp_path_factory):
     running = Daemon(tmp_path_factory.mktemp("viewer"), "--backend", "cpu")  # slow enough to interrupt
     running.upload((ROOT / "api/examples/detector.gdml").read_bytes(), name="example")
-    for name, text in {"water": WATER, "wider": WATER_WIDER, "bars": BARS}.items():
+    texts = {"water": WATER, "wider": WATER_WIDER, "bars": BARS, "barrel": barrel(), "swallowed": swallowed()}
+    for name, text in texts.items():
         running.upload(text, name=name)
     yield running
     running.stop()

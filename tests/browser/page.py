@@ -3,6 +3,7 @@
 import base64
 import io
 from urllib.parse import parse_qsl, urlsplit
+from xml.etree import ElementTree
 
 import numpy as np
 from harness import wait_until
@@ -177,12 +178,28 @@ class Page:
         self.find("#file").send_keys(str(path))
 
     def drop(self, files):
-        """Drops files, given as names and texts, on the page."""
+        """Drops files, given as paths and texts, on the page. One in a folder comes with its folder."""
         for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text)
-        data = {"items": [], "files": [str(self.folder / name) for name in files], "dragOperationsMask": 1}
+        tops = sorted({str(self.folder / name.split("/")[0]) for name in files})
+        data = {"items": [], "files": tops, "dragOperationsMask": 1}
         for kind in ("dragEnter", "dragOver", "drop"):
             self.command("Input.dispatchDragEvent", type=kind, x=600, y=400, data=data)
+
+    def budget(self):
+        """The words of the budget's plot on show."""
+        drawing = self.browser.execute_async_script(
+            "fetch(arguments[0].src).then((reply) => reply.text()).then(arguments[1])",
+            self.find("#budget img"),
+        )
+        return " ".join(" ".join(ElementTree.fromstring(drawing).itertext()).split())
+
+    def mass(self, place, name):
+        """The kg shown for a volume or a material, once it is weighed."""
+        selector = f"{place} [data-mass='{name}']"
+        figure, unit = wait_until(lambda: len(words := self.text(selector).split()) == 2 and words, selector)
+        return float(figure.lstrip("≈")) * {"t": 1e3, "kg": 1, "g": 1e-3, "mg": 1e-6}[unit]
 
     def save(self, selector, name):
         """The file that a button saves."""

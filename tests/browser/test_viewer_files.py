@@ -82,12 +82,6 @@ def test_an_archive_of_several_geometries_is_sent_again_with_its_main_file(page)
     page.shows("#value", "9 g/cm²")
 
 
-def test_several_loose_files_are_refused(page):
-    page.open("geometry=water").drop({"a.gdml": WATER, "b.gdml": WATER})
-    page.shows("#upload-error", "zip or tar")
-    assert page.daemon.get("/v1/geometries/a").status == 404
-
-
 def test_warnings_are_listed_with_their_line(page):
     warning = page.daemon.get("/v1/geometries/bars").json()["warnings"][0]
     page.open("geometry=bars").click("#warnings summary")
@@ -117,12 +111,21 @@ def test_markup_in_names_stays_text(page):
         page.shows(place, MARKUP)
     page.click("#tab-overlaps")
     page.shows("#overlaps", MARKUP)
+    page.click("#overlaps .entry")
+    page.shows("#chips", MARKUP)  # its outline
+    page.browser.back()
     page.click("#ray .here .name")
     page.shows("#chips", MARKUP)
     assert page.sharp().state["volume"] == MARKUP
     assert page.script("return document.images.length") == 1  # the logo
+    page.open("geometry=markup&view=x&pick=50,300").shows("#overlap-hint", MARKUP)
     page.click("#tab-budget")
+    page.click("#tree .name")
+    page.type("#groups", "<b>&amp;' = m*")
+    wait_until(lambda: "Other materials <b>&amp;'" in page.budget())
+    assert f"Material budget of {MARKUP[:30]}" in page.budget()
     wait_until(lambda: page.find("#budget img").get_property("naturalWidth") > 0)
+    assert page.script("return document.images.length") == 2
     assert page.browser.title == "markup · xrayd"
 
 

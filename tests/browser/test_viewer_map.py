@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from geometries import LEAD_DENSITY
-from harness import wait_until
+from harness import gdml, physvol, volume, wait_until
 from page import KEYS, SELECT_ALL, SHIFT
 
 WINDOW = "geometry=water&window=-200,200,-200,200"
@@ -22,6 +22,22 @@ def test_the_picture_is_the_right_way_up_and_names_its_time(page):
     assert page.color(150, 100) == (227, 227, 227)
     assert page.color(150, -100) == page.color(-150, 100) == (0, 0, 0)
     assert f"{page.plot['width']} × {page.plot['height']} traced in" in page.text("#timing")
+
+
+@pytest.mark.parametrize(
+    ("sides", "view"),
+    [((50, 50, 900), "y"), ((900, 20, 900), "y"), ((20, 900, 900), "x"), ((900, 50, 50), None)],
+    ids=["long", "flat in y", "flat in x", "long in x"],
+)
+def test_a_long_or_flat_detector_opens_from_the_side_that_shows_most(page, sides, view):
+    solid = '<box name="part" x="{}" y="{}" z="{}"/>'.format(*sides)
+    page.daemon.upload(gdml(solid, volume("Part", "part"), physvol("Part")), name="shaped")
+    page.open("geometry=shaped").sharp()
+    assert page.state.get("view") == view
+    assert all(("view=" in entry["url"]) == bool(view) for entry in page.requests("/render?"))
+    page.click("[name=view][value=z]")
+    assert page.sharp().state.get("view", "z") == "z"
+    assert "view" not in page.open("geometry=shaped&window=-99,99,-99,99").sharp().state
 
 
 def test_the_value_under_the_cursor_is_exact(page):
@@ -184,7 +200,7 @@ def test_the_keyboard_does_it_all(page):
     assert page.state["tab"] == "slice"
 
 
-@pytest.mark.parametrize("tab", ["render", "slice", "budget", "overlaps", "compare"])
+@pytest.mark.parametrize("tab", ["render", "slice", "rz", "budget", "overlaps", "compare"])
 def test_a_narrow_window_needs_no_sideways_scrolling(page, tab):
     page.emulate(width=360, height=700)
     page.open(f"geometry=bars&tab={tab}&minus=water&pick=60,50")

@@ -1,11 +1,13 @@
-"""The tree, the filters, and the tabs for slices, budgets, overlaps and comparisons."""
+"""The tree, the filters, and the tabs for slices, r-z maps, budgets and comparisons."""
 
 import csv
+from urllib.parse import parse_qs, urlsplit
 
+import numpy as np
 import pytest
 from geometries import LEAD_DENSITY, tank
 from harness import gdml, physvol, volume, wait_until
-from page import KEYS
+from page import KEYS, SELECT_ALL
 from PIL import ImageColor
 
 
@@ -33,7 +35,7 @@ def test_a_long_level_comes_a_page_at_a_time(page):
 
 @pytest.mark.parametrize(
     ("key", "name", "value"),
-    [("exclude", "G4_Pb", 8), ("only", "G4_Pb", 2 * LEAD_DENSITY), ("hide", "Tank", 0)],
+    [("exclude", "G4_Pb", 8), ("only", "G4_Pb", 2 * LEAD_DENSITY), ("hide", "Tank", 0), ("show", "Block", 0)],
 )
 def test_a_filter_is_set_from_a_list_and_lifted_from_its_chip(page, key, name, value):
     page.open("geometry=water&window=-200,200,-200,200").click("#material-section summary")
@@ -116,29 +118,89 @@ def test_the_budget_takes_an_origin_and_a_range_but_not_those_of_a_plane(page):
     assert page.state["range"] == "-inf,80"
 
 
-def test_a_click_on_an_overlap_goes_there(page):
-    page.open("geometry=bars&tab=overlaps")
-    assert "2 mm" in page.shows("#overlaps .entry", "overlaps")
-    page.click("#overlaps .entry")
-    assert page.numbers("origin") == pytest.approx((100, 50, 300), abs=20.01)
-    assert page.numbers("origin")[0] == pytest.approx(100, abs=1.01)
-    assert page.state["view"] != "x"  # which would show only one of the bars
-    left, right, bottom, top = page.sharp().plot["window"]
-    assert left < 0 < right < 100 and bottom < 0 < top < 100
-    page.shows("#overlaps", "in World")
+def test_a_subdetector_that_is_clicked_in_the_budget_stays_where_it_stands(page):
+    page.open("geometry=water&tab=budget&quantity=length&bins=1&span=-0.01,0.01&axis=phi&over=-0.01,0.01")
+    page.click("#tree .name[data-name=Block]")
+    assert page.state["show"] == "Block" and "volume" not in page.state
+    (row,) = csv.DictReader(page.save("#save-data", "water-budget.csv").read_text().splitlines())
+    assert float(row["total"]) == 0  # along x, beside the block; in its own frame that would be 20 mm
+    page.click("#tree .name[aria-pressed=true]")
+    assert "show" not in page.state
+    page.choose("by", "volume")
+    page.click("#tree .name[data-name=Tank]")
+    wait_until(lambda: "Core" in page.budget())
+    assert "Material budget of Tank" in page.budget()
 
 
-def test_a_picture_that_depends_on_an_overlap_leads_to_it(page):
-    page.open("geometry=bars&view=x").sharp()
-    assert "Left" in page.shows("#overlap-hint", "Right")
-    page.click("#overlap-hint button")
-    assert page.numbers("origin")[0] == pytest.approx(100, abs=1.01)
-    assert page.state["tab"] == "overlaps"
+def test_groups_label_and_order_the_budget(page):
+    page.open("geometry=water&tab=budget&bins=3&top=2").type("#groups", "Wet & soft = G4_WATER")
+    page.type("#groups", "Heavy=G4_Pb,G4_P*")
+    groups = ["Wet & soft=G4_WATER", "Heavy=G4_Pb,G4_P*"]
+    assert parse_qs(urlsplit(page.browser.current_url).query)["group"] == groups
+    page.browser.refresh()
+    assert page.find("#groups").get_property("value").splitlines() == groups
+    assert "Heavy Wet & soft" in page.budget()  # from the top of the stack
+    heading, *_ = csv.reader(page.save("#save-data", "water-budget.csv").read_text().splitlines())
+    assert heading[3:] == ["Wet & soft", "Heavy", "(other materials)"]
+    page.click("#copy-curl")
+    assert page.find("#command").get_property("value").count("group=") == 2
+    page.press("Escape")
+    page.choose("by", "volume")
+    page.shows("#budget", "no volume is named")
+    page.type("#groups", SELECT_ALL + "Middle=Core")
+    assert "Other volumes Middle" in page.budget()
 
 
-def test_the_example_has_no_overlap(page):
-    page.open("geometry=example&tab=overlaps").shows("#overlaps", "No overlap")
-    assert page.sharp().text("#overlaps .entry") == ""
+def test_the_tree_and_the_materials_have_masses(page):
+    core, block = 0.008 * LEAD_DENSITY, 0.064 * LEAD_DENSITY
+    page.open("geometry=water").click("#tree [aria-label='Daughters of Tank']")
+    for name, kg in {"Tank": 0.992 + core, "Block": block, "Core": core}.items():
+        assert page.mass("#tree", name) == pytest.approx(kg, rel=0.02)
+    assert "±" in page.find("#tree .mass").get_attribute("title")
+    assert page.requests("by=material") == []
+
+    page.click("#material-section summary")
+    assert page.mass("#materials", "G4_Pb") == pytest.approx(core + block, rel=0.02)
+    page.click("#tree [aria-label='hide Block']")
+    wait_until(lambda: page.mass("#materials", "G4_Pb") < 0.5, "the block to go")
+    assert page.mass("#materials", "G4_Pb") == pytest.approx(core, rel=0.05)
+    assert float(page.shows("#material-total", "kg").split()[0]) == pytest.approx(0.992 + core, rel=0.02)
+
+    page.type("#volume-search", "cor")
+    page.shows("#tree", "weigh")
+    page.click("#tree .mass")
+    assert page.mass("#tree", "Core") == pytest.approx(core, rel=0.003)
+
+
+def test_the_rz_map_is_a_mean_around_the_axis(page):
+    silicon, iron = 2.33, 7.874
+    page.emulate(width=1000, height=480)
+    page.open("geometry=barrel&window=-1,1,-1,1").click("#tab-rz")
+    assert page.state == {"geometry": "barrel", "tab": "rz"}
+    page.shows("#timing", "traced")
+    page.type("[aria-label='Greatest r']", "250")
+    page.sharp().hover(0, 110)
+    assert page.value() == pytest.approx(silicon)
+    assert page.plot["window"][2:] == [0, 250]
+    assert page.color(0, 110) != page.color(0, 160) == page.color(-190, 60)
+    page.hover(300, 150)
+    page.shows("#value", f"{iron / 2:.3} g/cm³")
+    assert float(page.text("#position").split("η")[1]) == pytest.approx(np.arcsinh(2), abs=0.02)
+
+    cells = np.load(page.save("#save-data", "barrel-grid.npy"))
+    assert cells.shape == (page.plot["width"], page.plot["height"])
+    assert cells[len(cells) // 2].mean() == pytest.approx(silicon * 20 / 250, rel=1e-3)
+
+    page.type("[name=over]", "0")
+    page.pick(300, 150)
+    page.shows("#ray", "Disc")
+    assert page.text("#ray-title").endswith("φ 90°")
+    page.hover(300, 150)
+    page.shows("#value", f"{iron:.3} g/cm³")
+    page.drag(0, 100, (0, -80))
+    assert page.plot["window"][2:] == [0, 250]  # there is no negative r
+    page.choose("quantity", "x0")
+    assert "1 / X₀" in page.save("#save-picture", "barrel-grid.svg").read_text()
 
 
 def test_two_versions_are_compared(page):
