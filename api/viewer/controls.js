@@ -1,7 +1,7 @@
 // The settings. A field's name is its parameter; fields that share a name are the parts of a list of numbers.
 
 import { depthSpan, startBounds } from './bounds.js';
-import { isAngular, isPlanar, lookAlong, moveTo, plane } from './camera.js';
+import { isAngular, isPlanar, isRz, lookAlong, moveTo, plane } from './camera.js';
 import { find, findAll, findAs } from './dom.js';
 import { fixed, rounded } from './format.js';
 import { onPicture, picture } from './painter.js';
@@ -171,8 +171,8 @@ export function startControls() {
   subscribe(showSettings);
   startBounds();
   onPicture(() => {
-    const [frame] = picture.frames;
-    if (frame) showDefaults('window', frame.extent.map((edge) => Number(edge.toPrecision(5))));
+    const frame = picture.frames[picture.frames.length - 1];
+    if (frame && isRz()) showDefaults('window', frame.extent.map((edge) => Number(edge.toPrecision(5))));
     const tone = toneOnShow();
     if (tone) showDefaults('limits', tone.limits.map((limit) => Number(limit.toPrecision(3))));
   });

@@ -196,10 +196,12 @@ export function repaint(size) {
   const target = size && targetOf(size);
   if (JSON.stringify(target) === JSON.stringify(wanted)) return;
   const gesture = target !== null && wanted !== null && target.scene === wanted.scene;
+  // The last picture stays until the next comes, unless only one of the two is an r–z map.
+  const stays = target !== null && wanted !== null && (target.endpoint === 'grid') === (wanted.endpoint === 'grid');
   wanted = target;
   lastChange = performance.now();
   if (running && !(running.coarse && gesture)) running.controller.abort();
-  if (!target) shown = null;
-  publish({ sharp: false, error: null, frames: target ? picture.frames : [] });
+  if (!stays) shown = null;
+  publish({ sharp: false, error: null, frames: stays ? picture.frames : [] });
   if (!running) run();
 }

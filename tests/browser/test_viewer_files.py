@@ -122,7 +122,7 @@ def test_markup_in_names_stays_text(page):
     page.click("#tab-budget")
     page.click("#tree .name")
     page.type("#groups", "<b>&amp;' = m*")
-    wait_until(lambda: "Other materials <b>&amp;'" in page.budget())
+    wait_until(lambda: "X₀ <b>&amp;'" in page.budget())
     assert f"Material budget of {MARKUP[:30]}" in page.budget()
     wait_until(lambda: page.find("#budget img").get_property("naturalWidth") > 0)
     assert page.script("return document.images.length") == 2

@@ -175,7 +175,7 @@ def test_the_tree_and_the_materials_have_masses(page):
 def test_the_rz_map_is_a_mean_around_the_axis(page):
     silicon, iron = 2.33, 7.874
     page.emulate(width=1000, height=480)
-    page.open("geometry=barrel&window=-1,1,-1,1").click("#tab-rz")
+    page.open("geometry=barrel&window=-1,1,-1,1").sharp().click("#tab-rz")
     assert page.state == {"geometry": "barrel", "tab": "rz"}
     page.shows("#timing", "traced")
     page.type("[aria-label='Greatest r']", "250")
