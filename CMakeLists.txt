@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(xrayd VERSION 0.1.0 DESCRIPTION "X-rays of GDML detector geometries over HTTP" LANGUAGES C)
+project(xrayd VERSION 0.1.0 DESCRIPTION "X-rays of particle detectors over HTTP" LANGUAGES C)
 
 option(XRAYD_CUDA "Build the CUDA back end if there is a toolkit" ON)
 option(XRAYD_NATIVE "Build CUDA kernels for this machine's cards alone, and none if it has no card" OFF)

@@ -3,8 +3,11 @@
 #
 # Without --gpus it traces on the CPU. The two images must be of one Debian or Ubuntu release; a build image
 # without a CUDA toolkit gives a program for the CPU alone.
-ARG BUILD_IMAGE=nvidia/cuda:13.0.1-devel-ubuntu24.04
-ARG RUNTIME_IMAGE=nvidia/cuda:13.0.1-base-ubuntu24.04
+#
+# A program built with CUDA 12 runs on drivers from 525, and holds its CUDA runtime. NVIDIA's runtime image would
+# add only a check that refuses most drivers before 570.
+ARG BUILD_IMAGE=nvidia/cuda:12.8.1-devel-ubuntu24.04
+ARG RUNTIME_IMAGE=ubuntu:24.04
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
@@ -24,6 +27,8 @@ RUN apt-get update \
  && useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin xrayd \
  && install -d -o xrayd -g xrayd /data
 
+# The first two ask NVIDIA's container runtime for the driver. The path is where GKE mounts it.
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 ENV XRAYD_BIND=0.0.0.0 XRAYD_PORT=8080 XRAYD_DATA_DIR=/data
 USER 10001:10001
 WORKDIR /data

@@ -8,10 +8,15 @@ install(FILES api/openapi.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd)
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/xrayd FILES_MATCHING PATTERN *.json)
 install(FILES deploy/xrayd.service DESTINATION lib/systemd/system)
 
+# The program writes its man page, from the table of settings.
+install(CODE "execute_process(COMMAND \"$<TARGET_FILE:xrayd>\" --help=man COMMAND gzip -9n
+                              OUTPUT_FILE \"${PROJECT_BINARY_DIR}/xrayd.1.gz\" COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${PROJECT_BINARY_DIR}/xrayd.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
 # The manual, and what it links to at the same relative paths.
 install(FILES README.md Dockerfile TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY config deploy TYPE DOC FILES_MATCHING REGEX "\\.(json|yaml|conf|service)$")
+install(DIRECTORY config deploy TYPE DOC FILES_MATCHING REGEX "\\.(json|ya?ml|conf|service)$")
 install(DIRECTORY api/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/api PATTERN __pycache__ EXCLUDE)
 install(FILES api/openapi.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/api)
 

@@ -14,6 +14,7 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "8080"
     spec:
+      # runtimeClassName: nvidia # where NVIDIA's container runtime is not the nodes' default, as on k3s
       automountServiceAccountToken: false
       enableServiceLinks: false # they would be XRAYD_* variables
       terminationGracePeriodSeconds: 135 # more than the drain's delay and timeout together

@@ -1,5 +1,6 @@
 """The installed program and the .deb, run away from the checkout."""
 
+import gzip
 import re
 import shutil
 import subprocess
@@ -28,6 +29,8 @@ def check_installation(prefix, folder):
         for link in re.findall(r"\]\(([^:)#]+)[)#]", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
     assert (docs / "docs/development.md").is_file()
+    man_page = gzip.decompress((prefix / "share/man/man1/xrayd.1.gz").read_bytes()).decode()
+    assert man_page == run(program, "--help=man") and r"\-\-data\-dir" in man_page
 
     example = f"example={shared / 'examples/detector.gdml'}"
     daemon = Daemon(folder, "--config", shared / "xrayd.json", "--preload", example, program=program)
@@ -36,6 +39,15 @@ def check_installation(prefix, folder):
         assert "<html" in daemon.get("/").expect(200).text
     finally:
         daemon.stop()
+
+
+def test_the_program_is_hardened():
+    assert "BIND_NOW" in run("readelf", "--dynamic", XRAYD)
+    assert "GNU_RELRO" in run("readelf", "--segments", XRAYD)
+    symbols = run("readelf", "--dyn-syms", "--wide", XRAYD)
+    assert "__stack_chk_fail" in symbols
+    if "__asan_init" not in symbols and "__tsan_init" not in symbols:
+        assert "__vsnprintf_chk" in symbols
 
 
 def test_cmake_install(tmp_path, monkeypatch):
@@ -50,7 +62,8 @@ def test_deb(tmp_path, monkeypatch):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     [package] = tmp_path.glob("xrayd_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    assert "libmicrohttpd" in depends
+    for library in ("microhttpd", "archive", "xrl", "isal", "lzma", "zstd", "lz4", "xxhash", "utf8proc"):
+        assert f"lib{library}" in depends
     assert "cuda" not in depends and "nvidia" not in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     check_installation(tmp_path / "root/usr", tmp_path)
