@@ -19,8 +19,8 @@ KINDS = {
 }
 
 
-def chamber(random, kind):
-    """Three layers of 12 tubes, turned anyhow and metres from the origin; its centre, and the tubes' axis."""
+def chamber(random, kind, distance):
+    """Three layers of 12 tubes, turned anyhow and about so far from the origin; its centre and axis."""
     radius, wall, wire, length, material, filling = KINDS[kind]
     solids = "".join(
         f'<tube name="{name}" rmin="{inner}" rmax="{outer}" z="{length}" deltaphi="360" aunit="deg"/>'
@@ -38,7 +38,7 @@ def chamber(random, kind):
     volumes += volume("Wall", "wall", material)
     tubes = "".join(physvol(name, x, y) for x, y in places for name in ("Wall", "Gas"))
     volumes += volume("Chamber", "chamber", "G4_AIR", tubes)
-    centre, (a, b) = random.uniform(-8000, 8000, 3), random.uniform(-np.pi, np.pi, 2)
+    centre, (a, b) = random.uniform(-distance, distance, 3), random.uniform(-np.pi, np.pi, 2)
     placed = physvol("Chamber", *centre).replace(
         "</physvol>", f'<rotation name="turn" x="{a}" y="{b}"/></physvol>'
     )
@@ -49,7 +49,7 @@ def chamber(random, kind):
 def relative_errors(daemon, kind, seed):
     """Of the pixels that meet a tube, in views from nearly along the tubes to across them."""
     random = np.random.default_rng(seed)
-    text, centre, axis = chamber(random, kind)
+    text, centre, axis = chamber(random, kind, 8 * 10 ** (seed % 4))
     geometry = Geometry(daemon, text)
     densities = np.array([material["density"] for material in geometry.json("materials")["materials"]])
     errors = []
