@@ -114,10 +114,10 @@ static bool encode(struct request_context *context, void *state, struct error *e
     if (compares)
         snprintf(known, sizeof known, ", besides %zu that the other geometry has too", overlaps->known);
     snprintf(note, sizeof note,
-             "%zu found deeper than %g mm%s, and %zu listed. Masses are kg. Sampled %zu placements and %zu "
-             "pairs of siblings "
-             "with %u rays each; siblings that cannot meet need none.",
-             total, report->tolerance, known, listed, report->placements, report->pairs, report->samples);
+             "%zu found deeper than %g mm%s, and %zu listed. Masses are kg. Sampled %zu placement%s and "
+             "%zu pair%s of siblings with %u ray%s each; siblings that cannot meet need none.",
+             total, report->tolerance, known, listed, report->placements, report->placements == 1 ? "" : "s",
+             report->pairs, report->pairs == 1 ? "" : "s", report->samples, report->samples == 1 ? "" : "s");
     const struct table table = {"overlaps", columns, COUNT(columns)};
     context->response->found_overlaps = total > 0;
     json_t *document =
