@@ -14,7 +14,13 @@ import { dot } from './vector.js';
 /** @type {Record<string, string>} */
 const VIEW_NAMES = { '': 'z', 1: 'x', 2: 'y', 3: 'z' };
 /** @type {Record<string, () => string>} What a field shows, by its id, where that is not just its parameter. */
-const SHOWN = { 'budget-by': budgetSplit, 'budget-quantity': budgetQuantity, 'grid-quantity': gridQuantity };
+const SHOWN = {
+  'budget-by': budgetSplit,
+  'budget-quantity': budgetQuantity,
+  'grid-quantity': gridQuantity,
+  'grid-samples': () => (isRz() ? get('samples') : ''),
+  samples: () => (isRz() ? '' : get('samples')),
+};
 const EXAMPLE_GROUPS = {
   volume: 'Pixel = PixelBarrel,Disc*\nStrips = TIB,TOB',
   material: 'Sensors = *Si*\nMetal = *Al*,*Cu*',

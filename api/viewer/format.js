@@ -13,7 +13,7 @@ const SYMBOLS = {
   phi: 'φ',
 };
 /** @type {[string, number][]} In kg. */
-const MASS_UNITS = [['t', 1e3], ['kg', 1], ['g', 1e-3], ['mg', 1e-6]];
+const MASS_UNITS = [['t', 1e3], ['kg', 1], ['g', 1e-3], ['mg', 1e-6], ['µg', 1e-9], ['ng', 1e-12]];
 
 /** @param {string} word A unit or an axis, as the API spells it. */
 export const symbol = (word) => SYMBOLS[word] || word;

@@ -18,6 +18,7 @@ import { dot } from './vector.js';
  * @property {Axis[]} axes Rightwards, then upwards.
  * @property {import('./camera.js').Plane | null} plane Null in a map of angles or of r and z.
  * @property {Tone | null} tone Null in a slice.
+ * @property {number} lines Through each cell of a grid, and 0 in any other picture.
  * @property {number} traceMs
  * @property {number} totalMs
  * @property {string} backend
@@ -82,6 +83,7 @@ export async function fetchFrame(endpoint, query, signal) {
       .map((name, i) => ({ name: symbol(name), unit: ANGLE_UNITS[name] ?? 'mm', offset: offsets[i] })),
     plane: viewed,
     tone: toneOf(response),
+    lines: endpoint === 'grid' ? Number(header(response, 'Samples')) : 0,
     traceMs: trace ? Number(trace[1]) : totalMs,
     totalMs,
     backend: header(response, 'Backend'),

@@ -14,6 +14,7 @@ import { glide, select, watch } from './state.js';
 const VOLUME_FILTERS = ['volume', 'show', 'hide', 'within'];
 const section = findAs('material-section', HTMLDetailsElement);
 const search = findAs('material-search', HTMLInputElement);
+let isOpening = false;
 
 /**
  * @param {Material} material
@@ -73,6 +74,9 @@ async function showMaterials(scope, signal) {
     return items;
   });
   showMatches();
+  if (!isOpening || signal.aborted) return;
+  isOpening = false;
+  section.scrollIntoView({ block: 'nearest' }); // at the foot of the settings, the list would be out of sight
 }
 
 export function startMaterials() {
@@ -83,6 +87,9 @@ export function startMaterials() {
   );
   // Weighing takes the server's time, so it waits until the section is open.
   watch(() => (section.open ? select(VOLUME_FILTERS) : null), showMaterials);
-  section.addEventListener('toggle', () => glide({}));
+  section.addEventListener('toggle', () => {
+    isOpening = section.open;
+    glide({});
+  });
   startLegend();
 }

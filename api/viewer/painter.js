@@ -104,8 +104,8 @@ async function paint(target, window, density, last, signal) {
   const query = { ...target.query, ...sizeQuery(target.endpoint, window, [width, height]), samples, ...tone };
   const frame = await fetchFrame(target.endpoint, query, signal);
   signal.throwIfAborted();
-  // A grid's own choice of samples takes the same time at any size, and so tells nothing of the pace.
-  if (samples || target.endpoint !== 'grid') {
+  // A grid's last frame has far more lines than its coarse ones, and so tells nothing of their pace.
+  if (!last || target.endpoint !== 'grid') {
     pixelsPerMs = (width * height * Number(samples || 1) ** 2) / Math.max(frame.traceMs, 0.1);
   }
   // While the view moves, the last sharp frame still serves for the part that it covers.

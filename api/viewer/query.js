@@ -61,7 +61,7 @@ export function toneQuery() {
   return select(currentTab() === 'compare' ? ['limits'] : ['colormap', 'scale', 'limits']);
 }
 
-export const samples = () => (pictureEndpoint() === 'render' ? get('samples') : '');
+export const samples = () => (pictureEndpoint() === 'slice' ? '' : get('samples'));
 
 export const budgetQuantity = () => (BUDGET_QUANTITIES.includes(get('quantity')) ? get('quantity') : '');
 

@@ -3,7 +3,7 @@
 import { ask, askJson, sleep } from './api.js';
 import { around, etaOf, isRz } from './camera.js';
 import { find } from './dom.js';
-import { duration, fixed, shortName, significant } from './format.js';
+import { counted, duration, fixed, shortName, significant } from './format.js';
 import { positionOf } from './gestures.js';
 import { canvas, extentOnShow, pixelSize, pointAt, steeredByKeys } from './map.js';
 import { overlapHint } from './overlaps.js';
@@ -74,8 +74,9 @@ function showFrame() {
   const frame = picture.frames[picture.frames.length - 1];
   const overlap = picture.sharp && frame.overlap;
   find('overlap-hint').replaceChildren(...(overlap ? [overlapHint(overlap)] : []));
+  const lines = frame && frame.lines ? `, ${counted(frame.lines, 'line')} a cell,` : '';
   find('timing').textContent = frame
-    ? `${frame.bitmap.width} × ${frame.bitmap.height} traced in ${duration(frame.traceMs)}` +
+    ? `${frame.bitmap.width} × ${frame.bitmap.height}${lines} traced in ${duration(frame.traceMs)}` +
       ` on the ${frame.backend === 'cuda' ? 'GPU' : 'CPU'}`
     : '';
   find('timing').title = frame ? `${duration(frame.totalMs)} from request to picture` : '';

@@ -20,7 +20,7 @@ export function toTab(tab) {
   return {
     tab: tab === 'render' && defaultTab() === 'render' ? '' : tab,
     ...(crosses('compare') ? { limits: '' } : {}),
-    ...(crosses('rz') ? { window: '', pick: '', limits: '', scale: '', over: '' } : {}),
+    ...(crosses('rz') ? { window: '', pick: '', limits: '', scale: '', over: '', samples: '' } : {}),
     ...(reframing ? { origin: '', range: '' } : {}),
     ...(reframing && get('origin') ? { window: '', pick: '' } : {}),
     ...(pictureEndpoint(tab) === 'slice' ? { source: '' } : {}),

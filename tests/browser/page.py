@@ -199,7 +199,7 @@ class Page:
         """The kg shown for a volume or a material, once it is weighed."""
         selector = f"{place} [data-mass='{name}']"
         figure, unit = wait_until(lambda: len(words := self.text(selector).split()) == 2 and words, selector)
-        return float(figure.lstrip("≈")) * {"t": 1e3, "kg": 1, "g": 1e-3, "mg": 1e-6}[unit]
+        return float(figure.lstrip("≈")) * {"t": 1e3, "kg": 1, "g": 1e-3, "mg": 1e-6, "µg": 1e-9}[unit]
 
     def save(self, selector, name):
         """The file that a button saves."""

@@ -172,6 +172,17 @@ def test_the_tree_and_the_materials_have_masses(page):
     assert page.mass("#tree", "Core") == pytest.approx(core, rel=0.003)
 
 
+def test_a_mass_has_the_unit_that_suits_it_and_the_materials_open_into_view(page):
+    solid = '<box name="grain" x="0.2" y="0.2" z="0.2"/>'
+    page.daemon.upload(gdml(solid, volume("Grain", "grain", "G4_WATER"), physvol("Grain")), name="grain")
+    page.emulate(height=480)
+    assert page.open("geometry=grain").mass("#tree", "Grain") == pytest.approx(8e-9, rel=0.02)
+    assert "µg" in page.text("#tree")
+    page.click("#material-section summary")
+    page.shows("#materials", "G4_WATER")
+    assert page.script("return document.getElementById('materials').getBoundingClientRect().bottom") <= 480
+
+
 def test_the_rz_map_is_a_mean_around_the_axis(page):
     silicon, iron = 2.33, 7.874
     page.emulate(width=1000, height=480)
@@ -201,6 +212,17 @@ def test_the_rz_map_is_a_mean_around_the_axis(page):
     assert page.plot["window"][2:] == [0, 250]  # there is no negative r
     page.choose("quantity", "x0")
     assert "1 / X₀" in page.save("#save-picture", "barrel-grid.svg").read_text()
+
+
+def test_the_rz_map_has_samples_of_its_own(page):
+    page.emulate(width=920, height=300)
+    page.open("geometry=bars&samples=4").click("#tab-rz")
+    assert "samples" not in page.state
+    page.choose("samples", "50")
+    assert 50 <= int(page.sharp().shows("#timing", "lines a cell").split()[3]) < 100
+    assert "samples=50" in page.requests("/grid?")[-1]["url"]
+    page.click("#tab-render")
+    assert "samples" not in page.sharp().state and "line" not in page.text("#timing")
 
 
 def test_two_versions_are_compared(page):
