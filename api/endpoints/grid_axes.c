@@ -85,7 +85,7 @@ static bool read_list(const struct query_value *given, struct query_rule rule, d
 static bool read_edges(struct grid *grid, const struct query_value *value, size_t first, size_t end,
                        struct error *err)
 {
-    double edges[2 * GRID_AXES];
+    double edges[2 * GRID_AXES] = {0};
     if (!value->given)
         return true;
     if (first == end)

@@ -120,7 +120,9 @@ static bool weigh_columns(struct rays_state *rays, struct filter *filter, struct
 static bool count_steps(struct rays *tracer, size_t rows, float *column, size_t stride, struct error *err)
 {
     struct ray_segments segments = {.counts = calloc(rows + 1, sizeof *segments.counts)};
-    bool ok = segments.counts ? rays_list(tracer, &segments) : error_no_memory(err);
+    if (!segments.counts)
+        return error_no_memory(err);
+    bool ok = rays_list(tracer, &segments);
     for (size_t row = 0; ok && row < rows; row++)
         column[row * stride] = (float)segments.counts[row];
     free(segments.counts);

@@ -79,7 +79,7 @@ double batch_part_share(uint64_t part)
 static size_t result_rows(const struct batch_work *work)
 {
     const struct batch_tile *tiles = work->items;
-    if (work->source == BATCH_SHEETS)
+    if (work->source == BATCH_SHEETS && tiles)
         return tiles[work->item_count - 1].sheet - tiles[0].sheet + 1;
     return (size_t)work->item_count * (work->source == BATCH_CELLS ? BATCH_LANES : 1);
 }

@@ -45,12 +45,13 @@ static double cell_length(const struct batch_grid *grid, int axis)
 static double refine(struct sampling *sampling, double samples)
 {
     struct batch_grid *grid = &sampling->grid;
-    for (; cell_count(grid) < FINE_CELLS && samples >= 2 * FINE_SAMPLES; samples /= 2) {
+    while (cell_count(grid) < FINE_CELLS && samples >= 2 * FINE_SAMPLES) {
         int axis = grid->size[2] > grid->size[0] ? 2 : 0;
         axis = !grid->cylindrical && grid->size[1] > grid->size[axis] ? 1 : axis;
         sampling->splits[axis]++;
         grid->cells[axis] *= 2;
         grid->size[axis] /= 2;
+        samples /= 2;
     }
     return samples;
 }

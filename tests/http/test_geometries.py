@@ -148,7 +148,12 @@ def test_a_damaged_wrapping_has_a_file_and_a_line_too(daemon):
     [
         ("GET", "/nowhere", 404, "no route"),
         ("GET", "/v1/geometries/x/rendre", 404, 'did you mean "render"'),
-        ("POST", "/v1/geometries?overwrite=1", 400, '"overwrite" (this route takes name, entry, material, unit, object)'),
+        (
+            "POST",
+            "/v1/geometries?overwrite=1",
+            400,
+            '"overwrite" (this route takes name, entry, material, unit, object)',
+        ),
         ("GET", "/v1/geometries//render", 404, "no route"),
         ("GET", "/v1/geometries/..", 404, "no geometry"),
         ("GET", "/v1/geometries/%ff", 404, "no geometry"),
