@@ -18,7 +18,8 @@ dependencies:
   - expat
   - isa-l
   - jansson
-  - libarchive
+  - libarchive=*=lgpl* # the other build links LZO, which is GPL and would go into a wheel
+  - libiconv
   - libmicrohttpd
   - libpng
   - libutf8proc
@@ -29,3 +30,5 @@ dependencies:
   - xxhash
   - zlib
   - zstd
+  # libarchive needs it. This build has no ICU, which would make a wheel need a recent libstdc++.
+  - libxml2=2.15.4=ha7a5771*
