@@ -4,7 +4,7 @@ target_link_libraries(xrayd_base PUBLIC m Threads::Threads)
 
 add_subdirectory(model)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c batch/*.c builder/*.c overlaps/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c batch/*.c builder/*.c overlaps/*.c raster/*.c)
 add_library(xrayd_gpu STATIC ${sources})
 target_link_libraries(xrayd_gpu PUBLIC xrayd_model)
 

@@ -8,6 +8,7 @@
 #include "gpu/builder/built.h"
 #include "gpu/contents.h"
 #include "gpu/hint.h"
+#include "gpu/raster/plan.h"
 #include "gpu/selection.h"
 #include "gpu/tally_cells.h"
 #include "gpu/tone.h"
@@ -57,7 +58,8 @@ struct resident *engine_load(struct engine *engine, const struct scene *scene, s
         error_no_memory(err);
         return NULL;
     }
-    loaded->resident = (struct resident){.scene = scene, .view = tables_view(&scene->tables)};
+    loaded->resident = (struct resident){
+        .scene = scene, .view = tables_view(&scene->tables), .graph = tables_graph(&scene->tables)};
     if ((contents_measure(scene, &loaded->contents) || error_no_memory(err)) &&
         (!engine->load || engine->load(engine, &loaded->resident, err)))
         return &loaded->resident;
@@ -122,6 +124,7 @@ static bool image_add_pass(struct image_passes *image, const struct image_job *j
     layer->pass.output.kind = OUTPUT_IMAGE;
     layer->pass.output.image.measure = job->measure;
     layer->pass.precise |= job->measure == MEASURE_STEPS || job->measure == MEASURE_POINT;
+
     layer->pass.output.image.subtract = image->layer_count++ > 0;
     return true;
 }
@@ -159,7 +162,11 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     bool ok = image_add_pass(&image, job, &job->selection, weights, err) &&
               layer_weigh_contents(image.layers, &job->selection, &means, err) &&
               (!job->minus || image_add_pass(&image, job, job->minus, weights + materials, err));
-    if (ok && job->tone.bits && count > engine->max_toned_pixels)
+    for (size_t i = 0; i < image.layer_count; i++)
+        image.layers[i].pass.precise |= engine->method == METHOD_PRECISE_WALK;
+    /* A long job gives its slot back between bands, so its values cannot stay there to be toned. */
+    bool is_long = job->samples > 1 && (double)count * job->samples * job->samples > ENGINE_BAND_RAYS;
+    if (ok && job->tone.bits && (count > engine->max_toned_pixels || is_long))
         ok = draw_and_tone_on_host(engine, &image, count, &control);
     else if (ok)
         ok = engine->draw(engine, &image, &control);
@@ -211,6 +218,26 @@ static bool tally_run(struct engine *engine, struct tally_runs *runs, uint32_t f
     return ok;
 }
 
+/* Sets `done` unless the walk must trace it. */
+static bool tally_by_raster(struct engine *engine, struct tally_runs *runs, bool *done)
+{
+    const struct pass *pass = &runs->layer.pass;
+    struct raster_plan plan;
+    if (!raster_plan(engine, &runs->layer, &plan))
+        return true;
+    struct raster_tally tally = {&plan, &runs->layer,
+                                 calloc(pass->source.bins * tally_bin_words(pass), sizeof(uint64_t)),
+                                 .gave_up = false};
+    struct job_control control = runs->control;
+    bool ok = tally.words ? engine->raster_tally(engine, &tally, &control) : error_no_memory(control.err);
+    *done =
+        ok && !tally.gave_up && raster_tally_finish(&plan, pass, tally.words, runs->means, runs->job->stakes);
+    runs->worst_overlap = *done ? tally.worst_overlap : 0;
+    runs->timing = control.timing;
+    free(tally.words);
+    return ok;
+}
+
 bool engine_tally(struct engine *engine, const struct tally_job *job, double *means, struct timing *timing,
                   struct error *err)
 {
@@ -226,8 +253,10 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
         return error_set(err, ERROR_TOO_LARGE, "%u bins of %u parts are more than the limit of %d numbers",
                          job->bins, job->parts, TALLY_MAX_CELLS);
     float *mean_weights = NULL;
-    bool ok = layer_weigh_contents(&runs.layer, &job->selection, &mean_weights, err);
-    for (uint32_t first = 0; ok && first < job->bins; first += (uint32_t)most_bins)
+    bool done = false;
+    bool ok = layer_weigh_contents(&runs.layer, &job->selection, &mean_weights, err) &&
+              tally_by_raster(engine, &runs, &done);
+    for (uint32_t first = 0; ok && !done && first < job->bins; first += (uint32_t)most_bins)
         ok = tally_run(engine, &runs, first, (uint32_t)min_of(job->bins - first, (double)most_bins));
     if (ok && job->overlap)
         *job->overlap = runs.worst_overlap ? hint_of_ray(scene, *pass, (uint32_t)runs.worst_overlap)

@@ -62,6 +62,23 @@ void probe_candidates(const struct scene *scene, uint32_t placement,
     }
 }
 
+uint32_t probe_tests(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
+                     uint32_t most)
+{
+    uint32_t halt = HALT_NONE;
+    struct pass own = *pass;
+    own.scene = tables_view(&scene->tables);
+    own.halt = &halt;
+    struct world_ray line = *ray;
+    world_ray_prepare(&line, &own, true);
+    struct packet packet = packet_of(&line);
+    struct walk walk = walk_start(&own, &packet, false);
+    walk_stack stack;
+    for (struct crossing c; walk.tests < most && walk_next(&walk, stack, &own, &c);)
+        walk_enter(&walk, stack, &own, &c, 0);
+    return walk.tests < most ? walk.tests : most;
+}
+
 /* A visit with its interval of the ray. */
 struct visit_interval {
     double from, to;

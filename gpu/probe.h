@@ -22,6 +22,13 @@ struct probe_span probe_solid(const struct scene *scene, uint32_t volume, struct
 void probe_candidates(const struct scene *scene, uint32_t placement,
                       bool (*visit)(void *context, uint32_t candidate), void *context);
 
+struct pass;
+struct world_ray;
+
+/* How many volumes the walk asks along one ray of a pass, or `most` if that is less. */
+uint32_t probe_tests(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
+                     uint32_t most);
+
 enum { PROBE_MAX_VISITS = 1 << 20 };
 
 /* One pass of a ray through a placed volume. */

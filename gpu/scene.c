@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "gpu/base/load_budget.h"
+#include "gpu/builder/graph.h"
 #include "gpu/builder/protrusions.h"
 #include "gpu/builder/siblings.h"
+#include "gpu/overlaps/swallowed.h"
 
 /* Pairs of siblings that the builder may try to prove apart. */
 enum { SPARE_TESTS = 400000, TESTS_PER_PLACEMENT = 8 };
@@ -33,8 +35,9 @@ static void describe_solid(const struct scene *scene, uint32_t volume, struct re
     record->head.code = (uint8_t)node->op.code;
     record->head.at = node->op.at;
     record->head.count = (uint8_t)node->op.count;
+    bool hollow = node->op.code == OP_SLICE && scene->tables.quads.items[node->op.at].z != 0;
     bool centred = vec3_length(bounds_centre(node->bounds)) < vec3_length(bounds_half(node->bounds));
-    record->head.traits = TRAIT_SIMPLE | (node->op.code != OP_TUBE && centred ? 0 : TRAIT_ROUGH);
+    record->head.traits = TRAIT_SIMPLE | (node->op.code != OP_TUBE && !hollow && centred ? 0 : TRAIT_ROUGH);
 }
 
 static void count_daughters(struct scene *scene, uint32_t mother)
@@ -153,10 +156,13 @@ static bool fill(struct scene *scene, struct error *err)
                                     SPARE_TESTS + TESTS_PER_PLACEMENT * model->placements.count};
     bool ok = builder.first_mother && finish_volumes(&builder);
     free(builder.first_mother);
-    if (!ok || !tables_finish(&scene->tables))
+    if (!ok || scene->tables.out_of_memory)
         return error_no_memory(err);
     finish_placements(scene);
-    return scene_can_trace(scene, model->world, err) && (protrusions_warn(scene) || error_no_memory(err));
+    if (!graph_build(scene) || !tables_finish(&scene->tables))
+        return error_no_memory(err);
+    return scene_can_trace(scene, model->world, err) &&
+           ((protrusions_warn(scene) && swallowed_warn(scene)) || error_no_memory(err));
 }
 
 struct scene *scene_build(struct model *model, struct error *err)

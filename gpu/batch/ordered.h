@@ -78,7 +78,7 @@ TRACE void batch_navigate_unit(const struct pass *pass, const struct batch_work 
             if (unit_is_halted(pass, step))
                 return;
             struct packet packet;
-            unit_aim(pass, work, &unit, first, step, &packet, &lanes);
+            unit_aim(pass, work, &unit, first, step, &packet, NULL, &lanes);
             unit_navigate(pass, work, &unit, &packet, &lanes, stack, &route, &sums);
         }
         if (work->output == BATCH_SUMS)

@@ -79,13 +79,15 @@ TRACE bool source_is_rows(const struct batch_work *work)
 
 /* Returns the lanes whose lines are too short for the precision. */
 TRACE mask unit_aim(const struct pass *pass, const struct batch_work *work, const struct unit *unit,
-                    uint32_t first, uint32_t step, struct packet *packet, struct lane_weights *lanes)
+                    uint32_t first, uint32_t step, struct packet *packet, walk_stack stack,
+                    struct lane_weights *lanes)
 {
     real length = splat(0);
     FOR_LANES (i) {
         struct weighted_line line = unit_line(pass, work, unit, first + i, step);
         double shift = world_ray_prepare(&line.ray, pass, TRACE_DOUBLE && source_is_rows(work));
         packet_set(packet, i, &line.ray);
+        walk_aim(stack, i, &line.ray);
         LANE(length, i) = (scalar)(line.ray.far - line.ray.near);
         LANE(lanes->zero, i) = (scalar)-shift;
         LANE(lanes->factor, i) = (scalar)line.factor;
@@ -113,7 +115,7 @@ TRACE void unit_walk(const struct pass *pass, const struct batch_work *work, con
 {
     bool summing = !TRACE_DOUBLE || work->output == BATCH_SUMS;
     struct walk walk = walk_start(pass, packet, summing);
-    real aside = vsqrt(dot(packet->ray.p, packet->ray.p));
+    walk.is_aimed = true;
     uint32_t label = 0;
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, label)) {
         const struct level *level = &walk.now.level;
@@ -122,7 +124,7 @@ TRACE void unit_walk(const struct pass *pass, const struct batch_work *work, con
             c.item};
         if (summing) {
             if (c.weight != level->weight)
-                sums_add(sums, work, &transfer, lanes, crossing_error(&c, level, aside));
+                sums_add(sums, work, &transfer, lanes, crossing_error(&c, level, splat(0)));
             continue;
         }
 #if TRACE_DOUBLE
@@ -167,7 +169,7 @@ TRACE void batch_trace_unit(const struct pass *pass, const struct batch_work *wo
             if (unit_is_halted(pass, step))
                 return;
             struct packet packet;
-            mask collapsed = unit_aim(pass, work, &unit, first, step, &packet, &lanes);
+            mask collapsed = unit_aim(pass, work, &unit, first, step, &packet, stack, &lanes);
             if (source_is_rows(work))
                 sums.doubtful |= collapsed;
             if (any_lane(packet.near < packet.far))

@@ -11,6 +11,8 @@ struct volume_info {
     struct vec3 middle; /* of its daughters, or else of its solid */
     double radius;      /* of its solid, about the middle */
     double content_radius;
+    uint32_t draw_run;    /* that draws it on its own */
+    uint32_t draw_height; /* the levels of nodes from there down; 0 if it has no such run */
 };
 
 struct scene {

@@ -39,3 +39,50 @@ double hull_support_mapped(const struct hull *hull, const struct affine *map, st
 {
     return hull_support(hull, affine_transposed(map, direction)) + vec3_dot(map->shift, direction);
 }
+
+double hull_beyond_cone(const struct mapped_hull *b, const double z[2], const double radii[2])
+{
+    const struct hull *hull = b->hull;
+    double slope = z[1] > z[0] ? (radii[1] - radii[0]) / (z[1] - z[0]) : 0, worst = -INFINITY;
+    for (uint32_t i = 0; i < hull->point_count; i++) {
+        struct vec3 q = affine_point(&b->map, hull->points[i]);
+        worst = max_of(worst, sqrt(q.x * q.x + q.y * q.y) - radii[0] - slope * (q.z - z[0]));
+    }
+    if (hull->point_count || !b->rigid)
+        return hull->point_count ? worst : INFINITY;
+    double tilt = hypot(b->map.row[0].z, b->map.row[1].z);
+    for (int end = 0; end < 2; end++) {
+        struct vec3 centre = affine_point(&b->map, (struct vec3){0, 0, hull->z[end]});
+        double reach = hull->outer[end] * (1 + fabs(slope) * tilt) + hull->rounding * (1 + fabs(slope));
+        worst = max_of(worst, hypot(centre.x, centre.y) + reach - radii[0] - slope * (centre.z - z[0]));
+    }
+    return worst;
+}
+
+struct hull hull_clipped_to_heights(const struct mapped_hull *b, const double z[2])
+{
+    struct hull clipped = *b->hull;
+    const struct hull *hull = b->hull;
+    if (hull->point_count || !b->rigid || hull->rounding > 0 ||
+        hypot(b->map.row[2].x, b->map.row[2].y) > 1e-14)
+        return clipped;
+    double one = (z[0] - b->map.shift.z) / b->map.row[2].z, other = (z[1] - b->map.shift.z) / b->map.row[2].z;
+    double limits[2] = {min_of(one, other), max_of(one, other)};
+    for (int end = 0; end < 2; end++) {
+        clipped.z[end] = max_of(hull->z[0], min_of(hull->z[1], limits[end]));
+        double share = (clipped.z[end] - hull->z[0]) / (hull->z[1] - hull->z[0]);
+        clipped.outer[end] = hull->outer[0] + share * (hull->outer[1] - hull->outer[0]);
+        clipped.inner[end] = hull->inner[0] + share * (hull->inner[1] - hull->inner[0]);
+    }
+    return clipped;
+}
+
+struct vec3 hull_middle(const struct mapped_hull *b)
+{
+    struct vec3 middle = {0, 0, (b->hull->z[0] + b->hull->z[1]) / 2};
+    if (b->hull->point_count)
+        middle.z = 0;
+    for (uint32_t i = 0; i < b->hull->point_count; i++)
+        middle = vec3_add(middle, vec3_scale(b->hull->points[i], 1.0 / b->hull->point_count));
+    return affine_point(&b->map, middle);
+}

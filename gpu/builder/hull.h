@@ -23,3 +23,16 @@ void hull_set_wedge(struct hull *hull, struct wedge phi);
 double hull_support(const struct hull *hull, struct vec3 direction);
 /* The same, after a map. */
 double hull_support_mapped(const struct hull *hull, const struct affine *map, struct vec3 direction);
+
+/* A hull, in the frame of something that it is compared with. */
+struct mapped_hull {
+    const struct hull *hull;
+    struct affine map;
+    bool rigid;
+};
+
+/* How far b reaches out of the endless cone through two radii. */
+double hull_beyond_cone(const struct mapped_hull *b, const double z[2], const double radii[2]);
+/* Cuts a round hull that is parallel to the z axis down to what lies between two heights. */
+struct hull hull_clipped_to_heights(const struct mapped_hull *b, const double z[2]);
+struct vec3 hull_middle(const struct mapped_hull *b);

@@ -6,6 +6,8 @@
 
 /* An operand that sets aside this many others is evaluated first, while there is nothing to set aside. */
 enum { DEEP = 3 };
+/* A flat program is run anew for every other gap, so a comb must not be one. */
+enum { MAX_FLAT_PRIMITIVES = 48 };
 
 struct program_writer {
     struct tables *tables;
@@ -32,23 +34,37 @@ static void copy_quads(struct tables *tables, uint32_t at, uint32_t count, doubl
     }
 }
 
-/* A tube or a slice that only planes cut, such as a tube's segment, is one op with all those planes. */
+static bool is_bore(const struct csg_node *cut)
+{
+    return cut->negative && cut->op.count > 1;
+}
+
+/* A tube or a slice that only planes cut, such as a tube's segment or a section of a polyhedra, is one op
+ * with all those planes. */
 static bool fuse(struct tables *tables, struct csg_node *group)
 {
     struct op op = group->first->op;
-    if (!group->first->one_op || (op.code != OP_TUBE && op.code != OP_SLICE))
+    if (!group->first->one_op || (op.code != OP_TUBE && op.code != OP_SLICE) || tables->out_of_memory)
         return false;
-    for (const struct csg_node *cut = group->first->next; cut; cut = cut->next)
-        if (!cut->one_op || cut->op.code != OP_PLANES || cut->op.frame != op.frame ||
-            (cut->negative && cut->op.count > 1))
-            return false;
-    group->op = op;
-    group->op.at = (uint32_t)tables->quads.count;
-    copy_quads(tables, op.at, 1 + op.count, 1);
+    struct quad64 first = tables->quads.items[op.at];
+    uint32_t bore_at = op.at + 1 + op.count, bore_count = op.code == OP_SLICE ? (uint32_t)first.z : 0;
     for (const struct csg_node *cut = group->first->next; cut; cut = cut->next) {
-        copy_quads(tables, cut->op.at, cut->op.count, cut->negative ? -1 : 1);
-        group->op.count += cut->op.count;
+        if (!cut->one_op || cut->op.code != OP_PLANES || cut->op.frame != op.frame ||
+            (is_bore(cut) && (bore_count || op.code == OP_TUBE)))
+            return false;
+        bore_at = is_bore(cut) ? cut->op.at : bore_at;
+        bore_count = is_bore(cut) ? cut->op.count : bore_count;
     }
+    group->op = op;
+    group->op.at =
+        tables_add_quad(tables, first.x, first.y, op.code == OP_SLICE ? bore_count : first.z, first.w);
+    copy_quads(tables, op.at + 1, op.count, 1);
+    for (const struct csg_node *cut = group->first->next; cut; cut = cut->next) {
+        uint32_t count = is_bore(cut) ? 0 : cut->op.count;
+        copy_quads(tables, cut->op.at, count, cut->negative ? -1 : 1);
+        group->op.count += count;
+    }
+    copy_quads(tables, bore_at, bore_count, 1);
     return true;
 }
 
@@ -168,4 +184,22 @@ uint32_t program_write(struct tables *tables, struct csg_node *node)
         write_csg(&writer, node);
     add_control(&writer, OP_STOP, COMBINE_SET);
     return first;
+}
+
+enum flatness program_flatness(const struct tables *tables, uint32_t first_op)
+{
+    if (tables->out_of_memory)
+        return FLAT_NOT;
+    uint32_t primitives = 0, joined = 0;
+    for (const struct op *op = tables->ops.items + first_op; op->code != OP_STOP; op++) {
+        if (op->code == OP_GUARD)
+            continue;
+        if (!(op_is_shell(op->code) || op->code == OP_QUADRIC) || ++primitives > MAX_FLAT_PRIMITIVES)
+            return FLAT_NOT;
+        if (op->combine == COMBINE_UNION && ++joined < primitives)
+            return FLAT_NOT;
+    }
+    if (joined)
+        return joined == primitives ? FLAT_UNION : FLAT_CUT_UNION;
+    return primitives > 1 ? FLAT_INTERSECTION : primitives ? FLAT_PRIMITIVE : FLAT_NOT;
 }

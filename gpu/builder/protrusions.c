@@ -5,7 +5,6 @@
 
 #include "gpu/base/load_budget.h"
 #include "gpu/builder/separation.h"
-#include "gpu/overlaps/swallowed.h"
 
 #define LEAST_DEPTH 1e-3 /* mm; less is a file's rounding */
 enum { MAX_WARNINGS = 10 };
@@ -94,5 +93,5 @@ bool protrusions_warn(struct scene *scene)
         ok = report(model, found.items, found.count);
     }
     free(found.items);
-    return ok && swallowed_warn(scene);
+    return ok;
 }

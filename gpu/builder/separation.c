@@ -16,13 +16,6 @@ struct placed_node {
     const struct affine *to_other;
 };
 
-/* A hull, in the frame of something that it is compared with. */
-struct mapped_hull {
-    const struct hull *hull;
-    struct affine map;
-    bool rigid;
-};
-
 static struct placed_node side_with(struct placed_node side, const struct csg_node *node)
 {
     return (struct placed_node){node, side.to_other};
@@ -51,59 +44,11 @@ static double support(const struct mapped_hull *b, struct vec3 direction)
     return hull_support_mapped(b->hull, &b->map, direction);
 }
 
-/* How far b reaches out of the endless cone through two radii. */
-static double beyond_cone(const struct mapped_hull *b, const double z[2], const double radii[2])
-{
-    const struct hull *hull = b->hull;
-    double slope = z[1] > z[0] ? (radii[1] - radii[0]) / (z[1] - z[0]) : 0, worst = -INFINITY;
-    for (uint32_t i = 0; i < hull->point_count; i++) {
-        struct vec3 q = affine_point(&b->map, hull->points[i]);
-        worst = max_of(worst, sqrt(q.x * q.x + q.y * q.y) - radii[0] - slope * (q.z - z[0]));
-    }
-    if (hull->point_count || !b->rigid)
-        return hull->point_count ? worst : INFINITY;
-    double tilt = hypot(b->map.row[0].z, b->map.row[1].z);
-    for (int end = 0; end < 2; end++) {
-        struct vec3 centre = affine_point(&b->map, (struct vec3){0, 0, hull->z[end]});
-        double reach = hull->outer[end] * (1 + fabs(slope) * tilt) + hull->rounding * (1 + fabs(slope));
-        worst = max_of(worst, hypot(centre.x, centre.y) + reach - radii[0] - slope * (centre.z - z[0]));
-    }
-    return worst;
-}
-
-/* Cuts a round hull that is parallel to the z axis down to what lies between two heights. */
-static struct hull clipped_to_heights(const struct mapped_hull *b, const double z[2])
-{
-    struct hull clipped = *b->hull;
-    const struct hull *hull = b->hull;
-    if (hull->point_count || !b->rigid || hull->rounding > 0 ||
-        hypot(b->map.row[2].x, b->map.row[2].y) > 1e-14)
-        return clipped;
-    double one = (z[0] - b->map.shift.z) / b->map.row[2].z, other = (z[1] - b->map.shift.z) / b->map.row[2].z;
-    double limits[2] = {min_of(one, other), max_of(one, other)};
-    for (int end = 0; end < 2; end++) {
-        clipped.z[end] = max_of(hull->z[0], min_of(hull->z[1], limits[end]));
-        double share = (clipped.z[end] - hull->z[0]) / (hull->z[1] - hull->z[0]);
-        clipped.outer[end] = hull->outer[0] + share * (hull->outer[1] - hull->outer[0]);
-    }
-    return clipped;
-}
-
 static double overlap_along(const struct hull *a, const struct mapped_hull *b, struct vec3 direction)
 {
     double length = vec3_length(direction);
     return length > 1e-9 ? (hull_support(a, direction) + support(b, vec3_scale(direction, -1))) / length
                          : INFINITY;
-}
-
-static struct vec3 hull_middle(const struct mapped_hull *b)
-{
-    struct vec3 middle = {0, 0, (b->hull->z[0] + b->hull->z[1]) / 2};
-    if (b->hull->point_count)
-        middle.z = 0;
-    for (uint32_t i = 0; i < b->hull->point_count; i++)
-        middle = vec3_add(middle, vec3_scale(b->hull->points[i], 1.0 / b->hull->point_count));
-    return affine_point(&b->map, middle);
 }
 
 /* Tries a's bore, and the plane that touches its side where b is. */
@@ -113,9 +58,9 @@ static double overlap_by_round_faces(const struct hull *a, const struct mapped_h
     if (a->rounding > 0)
         return overlap_along(a, b, outwards);
     outwards.z = -hypot(outwards.x, outwards.y) * (a->outer[1] - a->outer[0]) / (a->z[1] - a->z[0]);
-    struct hull clipped = clipped_to_heights(b, a->z);
+    struct hull clipped = hull_clipped_to_heights(b, a->z);
     struct mapped_hull level = {&clipped, b->map, b->rigid};
-    return min_of(beyond_cone(&level, a->z, a->inner), overlap_along(a, b, outwards));
+    return min_of(hull_beyond_cone(&level, a->z, a->inner), overlap_along(a, b, outwards));
 }
 
 static double overlap_by_faces(const struct separation *search, const struct hull *a,
@@ -200,7 +145,7 @@ static double beyond_primitive(const struct separation *search, struct op op, co
     if (op.code == OP_TUBE ? q->w > 0 : op.count)
         return INFINITY;
     double z[] = {q->x, q->y}, radii[] = {q->z, q->z + (op.code == OP_CONE ? q[1].x * (q->y - q->x) : 0)};
-    return max_of(worst, beyond_cone(b, z, radii));
+    return max_of(worst, hull_beyond_cone(b, z, radii));
 }
 
 static double overlap_of(struct separation *search, struct placed_node a, struct placed_node b);

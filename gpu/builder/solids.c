@@ -134,6 +134,7 @@ static void judge_rounding(const struct csg_builder *csg, struct solid *solid)
     struct bounds box = solid->node->bounds;
     double beyond = csg->reach - OPERAND_STEPS * bounds_reach(box, (struct vec3){0});
     solid->excess = min_of(OPERAND_STEPS * max_of(0, beyond), MAX_EXCESS);
+    solid->thinnest = min_of(csg->thinnest, 2 * vec3_length(bounds_half(box)));
     solid->thin =
         csg->thinnest < THIN_WALL * csg->reach || vec3_length(bounds_half(box)) < THIN_SOLID * csg->reach;
 }

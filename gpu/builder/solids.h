@@ -3,12 +3,25 @@
 
 #include "gpu/builder/csg.h"
 
+/* A part of a solid, or all of it, with its program. */
+struct piece {
+    const struct csg_node *node;
+    uint32_t first_op;
+};
+
+struct pieces {
+    const struct piece *items;
+    uint32_t count; /* 0 if the solid stays whole */
+};
+
 struct solid {
     const struct csg_node *node; /* NULL if it is empty */
     uint32_t first_op;
-    bool made;
-    bool thin;     /* the rounding of single precision may lose a whole crossing */
-    double excess; /* mm to add to its reach, for the rounding of operands far larger than itself */
+    bool made, split;
+    bool thin;            /* the rounding of single precision may lose a whole crossing */
+    struct pieces pieces; /* once it is split */
+    double thinnest;      /* mm: its least wall */
+    double excess;        /* mm to add to its reach, for the rounding of operands far larger than itself */
 };
 
 /* TRAIT_PLATE_X, TRAIT_PLATE_Y or 0, for a solid with this box. */

@@ -80,6 +80,12 @@ struct scene_view tables_view(const struct tables *tables)
                                tables->triangles.items, tables->quads32,     tables->quads.items};
 }
 
+struct draw_graph tables_graph(const struct tables *tables)
+{
+    return (struct draw_graph){tables->draw_nodes.items, tables->draw_runs.items, tables->draw_edges.items,
+                               tables->draw_cuts.items};
+}
+
 void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUNT])
 {
     list[0] = (struct table_bytes){tables->records.items, tables->records.count * sizeof(struct record)};
@@ -89,6 +95,14 @@ void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUN
         (struct table_bytes){tables->triangles.items, tables->triangles.count * sizeof(struct triangle)};
     list[4] = (struct table_bytes){tables->quads32, tables->quads.count * sizeof(struct quad32)};
     list[5] = (struct table_bytes){tables->quads.items, tables->quads.count * sizeof(struct quad64)};
+    list[6] =
+        (struct table_bytes){tables->draw_nodes.items, tables->draw_nodes.count * sizeof(struct draw_node)};
+    list[7] =
+        (struct table_bytes){tables->draw_runs.items, tables->draw_runs.count * sizeof(struct draw_run)};
+    list[8] =
+        (struct table_bytes){tables->draw_edges.items, tables->draw_edges.count * sizeof(struct draw_edge)};
+    list[9] =
+        (struct table_bytes){tables->draw_cuts.items, tables->draw_cuts.count * sizeof(struct draw_cut)};
 }
 
 void tables_free(struct tables *tables)
@@ -99,4 +113,8 @@ void tables_free(struct tables *tables)
     free(tables->triangles.items);
     free(tables->quads.items);
     free(tables->quads32);
+    free(tables->draw_nodes.items);
+    free(tables->draw_runs.items);
+    free(tables->draw_edges.items);
+    free(tables->draw_cuts.items);
 }

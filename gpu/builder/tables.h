@@ -1,9 +1,9 @@
-/* The arrays of gpu/trace/data.h while they are being filled. */
+/* The arrays of gpu/trace/data.h and gpu/raster/data.h while they are being filled. */
 #pragma once
 
+#include "gpu/base/bvh.h"
 #include "gpu/base/error.h"
-#include "gpu/builder/bvh.h"
-#include "gpu/trace/data.h"
+#include "gpu/raster/data.h"
 
 struct tables {
     ARRAY(struct record) records;
@@ -11,6 +11,10 @@ struct tables {
     ARRAY(struct op) ops;
     ARRAY(struct triangle) triangles;
     ARRAY(struct quad64) quads;
+    ARRAY(struct draw_node) draw_nodes;
+    ARRAY(struct draw_run) draw_runs;
+    ARRAY(struct draw_edge) draw_edges;
+    ARRAY(struct draw_cut) draw_cuts;
     struct quad32 *quads32;
     double largest;     /* of the quads' numbers, once finished */
     bool out_of_memory; /* it stays set, and what is added from then on is dropped */
@@ -30,11 +34,12 @@ struct affine tables_frame_get(const struct quad64 *frame);
 /* Makes the single-precision copy of the quads. False if memory ran out, now or before. */
 bool tables_finish(struct tables *tables);
 struct scene_view tables_view(const struct tables *tables);
+struct draw_graph tables_graph(const struct tables *tables);
 void tables_free(struct tables *tables);
 
-enum { TABLE_COUNT = 6 };
+enum { TABLE_COUNT = 10 };
 
-/* The arrays in the order of a scene_view's members. */
+/* The arrays in the order of a scene_view's members, and then of a draw_graph's. */
 struct table_bytes {
     const void *data;
     size_t size;

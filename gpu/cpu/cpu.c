@@ -6,13 +6,14 @@
 #include "gpu/base/cores.h"
 #include "gpu/cpu/cpu.h"
 #include "gpu/cpu/kernels.h"
+#include "gpu/cpu/raster.h"
 
 enum { TASK_RAYS = 256 };
 
 struct tiling {
     enum vector_set vectors;
-    struct pass passes[2];
-    size_t pass_count, tiles, tiles_in_task;
+    struct pass pass;
+    size_t tiles, tiles_in_task;
     uint32_t halt;
 };
 
@@ -50,41 +51,47 @@ static void trace_task(const void *context, size_t task)
     const struct tiling *tiling = context;
     for (size_t tile = task * tiling->tiles_in_task;
          tile < (task + 1) * tiling->tiles_in_task && tile < tiling->tiles; tile++)
-        for (size_t i = 0; i < tiling->pass_count; i++)
-            trace_tile(tiling->vectors, &tiling->passes[i], (uint32_t)tile);
+        trace_tile(tiling->vectors, &tiling->pass, (uint32_t)tile);
 }
 
 static bool trace_tiles(struct cpu *cpu, struct tiling *tiling, struct job_control *control)
 {
-    const struct pass *pass = &tiling->passes[0];
+    const struct pass *pass = &tiling->pass;
     size_t tile_rays = (size_t)TILE_PIXELS * pass->source.samples * pass->source.samples;
     tiling->vectors = cpu->vectors;
     tiling->tiles = pass_tiles(pass);
     tiling->tiles_in_task = 1 + TASK_RAYS / (tile_rays + 1);
-    control->halt = tiling->passes[0].halt = tiling->passes[1].halt = &tiling->halt;
+    control->halt = tiling->pass.halt = &tiling->halt;
     size_t tasks = (tiling->tiles + tiling->tiles_in_task - 1) / tiling->tiles_in_task;
+    struct timing before = control->timing;
     bool ok = pool_run(cpu->pool, trace_task, tiling, tasks, control) &&
               control_check_halt(&tiling->halt, control->err);
     control->halt = NULL;
+    control->timing.queue_ms += before.queue_ms;
+    control->timing.trace_ms += before.trace_ms;
     return ok;
 }
 
 static bool cpu_draw(struct engine *engine, struct image_passes *image, struct job_control *control)
 {
-    struct tiling tiling = {.pass_count = image->layer_count};
     for (size_t i = 0; i < image->layer_count; i++) {
-        tiling.passes[i] = image->layers[i].pass;
-        tiling.passes[i].output.image.values = image->pixels;
-        tiling.passes[i].output.worst_overlap = &image->worst_overlap;
+        struct tiling tiling = {.pass = image->layers[i].pass};
+        tiling.pass.output.image.values = image->pixels;
+        tiling.pass.output.worst_overlap = &image->worst_overlap;
+        struct raster_plan plan;
+        if (!(raster_plan(engine, &image->layers[i], &plan)
+                  ? cpu_raster_image((struct cpu *)engine, &plan, tiling.pass, control)
+                  : trace_tiles((struct cpu *)engine, &tiling, control)))
+            return false;
     }
-    return trace_tiles((struct cpu *)engine, &tiling, control);
+    return true;
 }
 
 static bool cpu_tally(struct engine *engine, struct tally_pass *tally, struct job_control *control)
 {
-    struct tiling tiling = {.passes = {tally->layer.pass}, .pass_count = 1};
-    tiling.passes[0].output.tally.cells = tally->cells;
-    tiling.passes[0].output.worst_overlap = &tally->worst_overlap;
+    struct tiling tiling = {.pass = tally->layer.pass};
+    tiling.pass.output.tally.cells = tally->cells;
+    tiling.pass.output.worst_overlap = &tally->worst_overlap;
     return trace_tiles((struct cpu *)engine, &tiling, control);
 }
 
@@ -109,6 +116,7 @@ struct engine *cpu_open(const struct engine_options *options, struct error *err)
     cpu->engine.info = (struct engine_info){.backend = "cpu", .device = cpu->name};
     cpu->engine.close = cpu_close;
     cpu->engine.draw = cpu_draw;
+    cpu->engine.raster_tally = cpu_raster_tally;
     cpu->engine.tally = cpu_tally;
     cpu->pool = pool_open(threads, err);
     if (cpu->pool)

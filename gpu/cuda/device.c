@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #include "gpu/builder/built.h"
-#include "gpu/cuda/launch.h"
+#include "gpu/cuda/batch_launch.h"
+#include "gpu/cuda/raster.h"
 
 enum { DEFAULT_SLOTS = 8 };
 
@@ -25,17 +26,22 @@ static void cuda_unload(struct engine *engine, struct resident *resident)
     struct cuda *cuda = (struct cuda *)engine;
     struct error ignored;
     cudaError_t status = cudaSetDevice(cuda->device);
-    status = status ? status : cudaFreeAsync(resident->memory, cuda->loading);
+    if (!status)
+        status =
+            cuda->pool_anchor ? cudaFreeAsync(resident->memory, cuda->loading) : cudaFree(resident->memory);
     cuda_check(cuda, status ? status : cudaStreamSynchronize(cuda->loading), "freeing a geometry", &ignored);
 }
 
-/* One allocation in stream order, since cudaMalloc and cudaFree would stall every render. */
+/* One allocation, in stream order where the card can, since cudaMalloc and cudaFree would stall every render.
+ */
 static bool cuda_load(struct engine *engine, struct resident *resident, struct error *err)
 {
     struct cuda *cuda = (struct cuda *)engine;
     cudaError_t status = cudaSetDevice(cuda->device);
-    status = status ? status
-                    : cudaMallocAsync(&resident->memory, scene_device_bytes(resident->scene), cuda->loading);
+    size_t bytes = scene_device_bytes(resident->scene);
+    if (!status)
+        status = cuda->pool_anchor ? cudaMallocAsync(&resident->memory, bytes, cuda->loading)
+                                   : cudaMalloc(&resident->memory, bytes);
     if (!cuda_check(cuda, status, "making room for a geometry", err))
         return false;
     struct table_bytes tables[TABLE_COUNT];
@@ -50,6 +56,7 @@ static bool cuda_load(struct engine *engine, struct resident *resident, struct e
         next += table_padded_size(tables[i]);
     }
     resident->view = (struct scene_view){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5]};
+    resident->graph = (struct draw_graph){copies[6], copies[7], copies[8], copies[9]};
     if (cuda_check(cuda, status ? status : cudaStreamSynchronize(cuda->loading), "copying a geometry", err))
         return true;
     cuda_unload(engine, resident);
@@ -63,6 +70,9 @@ static void cuda_close(struct engine *engine)
         cudaSetDevice(cuda->device);
         slots_close(cuda->slots);
         slots_close(cuda->canvas);
+        for (int i = 0; i < WORKSPACES; i++)
+            cudaFree(cuda->workspaces[i]);
+        turns_close(cuda->workspace_turns);
         cudaFree(cuda->pool_anchor);
         cudaStreamDestroy(cuda->loading);
     }
@@ -73,14 +83,14 @@ static void cuda_close(struct engine *engine)
  * shows whether this build has code for the card. */
 static cudaError_t warm_up(struct cuda *cuda)
 {
-    struct job_control control = {0};
-    struct slot *slot = slots_take(cuda->slots, &control, 0);
+    struct slot *slot = &cuda->slots->all[0];
     launch_warm_up(&slot->device->queue, slot->stream);
+    cuda_raster_warm_up(cuda, slot);
+    batch_warm_up(slot->stream);
     launch_histogram(NULL, 0, &slot->device->summary.histogram, slot->stream);
     launch_tone(NULL, 0, (struct tone_curve){0}, NULL, slot->stream);
     cudaError_t status = cudaGetLastError();
     status = status ? status : cudaStreamSynchronize(slot->stream);
-    slots_give_back(cuda->slots, slot);
     return status;
 }
 
@@ -90,6 +100,12 @@ static bool find_device(int device, struct error *err)
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess && cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0)
         return error_set(err, ERROR_DEVICE, "no CUDA device: there is no NVIDIA driver");
+    if (status == cudaErrorInsufficientDriver)
+        return error_set(
+            err, ERROR_DEVICE,
+            "no CUDA device: the NVIDIA driver is for CUDA %d.%d, and this xrayd was built with CUDA %d.%d; "
+            "update the driver, or build with an older toolkit",
+            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     if (status != cudaSuccess)
         return error_set(err, ERROR_DEVICE, "no CUDA device: %s", cudaGetErrorString(status));
     if (device < 0 || device >= count)
@@ -110,9 +126,15 @@ static bool start(struct cuda *cuda, unsigned slots, struct error *err)
     snprintf(cuda->name, sizeof cuda->name, "%s", properties.name);
     cuda->multiprocessors = (unsigned)properties.multiProcessorCount;
     status = cudaStreamCreateWithFlags(&cuda->loading, cudaStreamNonBlocking);
-    status = status ? status : slots_open(slots, SLOT_PIXELS, &cuda->slots);
+    status = status ? status : slots_open(slots, ENGINE_BAND_RAYS, &cuda->slots);
     status = status ? status : slots_open(1, CANVAS_PIXELS, &cuda->canvas);
-    status = status ? status : cudaMallocAsync(&cuda->pool_anchor, 1, cuda->loading);
+    cuda->workspace_turns = turns_open(WORKSPACES, WORKSPACES - 1);
+    status = status || cuda->workspace_turns ? status : cudaErrorMemoryAllocation;
+    for (int i = 0; i < WORKSPACES; i++)
+        status = status ? status : cudaMalloc((void **)&cuda->workspaces[i], sizeof(struct workspace));
+    /* Virtual GPUs have no memory pools. */
+    if (!status && properties.memoryPoolsSupported)
+        status = cudaMallocAsync(&cuda->pool_anchor, 1, cuda->loading);
     status = status ? status : warm_up(cuda);
     status = status ? status : cudaMemGetInfo(&cuda->engine.info.free_bytes, &total);
     return cuda_check(cuda, status, "starting", err);
@@ -134,6 +156,7 @@ struct engine *cuda_open(const struct engine_options *options, struct error *err
                                    .load = cuda_load,
                                    .unload = cuda_unload,
                                    .draw = cuda_draw,
+                                   .raster_tally = cuda_raster_tally,
                                    .tally = cuda_tally};
     cuda->device = options->device;
     if (start(cuda, options->slots ? options->slots : DEFAULT_SLOTS, err))

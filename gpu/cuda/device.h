@@ -3,13 +3,19 @@
 
 #include "gpu/cuda/slots.h"
 
+/* One job in the rasteriser fills the card, so the slots share a few workspaces. */
+enum { WORKSPACES = 2 };
+
 struct cuda {
     struct engine engine;
     int device;
     unsigned multiprocessors;
     cudaStream_t loading;
     struct slots *slots, *canvas;
-    void *pool_anchor; /* keeps the first block of the pool that scenes come from */
+    struct workspace *workspaces[WORKSPACES];
+    struct turns *workspace_turns;
+    void *pool_anchor; /* keeps the first block of the pool that scenes come from; NULL on a card without
+                          pools */
     char name[256];
 };
 

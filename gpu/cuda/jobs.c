@@ -1,76 +1,97 @@
-/* Images and tallies on a GPU, in launches of a few milliseconds each. */
+/* Images and tallies on a GPU, in bands that each take a slot, and launches of a few milliseconds. */
 #include "gpu/base/clock.h"
-#include "gpu/cuda/run.h"
+#include "gpu/cuda/raster.h"
 
-/* The first launch has no time to go by, and gets rays in proportion to the card. */
+/* The first launch of a walk has no time to go by, and gets rays in proportion to the card. */
 enum { FIRST_RAYS_PER_MULTIPROCESSOR = 10240, LEAST_TILES_PER_MULTIPROCESSOR = 8, PRECISE_COST = 4 };
 
-struct tile_schedule {
-    size_t tiles, launch_tiles, most_tiles;
+_Static_assert(sizeof(struct workspace) >= LAUNCH_SCRATCH_BYTES, "a workspace serves as scratch");
+
+/* How one pass is traced. */
+struct schedule {
+    bool is_raster;
+    struct raster_plan plan;
+    size_t launch_tiles, most_tiles; /* of a walk */
 };
 
-static struct tile_schedule schedule_of(const struct cuda_run *run, const struct pass *pass)
+/* Some tiles of a pass, and the job's share that is done before them and after. */
+struct band {
+    size_t first, end;
+    double done[2];
+};
+
+static struct schedule walk_schedule(const struct cuda *cuda, const struct pass *pass)
 {
-    size_t cost = (size_t)TILE_PIXELS * pass->source.samples * pass->source.samples * run->pass_count *
+    size_t cost = (size_t)TILE_PIXELS * pass->source.samples * pass->source.samples *
                   (pass->precise ? PRECISE_COST : 1);
-    size_t first = (size_t)run->cuda->multiprocessors * FIRST_RAYS_PER_MULTIPROCESSOR / cost;
+    size_t first = (size_t)cuda->multiprocessors * FIRST_RAYS_PER_MULTIPROCESSOR / cost;
     /* An empty margin is quick, and says nothing of what comes next. */
-    return (struct tile_schedule){pass_tiles(pass), first,
-                                  (size_t)min_of(MAX_LAUNCH_TILES, 4 * (double)first)};
+    return (struct schedule){.launch_tiles = first,
+                             .most_tiles = (size_t)min_of(MAX_LAUNCH_TILES, 4 * (double)first)};
 }
 
-static void launch(struct cuda_run *run, struct tile_range tiles)
+static void launch_walk(struct cuda_run *run, const struct pass *pass, struct tile_range tiles, void *scratch)
 {
     struct slot *slot = run->slot;
-    for (size_t i = 0; i < run->pass_count && !run->status; i++) {
-        const struct pass *pass = &run->passes[i];
-        if (pass->output.kind == OUTPUT_TALLY) {
-            launch_tally(pass, tiles, slot->stream);
-        } else if (pass->precise) {
-            launch_image64(pass, tiles, slot->stream);
-        } else {
-            struct refine_queue *queue = &slot->device->queue;
-            TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, slot->stream));
-            void *scratch = NULL;
-            if (pass->overlap == OVERLAP_GEANT4 &&
-                TRY(run, cudaMallocAsync(&scratch, LAUNCH_SCRATCH_BYTES, slot->stream)))
-                return;
-            launch_image32(pass, tiles, queue, scratch, slot->stream);
-            if (scratch)
-                TRY(run, cudaFreeAsync(scratch, slot->stream));
-            launch_scattered(pass, queue, run->cuda->multiprocessors, slot->stream);
-            launch_refine(pass, queue, run->cuda->multiprocessors, slot->stream);
-        }
-        TRY(run, cudaGetLastError());
+    struct refine_queue *queue = &slot->device->queue;
+    if (pass->output.kind == OUTPUT_TALLY) {
+        launch_tally(pass, tiles, slot->stream);
+    } else if (pass->precise) {
+        launch_image64(pass, tiles, slot->stream);
+    } else {
+        TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, slot->stream));
+        launch_image32(pass, tiles, queue, scratch, slot->stream);
+        launch_scattered(pass, queue, run->cuda->multiprocessors, slot->stream);
+        launch_refine(pass, queue, run->cuda->multiprocessors, slot->stream);
     }
+    TRY(run, cudaGetLastError());
+}
+
+/* Geant4's rule lists the places where it differs, for which it borrows a workspace. */
+static bool launch_with_workspace(struct cuda_run *run, const struct pass *pass, struct tile_range tiles,
+                                  double done)
+{
+    int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, done);
+    if (turn < 0)
+        return false;
+    launch_walk(run, pass, tiles, run->cuda->workspaces[turn]);
+    bool wanted = run_wait(run, done);
+    cudaStreamSynchronize(run->slot->stream);
+    turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
+    return wanted;
 }
 
 /* Leaves the last launch running. False if the job is no longer wanted. */
-static bool run_tiles(struct cuda_run *run, struct tile_schedule *schedule, size_t first, size_t end)
+static bool walk_band(struct cuda_run *run, const struct pass *pass, struct schedule *schedule,
+                      struct band band)
 {
     double least = (double)run->cuda->multiprocessors * LEAST_TILES_PER_MULTIPROCESSOR;
-    run_start_clock(run);
-    while (first < end && !run->status) {
-        if (!control_proceed(run->control, (double)first / (double)schedule->tiles))
+    for (size_t first = band.first; first < band.end && !run->status;) {
+        double done = band.done[0] + (band.done[1] - band.done[0]) * (double)(first - band.first) /
+                                         (double)(band.end - band.first);
+        if (!control_proceed(run->control, done))
             return false;
         double count =
-            min_of((double)(end - first),
+            min_of((double)(band.end - first),
                    max_of(least, min_of((double)schedule->most_tiles, (double)schedule->launch_tiles)));
         double start = clock_ms();
-        launch(run, (struct tile_range){(uint32_t)first, (uint32_t)count});
-        first += (uint32_t)count;
-        if (first == schedule->tiles)
+        struct tile_range tiles = {(uint32_t)first, (uint32_t)count};
+        if (pass->overlap == OVERLAP_PLACED)
+            launch_walk(run, pass, tiles, NULL);
+        else if (!launch_with_workspace(run, pass, tiles, done))
+            return false;
+        first += tiles.count;
+        if (first == pass_tiles(pass))
             break;
-        if (!run_wait(run, (double)first / (double)schedule->tiles))
+        if (!run_wait(run, done))
             return false;
         /* A launch is never shorter than its slowest tile, so it shrinks only when it is far too long. */
         double took = clock_ms() - start;
         if (took > 2 * LAUNCH_MS)
             schedule->launch_tiles = (size_t)(count * 2 * LAUNCH_MS / took);
-        else if (took < LAUNCH_MS && first < end)
+        else if (took < LAUNCH_MS && first < band.end)
             schedule->launch_tiles = (size_t)(count * min_of(2, LAUNCH_MS / took));
     }
-    run_stop_clock(run);
     return true;
 }
 
@@ -91,42 +112,51 @@ static void fetch_quantised(struct cuda_run *run, struct image_passes *image, ui
 {
     struct slot *slot = run->slot;
     tone_settle(&image->tone, &slot->pinned->summary.histogram, image->layer_count > 1);
-    float *values = run->passes[0].output.image.values;
-    void *quantised = values + count;
-    launch_tone(values, count, tone_curve_of(&image->tone), quantised, slot->stream);
-    TRY(run, cudaGetLastError());
-    run_stop_clock(run);
-    run_copy_out(run, image->pixels, quantised, (size_t)count * image->tone.bits / 8);
+    uint32_t size = image->tone.bits / 8, most = STAGING_BYTES / size;
+    for (uint32_t first = 0; first < count && !run->status; first += most) {
+        uint32_t pixels = count - first < most ? count - first : most;
+        launch_tone(run->passes[0].output.image.values + first, pixels, tone_curve_of(&image->tone),
+                    slot->device->quantised, slot->stream);
+        TRY(run, cudaGetLastError());
+        run_stop_clock(run);
+        run_copy_out(run, (char *)image->pixels + (size_t)first * size, slot->device->quantised,
+                     (size_t)pixels * size);
+    }
 }
 
-/* Each band takes a slot anew, so that a huge image does not keep one from the others. */
-static bool draw_band(struct cuda_run *run, struct tile_schedule *schedule, struct image_passes *image,
-                      uint32_t first_row, uint32_t rows)
+static bool draw_band(struct cuda_run *run, struct schedule *schedules, struct image_passes *image,
+                      uint32_t first_row, uint32_t end_row)
 {
-    const struct pass *shape = &image->layers[0].pass;
-    size_t first_tile = (size_t)first_row / TILE_HEIGHT * shape->source.tiles_across,
-           count = (size_t)rows * shape->source.camera.width;
-    if (!run_take_slot(run, image->layers, (double)first_tile / (double)schedule->tiles))
+    const struct ray_source *source = &image->layers[0].pass.source;
+    double before = (double)first_row / source->camera.height,
+           after = (double)end_row / source->camera.height;
+    size_t count = (size_t)(end_row - first_row) * source->camera.width;
+    if (!run_take_slot(run, image->layers, before))
         return false;
-    struct device_buffers *device = run->slot->device;
+    run_start_clock(run);
     for (size_t i = 0; i < run->pass_count; i++) {
-        run->passes[i].output.image.values = (float *)device->results;
-        run->passes[i].output.image.first_row = first_row;
-        run->passes[i].output.worst_overlap = &device->summary.worst_overlap;
+        struct pass *pass = &run->passes[i];
+        double share = (after - before) / (double)run->pass_count;
+        struct band band = {(size_t)first_row / TILE_HEIGHT * source->tiles_across,
+                            (size_t)(end_row + TILE_HEIGHT - 1) / TILE_HEIGHT * source->tiles_across,
+                            {before + share * (double)i, before + share * (double)(i + 1)}};
+        pass->output.image.values = (float *)run->slot->device->results;
+        pass->output.image.first_row = first_row;
+        if (!(schedules[i].is_raster
+                  ? cuda_raster_rows(run, &schedules[i].plan, pass, first_row * source->samples,
+                                     end_row * source->samples, band.done)
+                  : walk_band(run, pass, &schedules[i], band)))
+            return run_give_back(run, false);
     }
-    TRY(run, cudaMemsetAsync(&device->summary, 0, sizeof device->summary, run->slot->stream));
-    size_t end_tile =
-        first_tile + (size_t)(rows + TILE_HEIGHT - 1) / TILE_HEIGHT * shape->source.tiles_across;
-    if (!run_tiles(run, schedule, first_tile, end_tile))
-        return run_give_back(run, false);
+    run_stop_clock(run);
     fetch_summary(run, &image->tone, (uint32_t)count);
-    if (!run_wait(run, (double)end_tile / (double)schedule->tiles) || run->status)
+    if (!run_wait(run, after) || run->status)
         return run_give_back(run, false);
     if (image->tone.bits)
         fetch_quantised(run, image, (uint32_t)count);
     else
-        run_copy_out(run, (float *)image->pixels + (size_t)first_row * shape->source.camera.width,
-                     device->results, count * sizeof(float));
+        run_copy_out(run, (float *)image->pixels + (size_t)first_row * source->camera.width,
+                     run->slot->device->results, count * sizeof(float));
     if (run->slot->pinned->summary.worst_overlap > image->worst_overlap)
         image->worst_overlap = run->slot->pinned->summary.worst_overlap;
     return run_give_back(run, true);
@@ -134,39 +164,66 @@ static bool draw_band(struct cuda_run *run, struct tile_schedule *schedule, stru
 
 bool cuda_draw(struct engine *engine, struct image_passes *image, struct job_control *control)
 {
-    const struct pass *pass = &image->layers[0].pass;
-    uint32_t width = pass->source.camera.width, height = pass->source.camera.height;
-    bool large = (size_t)width * height > SLOT_PIXELS;
-    uint32_t band = !large || image->tone.bits ? height : SLOT_PIXELS / width / TILE_HEIGHT * TILE_HEIGHT;
-    if (!band)
+    const struct ray_source *source = &image->layers[0].pass.source;
+    uint32_t width = source->camera.width, height = source->camera.height;
+    double row_rays = (double)width * source->samples * source->samples;
+    if (!image->tone.bits && width > ENGINE_BAND_RAYS / TILE_HEIGHT &&
+        (size_t)width * height > ENGINE_BAND_RAYS)
         return error_set(control->err, ERROR_TOO_LARGE, "an image may be %d pixels wide at most",
-                         SLOT_PIXELS / TILE_HEIGHT);
+                         ENGINE_BAND_RAYS / TILE_HEIGHT);
     struct cuda_run run = run_open(engine, image->layer_count, control);
-    struct tile_schedule schedule = schedule_of(&run, pass);
-    if (large && image->tone.bits)
+    run.claim.is_long = row_rays * height > ENGINE_BAND_RAYS;
+    uint32_t band = !run.claim.is_long || image->tone.bits
+                        ? height
+                        : TILE_HEIGHT * (uint32_t)max_of(1, ENGINE_BAND_RAYS / row_rays / TILE_HEIGHT);
+    if (image->tone.bits && (size_t)width * height > ENGINE_BAND_RAYS)
         run.slots = run.cuda->canvas;
+    struct schedule schedules[COUNT(image->layers)] = {0};
+    for (size_t i = 0; i < image->layer_count; i++) {
+        schedules[i] = walk_schedule(run.cuda, &image->layers[i].pass);
+        schedules[i].is_raster = raster_plan(engine, &image->layers[i], &schedules[i].plan);
+    }
     for (uint32_t row = 0; row < height; row += band)
-        if (!draw_band(&run, &schedule, image, row, height - row < band ? height - row : band))
+        if (!draw_band(&run, schedules, image, row, height - row < band ? height : row + band))
             return false;
     return true;
+}
+
+/* The cells wait on the host while the job has no slot. */
+static bool tally_band(struct cuda_run *run, struct schedule *schedule, struct tally_pass *tally,
+                       struct band band)
+{
+    size_t bytes = pass_cells(&tally->layer.pass) * sizeof *tally->cells;
+    if (!run_take_slot(run, &tally->layer, band.done[0]))
+        return false;
+    uint64_t *cells = run->passes[0].output.tally.cells = run->slot->device->results;
+    if (band.first)
+        TRY(run, cudaMemcpyAsync(cells, tally->cells, bytes, cudaMemcpyHostToDevice, run->slot->stream));
+    else
+        TRY(run, cudaMemsetAsync(cells, 0, bytes, run->slot->stream));
+    run_start_clock(run);
+    bool wanted = walk_band(run, &run->passes[0], schedule, band);
+    run_stop_clock(run);
+    wanted = wanted && run_wait(run, band.done[1]);
+    if (wanted) {
+        run_copy_out(run, tally->cells, cells, bytes);
+        run_raise_worst_overlap(run, &tally->worst_overlap);
+    }
+    return run_give_back(run, wanted);
 }
 
 bool cuda_tally(struct engine *engine, struct tally_pass *tally, struct job_control *control)
 {
     struct cuda_run run = run_open(engine, 1, control);
-    struct tile_schedule schedule = schedule_of(&run, &tally->layer.pass);
-    size_t bytes = pass_cells(&tally->layer.pass) * sizeof *tally->cells;
-    if (!run_take_slot(&run, &tally->layer, 0))
-        return false;
-    struct device_buffers *device = run.slot->device;
-    run.passes[0].output.tally.cells = device->results;
-    run.passes[0].output.worst_overlap = &device->summary.worst_overlap;
-    TRY(&run, cudaMemsetAsync(device->results, 0, bytes, run.slot->stream));
-    TRY(&run, cudaMemsetAsync(&device->summary.worst_overlap, 0, sizeof(uint64_t), run.slot->stream));
-    bool wanted = run_tiles(&run, &schedule, 0, schedule.tiles) && run_wait(&run, 1);
-    if (wanted) {
-        run_copy_out(&run, tally->cells, device->results, bytes);
-        run_copy_out(&run, &tally->worst_overlap, &device->summary.worst_overlap, sizeof(uint64_t));
+    struct schedule schedule = walk_schedule(run.cuda, &tally->layer.pass);
+    size_t tiles = pass_tiles(&tally->layer.pass), most = ENGINE_BAND_RAYS / TILE_PIXELS;
+    run.claim.is_long = tiles > most;
+    for (size_t first = 0; first < tiles; first += most) {
+        size_t end = tiles - first < most ? tiles : first + most;
+        if (!tally_band(
+                &run, &schedule, tally,
+                (struct band){first, end, {(double)first / (double)tiles, (double)end / (double)tiles}}))
+            return false;
     }
-    return run_give_back(&run, wanted);
+    return true;
 }

@@ -5,7 +5,8 @@
 
 #include "gpu/base/clock.h"
 
-#define QUERY_INTERVAL_MS 0.02 /* asking the driver more often would hold up the threads that launch */
+#define QUERY_INTERVAL_MS 0.02  /* asking the driver more often would hold up the threads that launch */
+#define EAGER_INTERVAL_MS 0.003 /* but most steps of an expansion end within ten of those */
 #define SPIN_MS 60.0
 
 struct cuda_run run_open(struct engine *engine, size_t pass_count, struct job_control *control)
@@ -37,10 +38,14 @@ static const void *copy_in(struct cuda_run *run, void *device, const void *host,
 
 bool run_take_slot(struct cuda_run *run, const struct host_pass *layers, double done)
 {
-    run->slot = slots_take(run->slots, run->control, done);
-    if (!run->slot)
+    run->claim.is_long |= done > 0;
+    int turn = turns_take(run->slots->turns, &run->claim, run->control, done);
+    if (turn < 0)
         return false;
+    run->slot = &run->slots->all[turn];
+    struct image_summary *summary = &run->slot->device->summary;
     TRY(run, cudaSetDevice(run->cuda->device));
+    TRY(run, cudaMemsetAsync(summary, 0, sizeof *summary, run->slot->stream));
     run->control->halt = &run->slot->pinned->halt;
     *run->control->halt = HALT_NONE;
     for (size_t i = 0; i < run->pass_count; i++) {
@@ -48,6 +53,7 @@ bool run_take_slot(struct cuda_run *run, const struct host_pass *layers, double 
         struct pass *pass = &run->passes[i];
         *pass = layers[i].pass;
         pass->halt = run->control->halt;
+        pass->output.worst_overlap = &summary->worst_overlap;
         pass->weights64 =
             copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
         pass->weights32 =
@@ -68,7 +74,7 @@ bool run_give_back(struct cuda_run *run, bool wanted)
         cudaStreamSynchronize(run->slot->stream);
     run->control->timing.trace_ms = run->slot_lead_ms + slot_ms;
     run->control->halt = NULL;
-    slots_give_back(run->slots, run->slot);
+    turns_give_back(run->slots->turns, &run->claim, (int)(run->slot - run->slots->all));
     return cuda_check(run->cuda, run->status, "tracing", run->control->err) && wanted;
 }
 
@@ -86,7 +92,8 @@ bool run_wait(struct cuda_run *run, double done)
         /* Spinning answers soonest, and yielding lets an encoder have the core. */
         if (now - start > SPIN_MS)
             usleep(1000);
-        while (clock_ms() - now < QUERY_INTERVAL_MS)
+        while (clock_ms() - now <
+               (now - start < 10 * QUERY_INTERVAL_MS ? EAGER_INTERVAL_MS : QUERY_INTERVAL_MS))
             sched_yield();
     }
     TRY(run, status);
@@ -103,4 +110,25 @@ void run_copy_out(struct cuda_run *run, void *host, const void *device, size_t b
         TRY(run, cudaStreamSynchronize(run->slot->stream));
         memcpy((char *)host + done, run->slot->pinned->staging, size);
     }
+}
+
+void run_add_out(struct cuda_run *run, uint64_t *host, const uint64_t *device, size_t count)
+{
+    uint64_t *staging = run->slot->pinned->staging;
+    size_t most = COUNT(run->slot->pinned->staging);
+    for (size_t done = 0; done < count && !run->status; done += most) {
+        size_t words = count - done < most ? count - done : most;
+        TRY(run, cudaMemcpyAsync(staging, device + done, words * sizeof *device, cudaMemcpyDeviceToHost,
+                                 run->slot->stream));
+        TRY(run, cudaStreamSynchronize(run->slot->stream));
+        for (size_t i = 0; i < words; i++)
+            host[done + i] += staging[i];
+    }
+}
+
+void run_raise_worst_overlap(struct cuda_run *run, uint64_t *worst)
+{
+    uint64_t offered = 0;
+    run_copy_out(run, &offered, &run->slot->device->summary.worst_overlap, sizeof offered);
+    *worst = offered > *worst ? offered : *worst;
 }

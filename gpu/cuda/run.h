@@ -11,6 +11,7 @@ struct cuda_run {
     struct job_control *control;
     struct slots *slots;
     struct slot *slot;
+    struct claim claim;
     struct pass passes[2]; /* with device pointers */
     size_t pass_count;
     double first_launch_ms; /* on the host's clock, or 0 */
@@ -29,5 +30,9 @@ void run_stop_clock(struct cuda_run *run);
 /* Waits for the stream. False if the job is no longer wanted, which a long launch learns while it runs. */
 bool run_wait(struct cuda_run *run, double done);
 void run_copy_out(struct cuda_run *run, void *host, const void *device, size_t bytes);
+/* Adds words of the device to those of the host. */
+void run_add_out(struct cuda_run *run, uint64_t *host, const uint64_t *device, size_t count);
+/* To what the passes have offered on this slot, if that is more. */
+void run_raise_worst_overlap(struct cuda_run *run, uint64_t *worst);
 /* Returns whether all went well, given whether the job was still wanted. */
 bool run_give_back(struct cuda_run *run, bool wanted);

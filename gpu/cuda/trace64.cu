@@ -13,13 +13,17 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
         image_tile(&pass, tiles.first + place, WHOLE_TILE, team_of_one(), NULL);
 }
 
-/* Few tiles need refining, so the time is that of the slowest, and each gets a whole block. */
-static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
-    refine(const __grid_constant__ struct pass pass, const struct refine_queue *queue)
+/* Few tiles need refining, so the time is that of the slowest, and each gets a whole block. The host does not
+ * know how many there are, so it launches blocks of two sizes: the large ones work if there are at most
+ * `few`. */
+static __global__ void __launch_bounds__(LARGE_TEAM *LANES, 1)
+    refine(const __grid_constant__ struct pass pass, const struct refine_queue *queue, uint32_t few)
 {
     __builtin_assume(pass.output.image.measure == MEASURE_SUM ||
                      pass.output.image.measure == MEASURE_TRANSMISSION);
-    struct team team = {BLOCK_WARPS, warp_in_block()};
+    struct team team = {blockDim.x / LANES, warp_in_block()};
+    if ((queue->counts.tiles <= few) != (team.size == LARGE_TEAM))
+        return;
     for (uint32_t i = blockIdx.x; i < queue->counts.tiles; i += gridDim.x)
         image_tile(&pass, queue->tiles[i].tile, queue->tiles[i].pixels, team, NULL);
 }
@@ -43,10 +47,13 @@ void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream
 void launch_refine(const struct pass *pass, const struct refine_queue *queue, unsigned multiprocessors,
                    cudaStream_t stream)
 {
-    if (pass->overlap == OVERLAP_GEANT4)
+    if (pass->overlap == OVERLAP_GEANT4) {
         geant4_refine(pass, queue, multiprocessors, stream);
-    else
-        refine<<<4 * RESIDENT_BLOCKS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, queue);
+        return;
+    }
+    refine<<<multiprocessors, LARGE_TEAM * LANES, 0, stream>>>(*pass, queue, multiprocessors);
+    refine<<<16 * RESIDENT_BLOCKS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, queue,
+                                                                                 multiprocessors);
 }
 
 void launch_tally(const struct pass *pass, struct tile_range tiles, cudaStream_t stream)

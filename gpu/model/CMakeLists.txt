@@ -14,6 +14,6 @@ tabulate(nist-materials "^${cell}\t${cell}\t${cell}\t${cell}\t${cell}$" "{\"\\1\
 tabulate(isotope-masses "^${cell}\t${cell}\t${cell}$" "{\\1, \\2, \\3},")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(xrayd_model STATIC ${sources} ../builder/bvh.c)
+add_library(xrayd_model STATIC ${sources})
 target_include_directories(xrayd_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(xrayd_model PUBLIC xrayd_base)

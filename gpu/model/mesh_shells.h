@@ -1,7 +1,7 @@
 /* The closed surfaces of a mesh, which mesh_shells.c finds and mesh_nesting.c places in one another. */
 #pragma once
 
-#include "gpu/builder/bvh.h"
+#include "gpu/base/bvh.h"
 #include "gpu/model/mesh.h"
 
 #define SHELL_END UINT32_MAX

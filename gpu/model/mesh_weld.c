@@ -1,9 +1,9 @@
 /* Vertex welding: equal corners by hashing, and nearly equal ones by sort and sweep. */
 #include <stdlib.h>
 
+#include "gpu/base/bvh.h"
 #include "gpu/base/hash.h"
 #include "gpu/base/load_budget.h"
-#include "gpu/builder/bvh.h"
 #include "gpu/model/mesh.h"
 
 enum {

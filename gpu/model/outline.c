@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/builder/bvh.h"
+#include "gpu/base/bvh.h"
 #include "gpu/model/shapes.h"
 
 #define SLIP 2e-3 /* of the perimeter: edges that cross by no more were meant to pass */

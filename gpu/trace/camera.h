@@ -75,12 +75,18 @@ HOST_DEVICE struct world_ray camera_bin_ray(const struct pass *pass, uint32_t bi
     return camera_ray_at(&pass->source.camera, across, down);
 }
 
-/* Moves a ray sideways, in no special direction, by far more than double precision's rounding and far less
- * than anything in a detector. A ray that lay in a face is then on one side of it for every volume. */
-HOST_DEVICE void world_ray_nudge(struct world_ray *line, double distance)
+/* At right angles to `d`, in no special direction, and no longer than `distance`. */
+HOST_DEVICE struct vec3 nudge_across(struct vec3 d, double distance)
 {
     struct vec3 skew = {0.5377 * distance, 0.3188 * distance, 0.7805 * distance};
-    line->p = vec3_add(line->p, vec3_cross(line->d, skew));
+    return vec3_cross(d, skew);
+}
+
+/* Moves a ray sideways by far more than double precision's rounding and far less than anything in a detector.
+ * A ray that lay in a face is then on one side of it for every volume. */
+HOST_DEVICE void world_ray_nudge(struct world_ray *line, double distance)
+{
+    line->p = vec3_add(line->p, nudge_across(line->d, distance));
 }
 
 HOST_DEVICE void world_ray_limit(struct world_ray *line, double middle, double half)

@@ -15,6 +15,7 @@ struct level {
     scalar weight;
     uint32_t node, end_node; /* the daughters still to try */
     uint32_t label;          /* the caller's own */
+    real blur;               /* how far single precision may have moved lo and hi */
 };
 
 struct crossing {
@@ -36,17 +37,31 @@ struct crossing {
     struct lookahead lookahead; /* kept from one crossing of a volume to its next */
 };
 
+/* Where a ray in the mother's frame comes closest to a record's middle. */
+TRACE real record_shift(const struct scene_view *scene, uint32_t item, struct ray ray)
+{
+    const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
+    quad middle = frame[FRAME_QUADS];
+    struct real3 p = frame_offset(frame, ray.p);
+    return dot(real3_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
+}
+
+/* Of a ray in the record's own frame. */
+TRACE struct tolerance record_tolerance(const struct scene_view *scene, uint32_t item,
+                                        struct record_head head, struct ray ray, real shift)
+{
+    return tolerance_of(splat(QUADS(scene)[(size_t)item * RECORD_QUADS + FRAME_QUADS].w),
+                        4 * ROUNDING * (head.reach + vabs(shift)), across_plate(head.traits, ray.d));
+}
+
 /* The ray in a record's frame, starting from the point of it closest to the record's middle. */
 TRACE struct ray record_ray(const struct scene_view *scene, uint32_t item, struct record_head head,
                             struct ray ray, real *shift, struct tolerance *tolerance)
 {
     const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
-    quad middle = frame[FRAME_QUADS];
-    struct real3 p = frame_offset(frame, ray.p);
-    *shift = dot(real3_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
-    ray = frame_turn(frame, advance(p, ray.d, *shift), ray.d);
-    *tolerance = tolerance_of(splat(middle.w), 4 * ROUNDING * (head.reach + vabs(*shift)),
-                              across_plate(head.traits, ray.d));
+    *shift = record_shift(scene, item, ray);
+    ray = frame_turn(frame, advance(frame_offset(frame, ray.p), ray.d, *shift), ray.d);
+    *tolerance = record_tolerance(scene, item, head, ray, *shift);
     return ray;
 }
 
@@ -166,34 +181,30 @@ TRACE struct span whole_span(const struct scene_view *scene, const struct level 
     return whole;
 }
 
-/* Fills in the first crossing of c->item after `resume`, and returns where to look for the next, or FAR. Both
- * are in the crossing's own t. */
-TRACE real find_crossing(const struct scene_view *scene, const struct level *level, struct crossing *c,
-                         real resume)
+/* find_crossing(), for a crossing that has its ray and its shift. */
+TRACE real cross_solid(const struct scene_view *scene, const struct level *level, struct crossing *c,
+                       const struct tolerance *tolerance, real resume)
 {
     const struct record_head *record = &c->record;
     const quad *numbers = QUADS(scene) + record->at;
     quad first = *numbers;
-    struct tolerance tolerance;
-    c->ray = record_ray(scene, c->item, *record, level->ray, &c->shift, &tolerance);
     real from = vmax(level->lo - c->shift, resume), to = level->hi - c->shift;
     c->early = c->late = splat(-FAR);
     c->shared = splat(0);
     c->contested = interval_of(splat(FAR), splat(-FAR));
     c->candidate = NO_INDEX;
     c->slack = splat(0);
-    c->offset = tolerance.offset;
+    c->offset = tolerance->offset;
 
     struct span span;
     if ((record->traits & (TRAIT_SIMPLE | CANDIDATE_TRAIT)) == TRAIT_SIMPLE) {
-        struct shell shell =
-            simple_shell(record->code, first, numbers + 1, record->count, c->ray, &tolerance);
+        struct shell shell = simple_shell(record->code, first, numbers + 1, record->count, c->ray, tolerance);
         span = shell_span(&shell, from);
         c->slack = shell_slack(&shell, interval_of(from, to));
         note_protrusion(c, level, span, to);
         span.lo = vmax(span.lo, from);
     } else {
-        span = whole_span(scene, level, c, from, to, &tolerance);
+        span = whole_span(scene, level, c, from, to, tolerance);
     }
     c->next = span.next;
     c->lo = span.lo;
@@ -201,4 +212,14 @@ TRACE real find_crossing(const struct scene_view *scene, const struct level *lev
     c->hit = c->lo < c->hi;
     c->clipped = vmax(c->shared, vmax(c->early, c->late)) > 0;
     return pick(span.next < to, span.next, splat(FAR));
+}
+
+/* Fills in the first crossing of c->item after `resume`, and returns where to look for the next, or FAR. Both
+ * are in the crossing's own t. */
+TRACE real find_crossing(const struct scene_view *scene, const struct level *level, struct crossing *c,
+                         real resume)
+{
+    struct tolerance tolerance;
+    c->ray = record_ray(scene, c->item, c->record, level->ray, &c->shift, &tolerance);
+    return cross_solid(scene, level, c, &tolerance, resume);
 }

@@ -41,7 +41,7 @@ struct ALIGNED triangle {
 enum op_code {
     OP_BOX,     /* half lengths */
     OP_TUBE,    /* z0, z1, outer and inner radius; then `count` planes */
-    OP_SLICE,   /* z0, z1; then `count` planes */
+    OP_SLICE,   /* z0, z1 and a number n; then `count` planes; then the n planes of a convex bore */
     OP_PLANES,  /* `count` of them: an outward unit normal n and w; inside is n.p + w <= 0 */
     OP_CONE,    /* z0, z1, and the radii at z0; then their slopes. Hollow if `count` */
     OP_QUADRIC, /* a b c d, e f g h: a (xx + yy) + b zz + 2 (c xz + d yz + e x + f y + g z) + h <= 0 */

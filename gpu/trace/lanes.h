@@ -26,7 +26,7 @@ struct team {
     uint32_t size, rank;
 };
 
-enum { MAX_TEAM = 4, MAX_UNIFORM_WORDS = 6 };
+enum { MAX_TEAM = 4, LARGE_TEAM = 12, MAX_UNIFORM_WORDS = 6 };
 
 #ifdef __CUDACC__
 #include "gpu/trace/lanes_cuda.h"

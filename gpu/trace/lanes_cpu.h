@@ -46,6 +46,16 @@ typedef scalar real __attribute__((vector_size(VECTOR_BYTES)));
     for (unsigned i = 0; i < LANES; i++) /* NOLINT(bugprone-macro-parentheses): a declaration */
 #define LANE(value, i) (value)[i]
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
+#define FOR_SET_LANES(i, lanes)                                                                              \
+    for (uint32_t i##_bits = lane_bits(lanes), i; i##_bits && (i = (uint32_t)__builtin_ctz(i##_bits), true); \
+         i##_bits &= i##_bits - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef mask integer;
+
+typedef double wide[LANES]; /* a double for each lane, to be used through LANE() */
+
 TRACE real splat(scalar x)
 {
     return x - (real){0};
@@ -156,6 +166,44 @@ TRACE scalar lane_sum(real a)
     return sum;
 }
 
+TRACE real lane_numbers(void)
+{
+    real numbers;
+    FOR_LANES (i)
+        numbers[i] = (scalar)i;
+    return numbers;
+}
+
+TRACE integer truncated(real a)
+{
+    return __builtin_convertvector(a, integer);
+}
+
+TRACE real real_of(integer a)
+{
+    return __builtin_convertvector(a, real);
+}
+
+/* Runs of neighbouring lanes that have the same key. */
+struct lane_runs {
+    mask heads; /* the first of each */
+    bool is_one;
+};
+
+TRACE struct lane_runs lane_runs_of(integer keys)
+{
+    mask differs = keys != keys[0];
+    bool is_one = !any_lane(differs);
+    struct lane_runs runs = {is_one ? lane_numbers() == 0 : lane_numbers() >= 0, is_one};
+    return runs;
+}
+
+/* The head of each run gets the sum over it. Here, lanes that differ at all are each a run. */
+TRACE real run_sums(struct lane_runs runs, real a)
+{
+    return runs.is_one ? splat(lane_sum(a)) : a;
+}
+
 struct packed_uniform {
     uint32_t words[MAX_UNIFORM_WORDS];
 };
@@ -175,6 +223,22 @@ TRACE void uniform_unpack(struct packed_uniform packed, void *data, size_t size)
 TRACE uint32_t shared_read(const uint32_t *word)
 {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+TRACE uint64_t shared_read64(const uint64_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+/* For one lane, to a sum that on a CPU is this thread's alone. */
+TRACE void owned_add(uint64_t *total, uint64_t amount)
+{
+    *total += amount;
+}
+
+TRACE void owned_or(uint64_t *word, uint64_t bits)
+{
+    *word |= bits;
 }
 
 TRACE void shared_write(uint32_t *word, uint32_t value)

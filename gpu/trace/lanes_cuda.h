@@ -15,8 +15,15 @@
 #define FOR_LANES(i) for (unsigned i = threadIdx.x % LANES, past = i + 1; i < past; i++)
 #define LANE(value, i) (value)
 
+#define FOR_SET_LANES(i, lanes)                                                                              \
+    FOR_LANES (i)                                                                                            \
+        if (lanes)
+
+typedef int integer;
 typedef scalar real;
 typedef int mask; /* 0 or 1; a bool would be widened at every use */
+
+typedef double wide;
 
 TRACE real splat(scalar x)
 {
@@ -98,6 +105,41 @@ TRACE scalar lane_sum(real a)
     return a;
 }
 
+TRACE integer truncated(real a)
+{
+    return (integer)a;
+}
+
+TRACE real real_of(integer a)
+{
+    return (real)a;
+}
+
+/* Runs of neighbouring lanes that have the same key. */
+struct lane_runs {
+    mask heads;    /* the first of each */
+    unsigned rest; /* the lanes after this one in its run */
+};
+
+TRACE struct lane_runs lane_runs_of(integer keys)
+{
+    unsigned lane = threadIdx.x % LANES;
+    mask heads = (keys != __shfl_up_sync(WHOLE_WARP, keys, 1)) | (lane == 0);
+    struct lane_runs runs = {heads, (unsigned)__ffs((lane_bits(heads) >> 1 | 0x80000000U) >> lane) - 1};
+    return runs;
+}
+
+/* The head of each run gets the sum over it. */
+TRACE real run_sums(struct lane_runs runs, real a)
+{
+    UNROLLED
+    for (unsigned step = 1; step < LANES; step *= 2) {
+        real other = __shfl_down_sync(WHOLE_WARP, a, step);
+        a += step <= runs.rest ? other : 0;
+    }
+    return a;
+}
+
 /* A few words that are the same in all lanes. Each thread keeps just one of them. */
 struct packed_uniform {
     uint32_t word;
@@ -128,6 +170,22 @@ TRACE uint32_t shared_read(const uint32_t *word)
     return UNIFORM(*(const volatile uint32_t *)word);
 }
 
+TRACE uint64_t shared_read64(const uint64_t *word)
+{
+    return *(const volatile uint64_t *)word;
+}
+
+/* For one lane, to a sum that on a CPU is one thread's alone. */
+TRACE void owned_add(uint64_t *total, uint64_t amount)
+{
+    atomicAdd((unsigned long long *)total, amount);
+}
+
+TRACE void owned_or(uint64_t *word, uint64_t bits)
+{
+    atomicOr((unsigned long long *)word, bits);
+}
+
 TRACE void shared_write(uint32_t *word, uint32_t value)
 {
     *(volatile uint32_t *)word = value;
@@ -150,7 +208,7 @@ TRACE void shared_raise(uint64_t *best, uint64_t offer)
 /* Of all the warps of a block, which must all call it. */
 TRACE real team_sum(struct team team, real a)
 {
-    __shared__ real shares[MAX_TEAM][LANES];
+    __shared__ real shares[LARGE_TEAM][LANES];
     if (team.size == 1)
         return a;
     __syncthreads();

@@ -31,26 +31,26 @@ TRACE void running_sum_add(struct running_sum *running, real term, real error)
     running->errors += error;
 }
 
-/* With windows to note, it meets every volume: one that changes nothing here may hide another from Geant4. */
+/* The stack has been through walk_aim(). With windows to note, it meets every volume: one that changes
+ * nothing here may hide another from Geant4. */
 TRACE struct measurement measure_sum(const struct pass *pass, const struct packet *packet, struct team team,
                                      walk_stack stack, struct window_notes notes)
 {
     struct walk walk = walk_start(pass, packet, pass->filtered && !notes.windows);
+    walk.is_aimed = true;
     walk.team = team;
     walk.rays = !TRACE_DOUBLE && pass->splits ? count_lanes(packet->near < packet->far) : 0;
     walk.opens_hidden = notes.windows;
     struct running_sum running = {splat(0), splat(0), splat(0), splat(0)};
-    real stake = splat(0), blur = splat(0), aside = vsqrt(dot(packet->ray.p, packet->ray.p));
+    real stake = splat(0);
     for (struct crossing c; walk_next(&walk, stack, pass, &c); walk_enter(&walk, stack, pass, &c, 0)) {
         const struct level *level = &walk.now.level;
         if (!walk_counts(&walk, pass, &c))
             continue;
         scalar gain = c.weight - level->weight;
-        real error = vabs(splat(gain)) * crossing_error(&c, level, aside);
-        if (c.opens)
-            blur = vmax(blur, pick(c.hit, c.slack, splat(0)));
+        real error = vabs(splat(gain)) * crossing_error(&c, level, splat(0));
         if (notes.windows && windows_may_note(&c, level)) {
-            real unnoted = windows_note(notes, pass, &c, level, packet, blur + c.slack);
+            real unnoted = windows_note(notes, pass, &c, level, packet, level->blur + c.slack);
             scalar other = c.candidate == NO_INDEX ? c.weight : record_mean_weight(pass, c.candidate);
             if (!TRACE_DOUBLE)
                 error = vmax(error, unnoted * vmax(splat(c.weight), splat(other)) / 2);

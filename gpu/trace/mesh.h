@@ -75,7 +75,7 @@ TRACE real triangle_slack(struct real3 a, struct real3 b, struct real3 c, real a
 {
     struct real3 e = {b.x - a.x, b.y - a.y, b.z - a.z}, f = {c.x - a.x, c.y - a.y, c.z - a.z};
     real x = e.y * f.z - e.z * f.y, y = e.z * f.x - e.x * f.z;
-    return 2 * face_slack(tolerance, vsqrt(x * x + y * y + area * area) / area);
+    return 2 * LIKELY_SHARE * face_slack(tolerance, vsqrt(x * x + y * y + area * area) / area);
 }
 
 TRACE void mesh_hits_add(struct mesh_hits *found, struct real3 a, struct real3 b, struct real3 c, mask met,

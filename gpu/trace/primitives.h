@@ -120,15 +120,16 @@ TRACE struct bracket cone_bracket(scalar radius, scalar slope, quad ends, struct
     real discriminant = x * x + y * y - r.moment * r.moment;
     mask widening = growth > 0;
 
-    /* Grown, the cone is a hyperboloid of one sheet, and a steep ray can stay inside it all the way. */
+    /* Grown, it is a wider cone. Shrunk, it is a hyperboloid of two sheets, since the other nappe of a
+     * narrower cone could lie between the ends. */
     scalar steepness = slope < 0 ? -slope : slope,
            widest = radius + (slope > 0 ? slope * (ends.y - ends.x) : 0);
     real step = tolerance->radial + steepness * tolerance->offset, change = step * (2 * widest + 3 * step);
-    struct interval grown = nappe_interval(a, b, c - change, discriminant + a * change, widening);
-    mask stays = (a < 0) & (discriminant + a * change <= 0);
-    return bracket_of(nappe_interval(a, b, c, discriminant, widening),
-                      interval_of(pick(stays, splat(-FAR), grown.lo), pick(stays, splat(FAR), grown.hi)),
-                      nappe_interval(a, b, c + change, discriminant - a * change, widening));
+    real wider = step * (2 * (x * ray.d.x + y * ray.d.y) + step * r.a);
+    return bracket_of(
+        nappe_interval(a, b, c, discriminant, widening),
+        nappe_interval(a, b - step * growth, c - step * (2 * at_p + step), discriminant + wider, widening),
+        nappe_interval(a, b, c + change, discriminant - a * change, widening));
 }
 
 /* For the ops of op_is_simple(). The caller has loaded the first quad early, to hide the wait. */
@@ -144,6 +145,10 @@ TRACE struct shell simple_shell(uint32_t code, quad first, const quad *rest, uin
         shell.hollow = first.w != 0;
         if (shell.hollow)
             shell.bore = cylinder_bracket(first.w, ray, tolerance);
+    } else if (first.z != 0) {
+        shell.hollow = true;
+        shell.bore = clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), rest + count, (uint32_t)first.z,
+                                    ray, tolerance);
     }
     return shell;
 }
@@ -199,20 +204,32 @@ TRACE real quadratic_sign_length(struct quadratic_sign sign, struct interval ran
     return pick(sign.outside, interval_length(range) - between, between);
 }
 
+/* a t t + 2 b t + c, with t counted from `shift`. */
+struct quadratic {
+    real a, b, c, shift;
+};
+
 /* The builder has scaled the equation to a gradient of about 1. */
-TRACE struct span quadric_span(const quad *q, struct ray ray, struct interval range,
-                               struct tolerance *tolerance)
+TRACE struct quadratic quadric_along(const quad *q, struct ray ray)
 {
     quad square = q[0], linear = q[1];
     real closest = -dot(ray.p, ray.d) / dot(ray.d, ray.d);
     struct real3 p = advance(ray.p, ray.d, closest), of_d = quadric_times(square, ray.d);
-    real a = dot(of_d, ray.d), b = dot(of_d, p) + dot_quad(linear, ray.d);
-    real c = dot(quadric_times(square, p), p) + 2 * dot_quad(linear, p) + linear.w;
+    struct quadratic along = {dot(of_d, ray.d), dot(of_d, p) + dot_quad(linear, ray.d),
+                              dot(quadric_times(square, p), p) + 2 * dot_quad(linear, p) + linear.w, closest};
+    return along;
+}
+
+TRACE struct span quadric_span(const quad *q, struct ray ray, struct interval range,
+                               struct tolerance *tolerance)
+{
+    struct quadratic along = quadric_along(q, ray);
+    real a = along.a, b = along.b, c = along.c, closest = along.shift;
     if (!TRACE_DOUBLE) {
         struct interval near = interval_intersect(range, interval_of(-tolerance->size, tolerance->size));
-        tolerance->slack +=
-            vabs(quadratic_sign_length(quadratic_sign_of(a, b, c - tolerance->offset, closest), near) -
-                 quadratic_sign_length(quadratic_sign_of(a, b, c + tolerance->offset, closest), near));
+        tolerance->slack += bracket_error(
+            quadratic_sign_length(quadratic_sign_of(a, b, c - tolerance->offset, closest), near),
+            quadratic_sign_length(quadratic_sign_of(a, b, c + tolerance->offset, closest), near));
     }
     struct quadratic_sign sign = quadratic_sign_of(a, b, c, closest);
     return span_pick(sign.outside,

@@ -78,19 +78,28 @@ TRACE struct inverse_ray inverse_ray_of(struct ray ray)
     return inverse;
 }
 
-TRACE void slab_test(real rate, real start, scalar centre, scalar half, real *lo, real *hi)
+TRACE void slab_test(real rate, real start, scalar centre, real half, real *lo, real *hi)
 {
     real middle = centre * rate + start;
-    *lo = vmax(*lo, vfma(splat(-half), vabs(rate), middle));
-    *hi = vmin(*hi, vfma(splat(half), vabs(rate), middle));
+    *lo = vmax(*lo, vfma(-half, vabs(rate), middle));
+    *hi = vmin(*hi, vfma(half, vabs(rate), middle));
 }
 
 /* The builder has widened every box by more than the rounding of this test. */
 TRACE mask box_test(const struct inverse_ray *inverse, struct bvh_node box, real lo, real hi)
 {
-    slab_test(inverse->rate.x, inverse->start.x, box.centre[0], box.half[0], &lo, &hi);
-    slab_test(inverse->rate.y, inverse->start.y, box.centre[1], box.half[1], &lo, &hi);
-    slab_test(inverse->rate.z, inverse->start.z, box.centre[2], box.half[2], &lo, &hi);
+    slab_test(inverse->rate.x, inverse->start.x, box.centre[0], splat(box.half[0]), &lo, &hi);
+    slab_test(inverse->rate.y, inverse->start.y, box.centre[1], splat(box.half[1]), &lo, &hi);
+    slab_test(inverse->rate.z, inverse->start.z, box.centre[2], splat(box.half[2]), &lo, &hi);
+    return lo <= hi;
+}
+
+TRACE mask grown_box_test(const struct inverse_ray *inverse, struct bvh_node box, real margin, real lo,
+                          real hi)
+{
+    slab_test(inverse->rate.x, inverse->start.x, box.centre[0], box.half[0] + margin, &lo, &hi);
+    slab_test(inverse->rate.y, inverse->start.y, box.centre[1], box.half[1] + margin, &lo, &hi);
+    slab_test(inverse->rate.z, inverse->start.z, box.centre[2], box.half[2] + margin, &lo, &hi);
     return lo <= hi;
 }
 

@@ -30,8 +30,8 @@ TRACE bool pixel_wanted(const struct pass *pass, struct pixel pixel, uint32_t wa
            pixel.row < pass->source.camera.height;
 }
 
-TRACE void packet_aim(struct packet *packet, unsigned lane, const struct pass *pass, struct world_ray line,
-                      bool wanted)
+TRACE void packet_aim(struct packet *packet, walk_stack stack, unsigned lane, const struct pass *pass,
+                      struct world_ray line, bool wanted)
 {
     if (TRACE_DOUBLE && pass->output.image.measure == MEASURE_POINT)
         line.far = line.near + 2 * pass->nudge;
@@ -39,6 +39,7 @@ TRACE void packet_aim(struct packet *packet, unsigned lane, const struct pass *p
         line.far = line.near;
     world_ray_prepare(&line, pass, TRACE_DOUBLE);
     packet_set(packet, lane, &line);
+    walk_aim(stack, lane, &line);
 }
 
 TRACE struct measurement measure(const struct pass *pass, const struct packet *packet, struct team team,
@@ -103,7 +104,8 @@ TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, ui
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile, first + i);
-            packet_aim(&packet, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, sample),
+            packet_aim(&packet, stack->walk, i, pass,
+                       camera_sample_ray(pass, pixel.column, pixel.row, sample),
                        pixel_wanted(pass, pixel, wanted >> i));
         }
         struct measurement reading = measure(pass, &packet, team, stack, notes);
@@ -172,7 +174,7 @@ TRACE uint32_t correct_tile(const struct pass *pass, uint32_t tile, uint32_t wan
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile, first + i);
-            packet_aim(&packet, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, 0),
+            packet_aim(&packet, stack.walk, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, 0),
                        pixel_wanted(pass, pixel, wanted >> (first + i)));
         }
         struct window_notes notes = {windows, first};
@@ -202,7 +204,7 @@ TRACE void tally_tile(const struct pass *pass, uint32_t tile, struct windows *wi
         struct packet packet;
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile % tiles_in_bin, first + i);
-            packet_aim(&packet, i, pass, camera_bin_ray(pass, bin, pixel.column, pixel.row),
+            packet_aim(&packet, stack.walk, i, pass, camera_bin_ray(pass, bin, pixel.column, pixel.row),
                        pixel_wanted(pass, pixel, 1));
         }
         struct window_notes notes = {windows, first};

@@ -15,24 +15,34 @@ struct tolerance {
     /* Moving the ray moves both faces of a plate alike, which leaves its length as it is. This is how fast
      * the crossings of those faces move, and only what differs from it counts for flat faces. */
     real plate_rate;
-    real slack; /* the sum, over the primitives that were asked, of the widths of their brackets */
+    real slack; /* the sum, over the primitives that were asked, of the errors to expect */
 };
 
-#define MAX_PLATE_RATE ((scalar)32)
+#define MAX_PLATE_RATE ((scalar)32) /* a ray that is nearer to the plate's plane enters by its edge */
 
 /* `across` is the direction's component along the axis in which the solid is thinnest. */
+TRACE real plate_rate_of(real across)
+{
+    real rate = vabs(reciprocal(across));
+    return pick(rate < MAX_PLATE_RATE, rate, splat(1));
+}
+
 TRACE struct tolerance tolerance_of(real size, real offset, real across)
 {
-    struct tolerance tolerance = {size, offset, offset, vmin(vabs(reciprocal(across)), splat(MAX_PLATE_RATE)),
-                                  splat(0)};
+    struct tolerance tolerance = {size, offset, offset, plate_rate_of(across), splat(0)};
     return tolerance;
 }
 
-/* The error to expect of a length. A narrow bracket is the worst case of many roundings that seldom agree; a
- * wide one is a ray that may be on either side of a face. */
-TRACE real tolerance_error(real slack, real offset)
+/* Of a bracket's width, the error to expect. The bracket is the worst case of many roundings that seldom
+ * agree. */
+#define LIKELY_SHARE ((scalar)0.125)
+
+/* From a ray's lengths in a solid grown and shrunk. Where they are far apart, it may be on either side of a
+ * face, and all of the difference is in doubt. */
+TRACE real bracket_error(real grown, real shrunk)
 {
-    return pick(slack > 64 * offset, slack, slack * (scalar)0.125);
+    real width = vabs(grown - shrunk);
+    return pick(4 * width > grown, width, LIKELY_SHARE * width);
 }
 
 struct interval {
@@ -113,12 +123,16 @@ TRACE real shell_grown_length(const struct shell *shell, struct interval range)
     return length_outside(shell->body.grown, shell->bore.shrunk, shell->hollow, range);
 }
 
+TRACE real shell_shrunk_length(const struct shell *shell, struct interval range)
+{
+    return length_outside(shell->body.shrunk, shell->bore.grown, shell->hollow, range);
+}
+
 TRACE real shell_slack(const struct shell *shell, struct interval range)
 {
     if (TRACE_DOUBLE)
         return splat(0);
-    return vabs(shell_grown_length(shell, range) -
-                length_outside(shell->body.shrunk, shell->bore.grown, shell->hollow, range));
+    return bracket_error(shell_grown_length(shell, range), shell_shrunk_length(shell, range));
 }
 
 TRACE struct span shell_span(const struct shell *shell, real from)

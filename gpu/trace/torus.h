@@ -31,7 +31,8 @@ TRACE real torus_slack(const struct torus *torus, real extremum, real distance,
                        const struct tolerance *tolerance)
 {
     real room = vabs(torus_room(torus, extremum)), change = 2 * torus->tube * tolerance->offset;
-    return pick(room > change, 2 * change * vabs(distance) / vmax(room, change), tolerance->size);
+    return pick(room > change, 2 * LIKELY_SHARE * change * vabs(distance) / vmax(room, change),
+                tolerance->size);
 }
 
 /* Where the quartic's slope passes 0 on the way from `falling` to `rising`, or the nearer end. */

@@ -93,7 +93,7 @@ TRACE struct span twist_span(const quad *q, struct ray ray, real from, struct to
             real root = twist_bisect(&twist, false, outside, t, end);
             span_cross(&span, crosses & outside, unless(crosses, outside), root, from);
             real slope = vmax(vabs(twist_at(&twist, root).slope), splat(ROUNDING));
-            slack += pick(crosses, 2 * tolerance->offset / slope, splat(0));
+            slack += pick(crosses, 2 * LIKELY_SHARE * tolerance->offset / slope, splat(0));
         }
         /* At a tangent, or along the side, the height stays within rounding of 0. */
         mask touches = (vabs(there.height) < tolerance->offset) &

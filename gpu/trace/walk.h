@@ -5,6 +5,8 @@
 #include "gpu/scene.h"
 #include "gpu/trace/camera.h"
 #include "gpu/trace/crossing.h"
+#include "gpu/trace/exact_ray.h"
+#include "gpu/trace/rounding.h"
 
 #if TRACE_DOUBLE
 #define WEIGHTS(pass) ((pass)->weights64)
@@ -21,12 +23,16 @@ struct cursor {
     struct level level;
     uint32_t item; /* a daughter that has more crossings to give, or NO_INDEX */
     real resume;
+    uint32_t nesting; /* the volumes around it, in single precision */
 };
 
 /* What is the same in all lanes of a cursor. */
 struct cursor_uniform {
     uint32_t item, node, end_node, label;
     scalar weight;
+#if !TRACE_DOUBLE
+    uint32_t nesting;
+#endif
 };
 
 /* A cursor to come back to. On a GPU the stacks compete with the scene for the cache, so it is kept small. */
@@ -35,6 +41,10 @@ struct saved_cursor {
     real lo, hi, offset;
     struct packed_uniform uniform;
     real resume; /* only with an item */
+#if !TRACE_DOUBLE
+    real blur;
+    struct exact_ray exact; /* of the level with this nesting, whether that was saved or not */
+#endif
 };
 
 /* The stack is apart from the walk, so that the walk can live in registers. */
@@ -43,7 +53,16 @@ typedef struct saved_cursor walk_stack[SCENE_MAX_DEPTH];
 TRACE void cursor_save(const struct cursor *cursor, struct saved_cursor *saved)
 {
     const struct level *level = &cursor->level;
-    struct cursor_uniform mark = {cursor->item, level->node, level->end_node, level->label, level->weight};
+    struct cursor_uniform mark;
+    mark.item = cursor->item;
+    mark.node = level->node;
+    mark.end_node = level->end_node;
+    mark.label = level->label;
+    mark.weight = level->weight;
+#if !TRACE_DOUBLE
+    mark.nesting = cursor->nesting;
+    saved->blur = level->blur;
+#endif
     saved->ray = level->ray;
     saved->lo = level->lo;
     saved->hi = level->hi;
@@ -57,10 +76,14 @@ TRACE void cursor_restore(struct cursor *cursor, const struct saved_cursor *save
 {
     struct cursor_uniform mark;
     uniform_unpack(saved->uniform, &mark, sizeof mark);
-    struct level level = {saved->ray,  saved->lo, saved->hi,     saved->offset,
-                          mark.weight, mark.node, mark.end_node, mark.label};
+    struct level level = {saved->ray, saved->lo,     saved->hi,  saved->offset, mark.weight,
+                          mark.node,  mark.end_node, mark.label, splat(0)};
     cursor->level = level;
     cursor->item = mark.item;
+#if !TRACE_DOUBLE
+    cursor->nesting = mark.nesting;
+    cursor->level.blur = saved->blur;
+#endif
     if (mark.item != NO_INDEX)
         cursor->resume = saved->resume;
 }
@@ -79,6 +102,7 @@ struct walk {
     uint32_t shown_depth;  /* likewise, where it entered a shown volume */
     uint32_t hidden_depth; /* and a hidden one */
     bool gave_up;
+    bool is_aimed;     /* by walk_aim(); else the packet's rays are taken to be exact */
     bool opens_hidden; /* what they hold weighs nothing, but is met */
     bool skip_alike;   /* pass over daughters that hold nothing and weigh what their mother does */
 };
@@ -101,11 +125,24 @@ TRACE void packet_set(struct packet *packet, unsigned lane, const struct world_r
     LANE(packet->far, lane) = (scalar)line->far;
 }
 
+/* Gives a walk all the digits of a ray that packet_set() rounded. */
+TRACE void walk_aim(walk_stack stack, unsigned lane, const struct world_ray *line)
+{
+#if TRACE_DOUBLE
+    (void)stack;
+    (void)lane;
+    (void)line;
+#else
+    exact_ray_set(&stack[0].exact, lane, line->p, line->d);
+#endif
+}
+
 TRACE struct walk walk_start(const struct pass *pass, const struct packet *packet, bool skip_alike)
 {
-    struct walk walk = {{{packet->ray, packet->near, packet->far, splat(0), 0, 0, 0, 0},
+    struct walk walk = {{{packet->ray, packet->near, packet->far, splat(0), 0, 0, 0, 0, splat(0)},
                          pass->top,
-                         pick(packet->near < packet->far, splat(-FAR), splat(FAR))},
+                         pick(packet->near < packet->far, splat(-FAR), splat(FAR)),
+                         0},
                         no_lanes(),
                         NO_INDEX,
                         team_of_one(),
@@ -117,6 +154,7 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                         NO_INDEX,
                         NO_INDEX,
                         NO_INDEX,
+                        false,
                         false,
                         false,
                         skip_alike};
@@ -141,7 +179,8 @@ TRACE bool walk_takes(struct walk *walk, const struct pass *pass, uint32_t item)
     if (walk->team.size == 1 || walk->branch_depth != NO_INDEX ||
         walk_in_shared_top(walk, pass, pass->scene.records[item].head))
         return true;
-    return (walk->branches++ & (walk->team.size - 1)) == walk->team.rank;
+    walk->branches = walk->branches + 1 == walk->team.size ? 0 : walk->branches + 1;
+    return walk->branches == walk->team.rank;
 }
 
 /* Finds a daughter to ask, going back up the tree if need be. False at the end of the walk. */
@@ -206,6 +245,29 @@ TRACE void walk_weigh(const struct walk *walk, const struct pass *pass, struct c
     c->weight = c->hidden || !c->shown || !WEIGHTS(pass) ? 0 : WEIGHTS(pass)[c->record.material];
 }
 
+/* Sets the crossing's ray and its shift. A mother's is exact but for one rounding. */
+TRACE struct tolerance walk_approach(const struct walk *walk, walk_stack stack,
+                                     const struct scene_view *scene, struct crossing *c)
+{
+    const struct cursor *now = &walk->now;
+#if TRACE_DOUBLE
+    (void)stack;
+#else
+    if (c->opens) {
+        if (!walk->is_aimed && !now->nesting)
+            exact_ray_widen(&stack[0].exact, now->level.ray);
+        TRACE_ASSERT(now->nesting + 1 < SCENE_MAX_DEPTH);
+        c->shift = record_shift(scene, c->item, now->level.ray);
+        c->ray = exact_ray_move(&stack[now->nesting].exact, scene->quads64 + (size_t)c->item * RECORD_QUADS,
+                                c->shift, &stack[now->nesting + 1].exact);
+        return record_tolerance(scene, c->item, c->record, c->ray, c->shift);
+    }
+#endif
+    struct tolerance tolerance;
+    c->ray = record_ray(scene, c->item, c->record, now->level.ray, &c->shift, &tolerance);
+    return tolerance;
+}
+
 /* The next crossing; walk->now.level is then its mother's. It may be empty, if candidates took it all or
  * rounding may have lost it. False when there is none left. */
 TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pass, struct crossing *c)
@@ -223,7 +285,8 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
             continue;
         if (c->item != walk->last_item)
             c->lookahead = lookahead_start();
-        now->resume = find_crossing(&pass->scene, &now->level, c, now->resume);
+        struct tolerance tolerance = walk_approach(walk, stack, &pass->scene, c);
+        now->resume = cross_solid(&pass->scene, &now->level, c, &tolerance, now->resume);
         if (!TRACE_DOUBLE && c->opens)
             walk->grazes |= c->slack > GRAZING_SLACK * c->offset;
         if (any_lane(now->resume < FAR))
@@ -248,6 +311,22 @@ TRACE struct ray daughters_ray(const struct scene_view *scene, const struct cros
     return turn == NO_INDEX ? c->ray : frame_turn(QUADS(scene) + turn, c->ray.p, c->ray.d);
 }
 
+TRACE struct ray walk_daughters_ray(const struct walk *walk, walk_stack stack, const struct scene_view *scene,
+                                    const struct crossing *c)
+{
+#if TRACE_DOUBLE
+    (void)walk;
+    (void)stack;
+    return daughters_ray(scene, c);
+#else
+    uint32_t turn = scene->records[c->item].turn;
+    if (turn == NO_INDEX)
+        return c->ray;
+    struct exact_ray *exact = &stack[walk->now.nesting + 1].exact;
+    return exact_ray_move(exact, scene->quads64 + turn, splat(0), exact);
+#endif
+}
+
 /* Goes on among the daughters of the last crossing, if it has any. */
 TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pass, const struct crossing *c,
                       uint32_t label)
@@ -266,15 +345,17 @@ TRACE void walk_enter(struct walk *walk, walk_stack stack, const struct pass *pa
     if (walk->hidden_depth == NO_INDEX && c->hidden)
         walk->hidden_depth = walk->depth;
     uint32_t first_node = scene->records[c->item].first_node, end_node = scene->records[c->item].end_node;
-    struct level level = {daughters_ray(scene, c),
+    struct level level = {walk_daughters_ray(walk, stack, scene, c),
                           pick(c->hit, c->lo, splat(FAR)),
                           pick(c->hit, c->hi, splat(-FAR)),
                           now->level.offset + c->shift,
                           c->weight,
                           first_node,
                           end_node,
-                          label};
+                          label,
+                          crossing_blur(c, &now->level)};
     now->level = level;
+    now->nesting += !TRACE_DOUBLE;
     now->item = walk->last_item = NO_INDEX;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gpu/backend.h"
 #include "tests/unit/gpu/inside.h"
 
 static struct engine *engines[BACKENDS];
@@ -19,10 +20,15 @@ static void close_engines(void)
 static void open_engines(void)
 {
     struct error err = {0};
-    engines[ON_CPU] = engine_open(&(struct engine_options){.backend = BACKEND_CPU, .threads = 2}, &err);
-    if (!engines[ON_CPU])
-        ck_abort_msg("%s", err.message);
-    engines[ON_GPU] = engine_open(&(struct engine_options){.backend = BACKEND_CUDA}, &err);
+    for (int backend = 0; backend < BACKENDS; backend++) {
+        struct engine_options options = {.backend = backend < ON_GPU ? BACKEND_CPU : BACKEND_CUDA,
+                                         .threads = 2};
+        engines[backend] = engine_open(&options, &err);
+        if (engines[backend])
+            engines[backend]->method = backend == ON_CPU || backend == ON_GPU ? METHOD_WALK : METHOD_RASTER;
+        else if (backend < ON_GPU || (backend == RASTER_ON_GPU && engines[ON_GPU]))
+            ck_abort_msg("%s", err.message);
+    }
     if (!engines[ON_GPU]) {
         char reason[sizeof err.message + 40];
         snprintf(reason, sizeof reason, "the tracer's tests on a GPU: %s", err.message);
@@ -48,7 +54,14 @@ struct engine *backend_engine(int backend)
 
 int backend_count(void)
 {
-    return backend_engine(ON_GPU) ? 2 : 1;
+    return backend_engine(ON_GPU) ? BACKENDS : ON_GPU;
+}
+
+const char *backend_name(int backend)
+{
+    static const char *const names[BACKENDS] = {"the CPU's walk", "the CPU's rasteriser", "the GPU's walk",
+                                                "the GPU's rasteriser"};
+    return names[backend];
 }
 
 struct rig rig_open(struct model *model, double reach, const char *name_format, ...)

@@ -6,7 +6,8 @@
 #include "tests/unit/gpu/models.h"
 #include "tests/unit/suite.h"
 
-enum { ON_CPU, ON_GPU, BACKENDS };
+/* Each back end is opened twice: to walk, and to rasterise wherever it can. */
+enum { ON_CPU, RASTER_ON_CPU, ON_GPU, RASTER_ON_GPU, BACKENDS };
 
 struct test_ray {
     struct vec3 origin, direction;
@@ -24,8 +25,9 @@ struct rig {
 
 /* A suite whose tests share one process, since opening a GPU takes long. CK_FORK=yes parts them. */
 Suite *rig_suite(const char *name, TCase *tests);
-/* 2 with a GPU, else 1. */
+/* BACKENDS with a GPU, else those of the CPU. */
 int backend_count(void);
+const char *backend_name(int backend);
 struct engine *backend_engine(int backend);
 
 /* Takes the model. */

@@ -89,7 +89,7 @@ START_TEST(ray_in_a_shared_face_gets_one_side)
                                            affine_direction(&pose, (struct vec3){0, 0, way}));
         verify_one_side(&rig, "probe", probed_sum(&rig, ray));
         for (int backend = 0; backend < backend_count(); backend++)
-            verify_one_side(&rig, backend == ON_CPU ? "CPU" : "GPU", rendered_sum(&rig, backend, ray));
+            verify_one_side(&rig, backend_name(backend), rendered_sum(&rig, backend, ray));
     }
     rig_close(&rig);
 }
@@ -113,7 +113,7 @@ START_TEST(ray_in_a_flush_face_gets_one_side)
     struct test_ray ray = line_through(pose.shift, affine_direction(&pose, (struct vec3){0, 0, 1}));
     verify_one_side(&rig, "probe", probed_sum(&rig, ray));
     for (int backend = 0; backend < backend_count(); backend++)
-        verify_one_side(&rig, backend == ON_CPU ? "CPU" : "GPU", rendered_sum(&rig, backend, ray));
+        verify_one_side(&rig, backend_name(backend), rendered_sum(&rig, backend, ray));
     rig_close(&rig);
 }
 END_TEST
@@ -222,6 +222,104 @@ START_TEST(thin_shell_keeps_its_thickness)
 }
 END_TEST
 
+/* A module 12 m out, behind an empty stretch of hall. Returns its pose. */
+static struct affine place_far_out(struct model *model, uint32_t module, struct random *random)
+{
+    struct placement near = placed(module, random_pose(random, 3000));
+    struct placement far =
+        placed(add_volume(model, add_box(model, 7000, 7000, 7000), VACUUM, &near, 1), random_pose(random, 0));
+    far.to_mother.shift = vec3_scale(random_direction(random), 12000);
+    add_volume(model, add_box(model, 3e4, 3e4, 3e4), VACUUM, &far, 1);
+    return then(near.to_mother, far.to_mother);
+}
+
+static struct test_ray line_in(const struct affine *pose, struct vec3 point, struct vec3 along)
+{
+    struct test_ray ray = line_through(affine_point(pose, point), affine_direction(pose, along));
+    ray.origin = ray_point(ray, -2e4);
+    return ray;
+}
+
+/* Closer to the face than a float can say in the hall's coordinates, but not in the module's. */
+START_TEST(ray_beside_a_far_plate_stays_on_its_side)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement plate = placed(add_leaf(model, add_box(model, 30, 30, 1), 2), AFFINE_IDENTITY);
+    struct affine pose =
+        place_far_out(model, add_volume(model, add_box(model, 40, 40, 5), 1, &plate, 1), &random);
+    struct rig rig = rig_open(model, 3e4, "a far plate in pose %d", _i);
+    for (int i = 0; i < 20; i++) {
+        double height = 1 + (i % 2 ? 1 : -1) * random_between(&random, 5e-5, 3e-4);
+        struct vec3 point = {0, random_between(&random, -20, 20), height};
+        verify_sum(&rig, line_in(&pose, point, (struct vec3){1, 0, 0}), height < 1 ? 140 : 80);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* Their errors are all alike, and add up. */
+START_TEST(row_of_far_rods_keeps_its_chords)
+{
+    enum { RODS = 64 };
+    struct random random = {_i};
+    struct model *model = model_new();
+    uint32_t rod = add_leaf(model, add_tube(model, 0, 4.1, 20, FULL_TURN), 1);
+    struct placement rods[RODS];
+    for (int i = 0; i < RODS; i++)
+        rods[i] = placed(rod, moved(10 * i - 315, 300.3 * (_i % 2), 0));
+    struct affine pose =
+        place_far_out(model, add_volume(model, add_box(model, 330, 330, 30), VACUUM, rods, RODS), &random);
+    struct rig rig = rig_open(model, 3e4, "a row of rods in pose %d", _i);
+    for (int i = 0; i < 100; i++) {
+        double aside = random_between(&random, 2, 4.09);
+        verify_sum(&rig,
+                   line_in(&pose, (struct vec3){0, 300.3 * (_i % 2) + aside, 0}, (struct vec3){1, 0, 0}),
+                   RODS * 2 * sqrt(4.1 * 4.1 - aside * aside));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* Along a diagonal, the ray meets the two faces of a corner at the same angle, as it would those of a plate.
+ */
+START_TEST(chord_across_a_corner_keeps_its_length)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 3, 2, 1), 1),
+                                    then(random_pose(&random, 0), moved(1500.1, -900.7, 1200.3)));
+    add_volume(model, add_box(model, 3000, 3000, 3000), VACUUM, &block, 1);
+    struct rig rig = rig_open(model, 3000, "a corner in pose %d", _i);
+    for (int i = 0; i < 40; i++) {
+        double depth = random_between(&random, 0.02, 0.5);
+        verify_sum(&rig, line_in(&block.to_mother, (struct vec3){3 - depth, 0, 1}, (struct vec3){1, 1, -1}),
+                   sqrt(3) * depth);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* The faces of the long mothers are known less well than those of the small block that is flush with them. */
+START_TEST(flush_daughter_is_not_cut_by_the_rounding_of_its_mothers)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 0.3, 0.3, 0.3), 1), AFFINE_IDENTITY);
+    struct placement cell = placed(add_volume(model, add_box(model, 0.3, 0.3, 0.3), VACUUM, &block, 1),
+                                   moved(4000.3 - 0.3, 0, 0));
+    struct placement cells[] = {cell, placed(cell.volume, moved(0.3 - 4000.3, 0, 0))};
+    struct affine pose =
+        place_far_out(model, add_volume(model, add_box(model, 4000.3, 50, 50), VACUUM, cells, 2), &random);
+    struct rig rig = rig_open(model, 3e4, "a flush block in pose %d", _i);
+    for (int i = 0; i < 40; i++) {
+        struct vec3 along = {1, random_between(&random, 0.1, 0.5), 0};
+        verify_sum(&rig, line_in(&pose, cell.to_mother.shift, along), 0.6 * vec3_length(along));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 /* A cube of 60 mm is cut through by the face of a far larger box, as exporters write a half-space. */
 START_TEST(huge_cutter_leaves_an_exact_face)
 {
@@ -283,6 +381,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, ray_in_a_flush_face_gets_one_side, 0, POSES);
     tcase_add_loop_test(tests, thin_foil_far_away_keeps_its_thickness, 0, COUNT(foils) * FOIL_STYLES);
     tcase_add_loop_test(tests, thin_shell_keeps_its_thickness, 0, COUNT(shells) * SHELL_STYLES);
+    tcase_add_loop_test(tests, ray_beside_a_far_plate_stays_on_its_side, 0, 6);
+    tcase_add_loop_test(tests, row_of_far_rods_keeps_its_chords, 0, 6);
+    tcase_add_loop_test(tests, chord_across_a_corner_keeps_its_length, 0, 6);
+    tcase_add_loop_test(tests, flush_daughter_is_not_cut_by_the_rounding_of_its_mothers, 0, 6);
     tcase_add_loop_test(tests, huge_cutter_leaves_an_exact_face, 0, 6);
     tcase_add_test(tests, rays_from_a_distant_origin_keep_their_aim);
     tcase_add_test(tests, light_material_shows_beside_a_dense_one);

@@ -1,4 +1,4 @@
-#include "gpu/builder/bvh.h"
+#include "gpu/base/bvh.h"
 
 #include <stdlib.h>
 

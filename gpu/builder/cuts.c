@@ -1,0 +1,227 @@
+#include "gpu/builder/cuts.h"
+
+#include "gpu/base/random.h"
+#include "gpu/builder/containment.h"
+#include "gpu/builder/pieces.h"
+#include "gpu/builder/program.h"
+#include "gpu/builder/separation.h"
+#include "gpu/probe.h"
+
+enum { MAX_SIBLING_PROOFS = 40, MAX_PIECES_TRIED = 48 };
+
+/* Files have few digits, so volumes that are meant to touch overlap a little. Up to the last of these shares
+ * of the thinnest wall, such a cut is left out, and its depth goes into the error estimate. */
+static const double SLIGHT[] = {1.5e-6, 3e-5};
+
+static bool is_apart(const struct scene *scene, const struct csg_node *target, const struct csg_node *cutter,
+                     const struct cut *cut, double depth)
+{
+    return separation_overlap_bound(&scene->tables, cutter, target, &cut->to_cutter, depth) <= depth;
+}
+
+/* Whether the target is all on one side of the cut, to within a depth. */
+static bool lies(const struct scene *scene, const struct csg_node *target, const struct cut *cut, bool inside,
+                 double depth)
+{
+    return inside ? containment_prove(&scene->tables, target, cut->piece.node, &cut->to_cutter, depth)
+                  : is_apart(scene, target, cut->piece.node, cut, depth);
+}
+
+/* The least of the shares above that the cut is known to stay within, 0 if it is negligible, or INFINITY. */
+static double share_taken(const struct scene *scene, struct cut_target target, const struct cut *cut)
+{
+    double negligible = CUTS_NEGLIGIBLE * target.thinnest;
+    if (!cut->inside) {
+        double depth = separation_overlap_bound(&scene->tables, cut->piece.node, target.node, &cut->to_cutter,
+                                                negligible);
+        if (!(depth <= SLIGHT[1] * target.thinnest))
+            return INFINITY;
+        return depth <= negligible ? 0 : SLIGHT[depth > SLIGHT[0] * target.thinnest];
+    }
+    if (lies(scene, target.node, cut, true, negligible))
+        return 0;
+    if (!lies(scene, target.node, cut, true, SLIGHT[1] * target.thinnest))
+        return INFINITY;
+    return SLIGHT[!lies(scene, target.node, cut, true, SLIGHT[0] * target.thinnest)];
+}
+
+/* One piece is quicker to ask than the whole. */
+static void narrow(struct scene *scene, struct cut_target target, struct cut *cut)
+{
+    struct pieces pieces = pieces_of(scene, cut->volume);
+    if (cut->piece.node != scene_solid(scene, cut->volume)->node || pieces.count > MAX_PIECES_TRIED)
+        return;
+    const struct piece *near = NULL;
+    for (const struct piece *piece = pieces.items; piece && piece < pieces.items + pieces.count; piece++) {
+        if (is_apart(scene, target.node, piece->node, cut, CUTS_NEGLIGIBLE * target.thinnest))
+            continue;
+        if (near)
+            return;
+        near = piece;
+    }
+    cut->piece = near ? *near : cut->piece;
+}
+
+/* A solid of revolution is the same however it is turned about its axis. Turning it to face the target gives
+ * like volumes all round it the same cut, and so one node. */
+static void face_target(const struct scene *scene, struct cut *cut)
+{
+    const struct shape *shape = &scene->model->shapes.items[scene->model->volumes.items[cut->volume].shape];
+    if (shape->kind != SHAPE_POLYCONE || shape->polycone.sides || shape->polycone.phi.delta < 2 * PI)
+        return;
+    const struct affine *map = &cut->to_cutter;
+    const struct point2 ways[] = {
+        {map->shift.x, map->shift.y}, {map->row[0].x, map->row[1].x}, {map->row[0].y, map->row[1].y}};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        double length = hypot(ways[i].x, ways[i].y), c = ways[i].x / length, s = ways[i].y / length;
+        if (length > 0.5) {
+            cut->to_cutter =
+                affine_compose(&(struct affine){{{c, s, 0}, {-s, c, 0}, {0, 0, 1}}, {0, 0, 0}}, map);
+            return;
+        }
+    }
+}
+
+static void add(struct scene *scene, struct cut_target target, struct cut cut, struct cut_list *list)
+{
+    double share = list->takes_all ? 0 : share_taken(scene, target, &cut);
+    if (share < INFINITY) {
+        list->slop = max_of(list->slop, share * target.thinnest);
+        return;
+    }
+    /* A volume that its own overlap takes is kept, for what that puts at stake. */
+    list->takes_all = cut.tag_index == NO_INDEX &&
+                      lies(scene, target.node, &cut, !cut.inside, CUTS_NEGLIGIBLE * target.thinnest);
+    list->overflows |= list->count == DRAW_MAX_CUTS;
+    if (list->takes_all || list->overflows)
+        return;
+    narrow(scene, target, &cut);
+    face_target(scene, &cut);
+    list->items[list->count++] = cut;
+}
+
+static struct cut cut_by(const struct scene *scene, uint32_t placement, uint32_t volume, uint32_t tag_index)
+{
+    const struct solid *solid = scene_solid(scene, volume);
+    bool gives_way = scene->model->placements.items[placement].gives_way;
+    return (struct cut){
+        {solid->node, solid->first_op}, volume, gives_way ? NO_INDEX : tag_index, .inside = false};
+}
+
+void cuts_add_mother(struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
+                     struct cut_list *list)
+{
+    struct cut cut = cut_by(scene, placement, mother, mother);
+    cut.inside = true;
+    cut.to_cutter = scene->model->placements.items[placement].to_mother;
+    add(scene, target, cut, list);
+}
+
+struct sibling_search {
+    struct cut_list *list;
+    uint32_t candidates[MAX_SIBLING_PROOFS];
+    size_t count;
+};
+
+static bool note_candidate(void *context, uint32_t candidate)
+{
+    struct sibling_search *search = context;
+    search->list->overflows |= search->count == MAX_SIBLING_PROOFS;
+    if (!search->list->overflows)
+        search->candidates[search->count++] = candidate;
+    return !search->list->overflows;
+}
+
+size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement,
+                         struct cut_list *list)
+{
+    struct sibling_search search;
+    search.list = list;
+    search.count = 0;
+    probe_candidates(scene, placement, note_candidate, &search);
+    size_t tried = 0;
+    for (const struct placement *placements = scene->model->placements.items;
+         tried < search.count && !list->overflows; tried++) {
+        uint32_t sibling = search.candidates[tried];
+        struct cut cut =
+            cut_by(scene, placement, placements[sibling].volume, scene_tag_index(scene, sibling));
+        struct affine from_mother = affine_inverse(&placements[sibling].to_mother);
+        cut.to_cutter = affine_compose(&from_mother, &placements[placement].to_mother);
+        add(scene, target, cut, list);
+    }
+    return tried;
+}
+
+void cuts_inherit(struct scene *scene, struct cut_target target, const struct cut_list *mothers,
+                  const struct affine *to_mother, struct cut_list *list)
+{
+    for (uint32_t i = 0; i < mothers->count; i++) {
+        struct cut cut = mothers->items[i];
+        cut.tag_index = NO_INDEX;
+        cut.to_cutter = affine_compose(&cut.to_cutter, to_mother);
+        add(scene, target, cut, list);
+    }
+}
+
+void cuts_share(struct scene *scene, struct cut_target target, const struct cut_list *wholes,
+                struct cut_list *list)
+{
+    for (uint32_t i = 0; i < wholes->count; i++)
+        add(scene, target, wholes->items[i], list);
+}
+
+/* The offset keeps round numbers, which rounding scatters to both sides, away from the steps. */
+static uint64_t mix(uint64_t hash, double value)
+{
+    struct random random = {hash +
+                            (uint64_t)(int64_t)floor(max_of(-1e12, min_of(1e12, value)) * 1e5 + 0.371)};
+    return random_bits(&random);
+}
+
+uint64_t cuts_hash(const struct cut_list *list, uint64_t seed)
+{
+    uint64_t hash = mix(seed, 0);
+    for (const struct cut *cut = list->items; cut < list->items + list->count; cut++) {
+        const struct affine *map = &cut->to_cutter;
+        hash = mix(hash + 2 * (uint64_t)cut->volume + cut->inside,
+                   map->shift.x + 0.618 * map->shift.y + 0.414 * map->shift.z);
+        hash =
+            mix(hash, map->row[0].x + 0.618 * map->row[0].y + 0.414 * map->row[1].z + 0.732 * map->row[2].z);
+    }
+    return hash;
+}
+
+bool cuts_match(const struct cut *cuts, const struct cut_list *list, double reach)
+{
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct cut *a = &cuts[i], *b = &list->items[i];
+        double moved = vec3_length(vec3_sub(a->to_cutter.shift, b->to_cutter.shift));
+        for (int k = 0; k < 3; k++)
+            moved += reach * vec3_length(vec3_sub(a->to_cutter.row[k], b->to_cutter.row[k]));
+        if (a->piece.node != b->piece.node || a->tag_index != b->tag_index || a->volume != b->volume ||
+            a->inside != b->inside || !(moved <= CUTS_QUANTUM))
+            return false;
+    }
+    return true;
+}
+
+struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut)
+{
+    const struct solid *solid = scene_solid(scene, cut->volume);
+    struct affine to_parent = affine_inverse(&cut->to_cutter);
+    struct quad64 frame[FRAME_QUADS];
+    tables_frame_set(frame, &to_parent);
+    struct draw_cut compiled = {
+        .first_op = cut->piece.first_op,
+        .tag_index = cut->tag_index,
+        .material = (uint16_t)scene->model->volumes.items[cut->volume].material,
+        .reach = (float)(vec3_length(to_parent.shift) + solid->excess),
+        .radial_reach = (float)(hypot(cut->to_cutter.shift.x, cut->to_cutter.shift.y) + solid->excess),
+        .tilt = (float)hypot(cut->to_cutter.row[2].x, cut->to_cutter.row[2].y),
+        .flatness = program_flatness(&scene->tables, cut->piece.first_op),
+        .inside = cut->inside};
+    for (int i = 0; i < FRAME_QUADS; i++)
+        compiled.frame[i] =
+            (struct quad32){(float)frame[i].x, (float)frame[i].y, (float)frame[i].z, (float)frame[i].w};
+    return compiled;
+}

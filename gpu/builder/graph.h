@@ -1,0 +1,7 @@
+/* Builds the draw graph (gpu/raster/data.h) of a scene whose records are finished. */
+#pragma once
+
+#include "gpu/builder/built.h"
+
+/* Sets each volume's `draw_run` and `draw_height`. False when out of memory. */
+bool graph_build(struct scene *scene);

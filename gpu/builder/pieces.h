@@ -1,0 +1,8 @@
+/* A solid as pieces that are apart, each with a box and a program of its own. */
+#pragma once
+
+#include "gpu/builder/built.h"
+
+/* Splits a volume's polycone, polyhedra, xtru, or union whose operands are proved apart. It does so once, and
+ * keeps the result in the solid. */
+struct pieces pieces_of(struct scene *scene, uint32_t volume);

@@ -1,0 +1,294 @@
+#include "gpu/cuda/raster.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "gpu/base/clock.h"
+
+enum {
+    EXPANDING_BLOCKS = 5, /* on a multiprocessor */
+    /* What each level of the graph leaves to each one below it, so that one block can always go on. */
+    LEVEL_WORDS = RASTER_BLOCK_WARPS * MAX_BATCH_WORDS,
+    LEVEL_ENTRIES = RASTER_BLOCK_WARPS * DRAW_MAX_RUNS,
+    LAUNCH_ITEMS_PER_MULTIPROCESSOR = 2048,
+};
+
+_Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < POOL_WORDS / 2, "every level has room for batches");
+_Static_assert(RASTER_MAX_HEIGHT *LEVEL_ENTRIES < INNER_ENTRIES / 2, "every level has room for entries");
+_Static_assert(RASTER_MAX_TALLY_WORDS <= 2 * REGION_RAYS, "a tally fits in the sums");
+
+struct region_run {
+    struct cuda_run *run;
+    const struct pass *pass;
+    struct region region;
+    struct workspace *workspace;
+    struct raster_counters counters; /* as last read */
+    double done, last_asked_ms;
+    uint64_t items_left;
+    bool wanted, gave_up;
+};
+
+static bool goes_on(const struct region_run *job)
+{
+    return job->wanted && !job->gave_up && !job->run->status;
+}
+
+/* Waits for the stream, and now and then asks whether the job is still wanted. */
+static void wait_for_stream(struct region_run *job)
+{
+    job->wanted = run_wait(job->run, job->done);
+    if (job->wanted && clock_ms() - job->last_asked_ms > PROGRESS_INTERVAL_MS) {
+        job->wanted = control_proceed(job->run->control, job->done);
+        job->last_asked_ms = clock_ms();
+    }
+}
+
+static void zero_counters(struct region_run *job, size_t offset, size_t bytes)
+{
+    TRY(job->run,
+        cudaMemsetAsync((char *)&job->workspace->counters + offset, 0, bytes, job->run->slot->stream));
+}
+
+/* Draws what is listed. The kinds run side by side, so that each fills the card as another ends. */
+static void draw_listed(struct region_run *job)
+{
+    struct cuda_run *run = job->run;
+    struct slot *slot = run->slot;
+    uint32_t most = run->cuda->multiprocessors * LAUNCH_ITEMS_PER_MULTIPROCESSOR;
+    for (uint32_t first = 0, more = true; more && goes_on(job); first += most) {
+        if (first)
+            wait_for_stream(job);
+        more = false;
+        zero_counters(job, offsetof(struct raster_counters, draws),
+                      sizeof job->counters.draws + sizeof job->counters.drawn);
+        TRY(run, cudaEventRecord(slot->fork, slot->stream));
+        for (int kind = DRAW_KINDS - 1; kind >= 0 && goes_on(job); kind--) {
+            uint32_t count = (uint32_t)list_items(job->counters.draws[kind]);
+            if (first >= count)
+                continue;
+            more |= count - first > most;
+            struct item_range items = {list_entries(job->counters.draws[kind]), first,
+                                       count - first > most ? first + most : count};
+            cudaStream_t stream = kind == DRAW_SIMPLE ? slot->stream : slot->side_streams[kind - 1];
+            if (stream != slot->stream)
+                TRY(run, cudaStreamWaitEvent(stream, slot->fork, 0));
+            launch_raster_draw(job->pass, &job->region, job->workspace, kind, items,
+                               run->cuda->multiprocessors, stream);
+            TRY(run, cudaGetLastError());
+            if (stream != slot->stream)
+                TRY(run, cudaEventRecord(slot->joins[kind - 1], stream));
+        }
+        for (int kind = DRAW_SIMPLE + 1; kind < DRAW_KINDS; kind++)
+            if (first < list_items(job->counters.draws[kind]))
+                TRY(run, cudaStreamWaitEvent(slot->stream, slot->joins[kind - 1], 0));
+    }
+    memset(job->counters.draws, 0, sizeof job->counters.draws);
+}
+
+static bool draws_are_crowded(const struct region_run *job)
+{
+    for (int kind = 0; kind < DRAW_KINDS; kind++)
+        if (list_entries(job->counters.draws[kind]) > DRAW_ENTRIES * 3 / 4 ||
+            list_items(job->counters.draws[kind]) > DRAW_ITEM_MARK)
+            return true;
+    return false;
+}
+
+/* Expands some of the items, at least one, and returns the first that is left. */
+static uint32_t expand_some(struct region_run *job, struct expansion *expansion, unsigned blocks)
+{
+    struct cuda_run *run = job->run;
+    if (draws_are_crowded(job))
+        draw_listed(job);
+    expansion->draw_mark = DRAW_ENTRIES - blocks * RASTER_BLOCK_WARPS;
+    zero_counters(job, 0, offsetof(struct raster_counters, leaves));
+    launch_raster_expand(job->pass, &job->region, job->workspace, expansion, blocks, run->slot->stream);
+    TRY(run, cudaGetLastError());
+    TRY(run, cudaMemcpyAsync(&run->slot->pinned->counters, &job->workspace->counters, sizeof job->counters,
+                             cudaMemcpyDeviceToHost, run->slot->stream));
+    wait_for_stream(job);
+    job->counters = run->slot->pinned->counters;
+    uint32_t taken =
+        (uint32_t)min_of((double)job->counters.taken, expansion->items.end - expansion->items.first);
+    job->gave_up = taken > job->items_left;
+    job->items_left -= taken;
+    return expansion->items.first + taken;
+}
+
+static unsigned blocks_for(const struct region_run *job, struct item_range items)
+{
+    unsigned resident =
+        MIN(job->run->cuda->multiprocessors * EXPANDING_BLOCKS, LEAF_ENTRIES / 2 / LEVEL_ENTRIES);
+    return MIN(resident, (items.end - items.first - 1) / RASTER_BLOCK_WARPS + 1);
+}
+
+/* Finishes with all that refers to batches, so that their room can be used again. */
+static void flush(struct region_run *job)
+{
+    struct expansion leaves = {
+        job->workspace->leaves,
+        {list_entries(job->counters.leaves), 0, (uint32_t)list_items(job->counters.leaves)},
+        .leaf_mark = UINT32_MAX};
+    zero_counters(job, offsetof(struct raster_counters, leaves), sizeof job->counters.leaves);
+    job->counters.leaves = 0;
+    while (leaves.items.first < leaves.items.end && goes_on(job))
+        leaves.items.first = expand_some(job, &leaves, blocks_for(job, leaves.items));
+    draw_listed(job);
+}
+
+/* The inner entries that one expansion listed, and the room above them. */
+struct graph_level {
+    uint32_t first_entry, free_word, levels_below;
+    struct item_range items;
+};
+
+/* Depth first, in steps as wide as half of the room that is left. Recurses as deep as the draw graph. */
+static void expand_level(struct region_run *job, struct graph_level level)
+{
+    struct expansion step = {job->workspace->inner + level.first_entry, level.items, level.free_word,
+                             level.first_entry + level.items.entries, .word_mark = 0};
+    uint32_t words =
+        (POOL_WORDS - step.first_word - level.levels_below * LEVEL_WORDS - LEVEL_WORDS) / 2 + LEVEL_WORDS;
+    uint32_t entries =
+        (INNER_ENTRIES - step.first_inner - level.levels_below * LEVEL_ENTRIES - LEVEL_ENTRIES) / 2 +
+        LEVEL_ENTRIES;
+    for (bool room_is_used = false; step.items.first < step.items.end && goes_on(job);) {
+        if (room_is_used || list_entries(job->counters.leaves) > LEAF_ENTRIES * 3 / 8 ||
+            list_items(job->counters.leaves) > DRAW_ITEM_MARK)
+            flush(job);
+        unsigned fitting = MIN(words / LEVEL_WORDS / 3, entries / LEVEL_ENTRIES * 3 / 4);
+        unsigned blocks = MIN(blocks_for(job, step.items), MAX(1, fitting));
+        step.word_mark = words - blocks * LEVEL_WORDS;
+        step.inner_mark = entries - blocks * LEVEL_ENTRIES;
+        step.leaf_mark = LEAF_ENTRIES - blocks * LEVEL_ENTRIES;
+        step.items.first = expand_some(job, &step, blocks);
+        room_is_used = job->counters.pool_words > 0;
+        struct graph_level below = {
+            step.first_inner,
+            step.first_word + (uint32_t)job->counters.pool_words,
+            level.levels_below - 1,
+            {list_entries(job->counters.inner), 0, (uint32_t)list_items(job->counters.inner)}};
+        if (below.items.entries && goes_on(job))
+            expand_level(job, below);
+    }
+}
+
+/* Adds a region to the sums of a workspace that the caller holds. */
+static struct region_run draw_region(struct cuda_run *run, const struct raster_plan *plan,
+                                     const struct pass *pass, struct region region,
+                                     struct workspace *workspace, double done)
+{
+    size_t rays = (size_t)region.width * region.height;
+    region.sums = workspace->sums;
+    region.errors = workspace->sums + rays;
+    region.directions = workspace->directions;
+    region.beams = workspace->beams;
+    region.limits = workspace->limits;
+    struct region_run job = {run,
+                             pass,
+                             region,
+                             workspace,
+                             .done = done,
+                             .last_asked_ms = clock_ms(),
+                             .items_left = (RASTER_SPARE_INSTANCES + RASTER_MAX_INSTANCES_PER_RAY * rays) / 8,
+                             .wanted = true};
+    size_t words = pass->output.kind == OUTPUT_IMAGE ? 2 * rays : pass->source.bins * tally_bin_words(pass);
+    TRY(run, cudaMemsetAsync(workspace->sums, 0, words * sizeof(uint64_t), run->slot->stream));
+    launch_raster_start(pass, &region, workspace, run->slot->stream);
+    expand_level(&job, (struct graph_level){0, BATCH_HEAD_WORDS + FRAME_WORDS, plan->height, {1, 0, 1}});
+    if (goes_on(&job))
+        flush(&job);
+    return job;
+}
+
+/* The workspace is given back only when the stream has finished with it. */
+static bool resolve_region(struct region_run *job)
+{
+    struct cuda_run *run = job->run;
+    struct refine_queue *queue = &run->slot->device->queue;
+    if (!job->wanted)
+        return false;
+    TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, run->slot->stream));
+    launch_raster_resolve(job->pass, &job->region, !job->gave_up, queue, run->slot->stream);
+    TRY(run, cudaEventRecord(run->slot->fork, run->slot->stream));
+    launch_refine(job->pass, queue, run->cuda->multiprocessors, run->slot->stream);
+    TRY(run, cudaGetLastError());
+    TRY(run, cudaEventSynchronize(run->slot->fork));
+    return true;
+}
+
+bool cuda_raster_rows(struct cuda_run *run, const struct raster_plan *plan, const struct pass *pass,
+                      uint32_t first_row, uint32_t end_row, const double done[2])
+{
+    struct region_layout layout = raster_layout(plan, first_row, end_row, REGION_RAYS);
+    size_t count = (size_t)layout.across * layout.down;
+    for (size_t i = 0; i < count && !run->status; i++) {
+        double share = done[0] + (done[1] - done[0]) * (double)i / (double)count;
+        if (i && !(run_wait(run, share) && control_proceed(run->control, share)))
+            return false;
+        int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, share);
+        if (turn < 0)
+            return false;
+        struct region_run job =
+            draw_region(run, plan, pass, raster_region(plan, &layout, first_row, end_row, i),
+                        run->cuda->workspaces[turn], share);
+        bool wanted = resolve_region(&job);
+        if (!wanted || run->status)
+            cudaStreamSynchronize(run->slot->stream);
+        turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
+        if (!wanted)
+            return false;
+    }
+    return true;
+}
+
+/* Adds one region to the tally's words. */
+static bool tally_region(struct cuda_run *run, struct raster_tally *tally, struct region region, double done)
+{
+    if (!run_take_slot(run, tally->layer, done))
+        return false;
+    int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, done);
+    if (turn < 0)
+        return run_give_back(run, false);
+    struct pass *pass = &run->passes[0];
+    struct workspace *workspace = run->cuda->workspaces[turn];
+    run_start_clock(run);
+    struct region_run job = draw_region(run, tally->plan, pass, region, workspace, done);
+    run_stop_clock(run);
+    bool wanted = job.wanted && run_wait(run, done);
+    tally->gave_up = job.gave_up;
+    if (wanted) {
+        run_add_out(run, tally->words, workspace->sums, pass->source.bins * tally_bin_words(pass));
+        run_raise_worst_overlap(run, &tally->worst_overlap);
+    }
+    cudaStreamSynchronize(run->slot->stream);
+    turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
+    return run_give_back(run, wanted);
+}
+
+bool cuda_raster_tally(struct engine *engine, struct raster_tally *tally, struct job_control *control)
+{
+    const struct raster_plan *plan = tally->plan;
+    struct cuda_run run = run_open(engine, 1, control);
+    run.claim.is_long = (double)plan->columns * plan->rows > ENGINE_BAND_RAYS;
+    struct region_layout layout = raster_layout(plan, 0, plan->rows, REGION_RAYS);
+    size_t count = (size_t)layout.across * layout.down;
+    for (size_t i = 0; i < count && !tally->gave_up; i++)
+        if (!control_proceed(control, (double)i / (double)count) ||
+            !tally_region(&run, tally, raster_region(plan, &layout, 0, plan->rows, i),
+                          (double)i / (double)count))
+            return false;
+    return true;
+}
+
+void cuda_raster_warm_up(struct cuda *cuda, struct slot *slot)
+{
+    struct pass pass = {.source.samples = 1};
+    struct region region = {0};
+    struct workspace *workspace = cuda->workspaces[0];
+    launch_raster_start(&pass, &region, workspace, slot->stream);
+    launch_raster_expand(&pass, &region, workspace, &(struct expansion){0}, 1, slot->stream);
+    for (int kind = 0; kind < DRAW_KINDS; kind++)
+        launch_raster_draw(&pass, &region, workspace, kind, (struct item_range){0}, 1, slot->stream);
+    launch_raster_resolve(&pass, &region, true, &slot->device->queue, slot->stream);
+}

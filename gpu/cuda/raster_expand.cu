@@ -1,0 +1,155 @@
+/* Expands the draw graph into the instances that a region's rays can meet. */
+#define TRACE_DOUBLE 0
+#include "gpu/cuda/raster_items.cuh"
+
+enum { THREADS = RASTER_BLOCK_WARPS * LANES, TABLE_THREADS = 256 };
+
+static __global__ void tabulate_rays(const __grid_constant__ struct pass pass,
+                                     const __grid_constant__ struct region region)
+{
+    uint32_t i = blockIdx.x * TABLE_THREADS + threadIdx.x;
+    if (i < (uint32_t)(region.width * region.height))
+        region_tabulate_ray(&pass, &region, i % region.width, i / region.width);
+}
+
+static __global__ void tabulate_beams(const __grid_constant__ struct region region)
+{
+    int32_t i = blockIdx.x * TABLE_THREADS + threadIdx.x, across = beams_in(region.width);
+    if (i < across * beams_in(region.height))
+        region_tabulate_beam(&region, i % across, i / across);
+}
+
+static __global__ void list_top(const __grid_constant__ struct region region, struct workspace *workspace)
+{
+    struct instance_batch batch = {state_above_top(), 1, 0};
+    struct run_entry entry = {0, 0, region.top_run};
+    memcpy(workspace->pool, &batch, sizeof batch);
+    memcpy(workspace->pool + BATCH_HEAD_WORDS, &region.camera, sizeof region.camera);
+    workspace->inner[0] = entry;
+    memset(&workspace->counters, 0, sizeof workspace->counters);
+}
+
+/* A warp on its own is slow, so a launch should have none that lasts much longer than the others. */
+TRACE float rays_in_a_band(const struct draw_node *node, bool in_blocks)
+{
+    if (node->kind == DRAW_SIMPLE)
+        return in_blocks ? 8192 : 4096;
+    float rays = node->kind == DRAW_FLAT ? 2048.0F : node->kind == DRAW_COMPOSITE ? 512.0F : 32.0F;
+    return rays / (float)(1 + node->cut_count) * (in_blocks ? 2 : 1);
+}
+
+TRACE void list_draw(struct workspace *workspace, const struct draw_node *node, struct run_entry entry,
+                     uint32_t chunk, bool in_blocks, float rays)
+{
+    uint32_t bands = (uint32_t)least(rays / rays_in_a_band(node, in_blocks), UINT16_MAX) + 1;
+    if (own_lane() != 0)
+        return;
+    uint64_t before = atomicAdd((unsigned long long *)&workspace->counters.draws[node->kind],
+                                (1ULL << LIST_ITEM_BITS) + bands);
+    struct draw_entry draw = {
+        (uint32_t)list_items(before), entry.batch, entry.run, (uint16_t)chunk, in_blocks, bands};
+    workspace->draws[node->kind][list_entries(before)] = draw;
+}
+
+/* Of the lanes with any `items`. */
+TRACE void list_runs(struct run_entry *list, uint64_t *size, uint32_t batch, uint32_t run, int32_t items)
+{
+    uint32_t lanes = lane_bits(items > 0);
+    if (!lanes)
+        return;
+    int32_t sums = warp_scan(items);
+    uint64_t before = warp_add(size, ((uint64_t)__popc(lanes) << LIST_ITEM_BITS) +
+                                         __shfl_sync(WHOLE_WARP, sums, LANES - 1));
+    struct run_entry entry = {(uint32_t)list_items(before) + sums - items, batch, run};
+    if (items > 0)
+        list[list_entries(before) + __popc(lanes & ((1U << own_lane()) - 1))] = entry;
+}
+
+TRACE void store_batch(const struct pass *pass, const struct region *region, struct workspace *workspace,
+                       const struct expansion *expansion, const struct chunk *chunk,
+                       struct draw_choice choice, uint32_t lanes)
+{
+    uint32_t count = __popc(lanes), place = __popc(lanes & ((1U << own_lane()) - 1));
+    uint32_t at = expansion->first_word +
+                  (uint32_t)warp_add(&workspace->counters.pool_words, BATCH_HEAD_WORDS + count * FRAME_WORDS);
+    struct instance_batch batch = {chunk->state, count, 0};
+    if (own_lane() == 0)
+        *(struct instance_batch *)(workspace->pool + at) = batch;
+    double words[FRAME_WORDS];
+    memcpy(words, &chunk->frame, sizeof words);
+    UNROLLED
+    for (uint32_t i = 0; i < FRAME_WORDS; i++)
+        if (chunk->footprint.rays > 0)
+            workspace->pool[at + BATCH_HEAD_WORDS + i * count + place] = words[i];
+
+    for (uint32_t first = choice.first_run; first < choice.end_run; first += LANES) {
+        uint32_t number = min(first + own_lane(), choice.end_run - 1);
+        struct draw_run run = region->graph.runs[number];
+        const struct draw_node *node = &region->graph.nodes[run.node];
+        struct draw_state state = state_within(pass, chunk->state, run.record, run.slop);
+        bool matters = first + own_lane() < choice.end_run && node_matters(pass, region, node, &state);
+        int32_t items = matters ? (count * run.edge_count + LANES - 1) / LANES : 0;
+        bool is_leaf = node->first_run == node->end_run;
+        __syncwarp();
+        list_runs(workspace->leaves, &workspace->counters.leaves, at, number, is_leaf ? items : 0);
+        list_runs(workspace->inner + expansion->first_inner, &workspace->counters.inner, at, number,
+                  is_leaf ? 0 : items);
+    }
+}
+
+/* Each lane looks at one counter. */
+TRACE bool is_past_a_mark(const struct workspace *workspace, const struct expansion *expansion)
+{
+    enum { POOL = 1, INNER, LEAVES, DRAWS, END = DRAWS + DRAW_KINDS };
+    unsigned lane = own_lane();
+    uint64_t value = lane >= POOL && lane < END ? shared_read64(&workspace->counters.taken + lane) : 0;
+    uint32_t mark = lane == INNER    ? expansion->inner_mark
+                    : lane == LEAVES ? expansion->leaf_mark
+                                     : expansion->draw_mark;
+    return any_lane(lane == POOL ? value > expansion->word_mark
+                                 : list_entries(value) > mark || list_items(value) > DRAW_ITEM_MARK);
+}
+
+static __global__ void __launch_bounds__(THREADS, 5)
+    expand(const __grid_constant__ struct pass pass, const __grid_constant__ struct region region,
+           struct workspace *workspace, const __grid_constant__ struct expansion expansion)
+{
+    while (!is_past_a_mark(workspace, &expansion)) {
+        uint32_t item = expansion.items.first + (uint32_t)warp_add(&workspace->counters.taken, 1);
+        if (item >= expansion.items.end)
+            return;
+        struct run_entry entry = expansion.list[entry_of(
+            &expansion.list->first_item, sizeof entry / sizeof(uint32_t), expansion.items.entries, item)];
+        struct chunk chunk;
+        chunk_load(&chunk, &pass, &region, workspace->pool, entry.batch, entry.run, item - entry.first_item);
+        uint32_t lanes = lane_bits(chunk.footprint.rays > 0);
+        if (!lanes)
+            continue;
+        float rays = lane_sum(chunk.footprint.rays), share = 1 / (float)__popc(lanes);
+        struct draw_choice choice = node_choose(&pass, &region, chunk.node, &chunk.state, rays * share,
+                                                lane_sum(footprint_rectangle(&chunk.footprint)) * share);
+        if (choice.draws)
+            list_draw(workspace, chunk.node, entry, item - entry.first_item, choice.in_blocks, rays);
+        __syncwarp();
+        if (choice.first_run < choice.end_run)
+            store_batch(&pass, &region, workspace, &expansion, &chunk, choice, lanes);
+    }
+}
+
+void launch_raster_start(const struct pass *pass, const struct region *region, struct workspace *workspace,
+                         cudaStream_t stream)
+{
+    list_top<<<1, 1, 0, stream>>>(*region, workspace);
+    if (region_has_tables(region))
+        tabulate_rays<<<region->width * region->height / TABLE_THREADS + 1, TABLE_THREADS, 0, stream>>>(
+            *pass, *region);
+    if (!region->parallel)
+        tabulate_beams<<<beams_in(region->width) * beams_in(region->height) / TABLE_THREADS + 1,
+                         TABLE_THREADS, 0, stream>>>(*region);
+}
+
+void launch_raster_expand(const struct pass *pass, const struct region *region, struct workspace *workspace,
+                          const struct expansion *expansion, unsigned blocks, cudaStream_t stream)
+{
+    expand<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, *expansion);
+}

@@ -1,0 +1,86 @@
+/* How a warp finds its item, and each lane its instance. */
+#pragma once
+
+#include "gpu/cuda/raster_launch.h"
+#include "gpu/raster/instance.h"
+
+TRACE unsigned own_lane(void)
+{
+    return threadIdx.x % LANES;
+}
+
+/* Adds once for the warp, and gives every lane what was there before. */
+TRACE uint64_t warp_add(uint64_t *counter, uint64_t amount)
+{
+    unsigned long long before = 0;
+    if (own_lane() == 0)
+        before = atomicAdd((unsigned long long *)counter, amount);
+    return UNIFORM(before);
+}
+
+/* The inclusive prefix sum over the lanes. */
+TRACE int32_t warp_scan(int32_t value)
+{
+    UNROLLED
+    for (unsigned step = 1; step < LANES; step *= 2) {
+        int32_t other = __shfl_up_sync(WHOLE_WARP, value, step);
+        value += own_lane() >= step ? other : 0;
+    }
+    return value;
+}
+
+/* The first lane whose prefix sum is above `number`, by binary search. */
+TRACE unsigned warp_owner(int32_t sums, int32_t number)
+{
+    unsigned owner = 0;
+    UNROLLED
+    for (unsigned step = LANES / 2; step; step /= 2)
+        owner += __shfl_sync(WHOLE_WARP, sums, owner + step - 1) <= number ? step : 0;
+    return owner;
+}
+
+/* The entry that holds an item, by a search with a lane for each branch. Entries are `stride` words long, and
+ * start with their first item. */
+TRACE uint32_t entry_of(const uint32_t *list, uint32_t stride, uint32_t count, uint32_t item)
+{
+    uint32_t first = 0;
+    while (count > 1) {
+        uint32_t step = (count + LANES - 1) / LANES, offset = own_lane() * step;
+        uint32_t branch = count_lanes(offset < count && list[(first + offset) * stride] <= item) - 1;
+        first += branch * step;
+        count = min(step, count - branch * step);
+    }
+    return first;
+}
+
+/* Up to 32 instances of one node. */
+struct chunk {
+    const struct draw_node *node;
+    struct draw_state state;
+    struct draw_frame frame; /* this lane's, as are the rest */
+    struct seen_box box;
+    struct footprint footprint;
+};
+
+TRACE void chunk_load(struct chunk *chunk, const struct pass *pass, const struct region *region,
+                      const double *pool, uint32_t batch_at, uint32_t run_number, uint32_t number)
+{
+    const struct instance_batch *batch = (const struct instance_batch *)(pool + batch_at);
+    struct draw_run run = region->graph.runs[run_number];
+    uint32_t count = batch->count, instance = number * LANES + own_lane();
+    bool exists = instance < count * run.edge_count;
+    uint32_t parent = exists ? instance / run.edge_count : 0,
+             edge = exists ? instance - parent * run.edge_count : 0;
+    double words[FRAME_WORDS];
+    UNROLLED
+    for (uint32_t i = 0; i < FRAME_WORDS; i++)
+        words[i] = pool[batch_at + BATCH_HEAD_WORDS + i * count + parent];
+    memcpy(&chunk->frame, words, sizeof words);
+    chunk->node = &region->graph.nodes[run.node];
+    chunk->state = state_within(pass, batch->state, run.record, run.slop);
+    chunk->frame = frame_follow(&pass->scene, chunk->frame, region->graph.edges[run.first_edge + edge].frame);
+    chunk->box = seen_box_of(&chunk->frame, chunk->node, region->parallel);
+    chunk->footprint = footprint_of(pass, region, &chunk->box, chunk->node);
+    chunk->footprint.rays = exists ? chunk->footprint.rays : 0;
+    __syncwarp();
+}

@@ -1,0 +1,106 @@
+/* The rasteriser's kernels, for C, and the workspace through which they hand work on.
+ *
+ * An item is the work of one warp: up to 32 instances of one node. Lists hold entries, each of which stands
+ * for several items. Expanding an item culls its instances, stores those that have children as a batch, and
+ * lists their children and their own drawing. */
+#pragma once
+
+#include "gpu/cuda/launch.h"
+#include "gpu/raster/state.h"
+
+enum {
+    REGION_RAYS = 9 << 17, /* a budget's grid has a few more rays than were asked for */
+    POOL_WORDS = 24 << 20, /* of 8 bytes */
+    INNER_ENTRIES = 1 << 21,
+    LEAF_ENTRIES = 1 << 21,
+    DRAW_ENTRIES = 1 << 19,
+    RASTER_BLOCK_WARPS = 4,
+    BATCH_INSTANCES = 32,
+    FRAME_WORDS = sizeof(struct draw_frame) / sizeof(double),
+};
+
+/* In the pool. Word i of its frames follows for all its instances, and then word i + 1. */
+struct instance_batch {
+    struct draw_state state;
+    uint32_t count, unused;
+};
+
+enum {
+    BATCH_HEAD_WORDS = sizeof(struct instance_batch) / sizeof(double),
+    MAX_BATCH_WORDS = BATCH_HEAD_WORDS + BATCH_INSTANCES * FRAME_WORDS,
+};
+
+/* The instances of a run in each instance of a batch. */
+struct run_entry {
+    uint32_t first_item;
+    uint32_t batch, run;
+};
+
+/* One item of a run_entry, to be drawn in several bands. */
+struct draw_entry {
+    uint32_t first_item;
+    uint32_t batch, run;
+    uint16_t chunk, in_blocks;
+    uint32_t bands;
+};
+
+/* A list's entries above its items, so that one atomic addition appends to both. */
+enum { LIST_ITEM_BITS = 40 };
+
+HOST_DEVICE uint32_t list_entries(uint64_t size)
+{
+    return (uint32_t)(size >> LIST_ITEM_BITS);
+}
+
+HOST_DEVICE uint64_t list_items(uint64_t size)
+{
+    return size & (((uint64_t)1 << LIST_ITEM_BITS) - 1);
+}
+
+/* Those before `leaves` start at 0 in each launch of the expansion. */
+struct raster_counters {
+    uint64_t taken, pool_words, inner;
+    uint64_t leaves, draws[DRAW_KINDS];
+    uint64_t drawn[DRAW_KINDS];
+};
+
+struct workspace {
+    uint64_t sums[2 * REGION_RAYS];
+    struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
+    struct ray_limits limits[REGION_RAYS];
+    double pool[POOL_WORDS];
+    struct run_entry inner[INNER_ENTRIES]; /* nodes that have children; a stack, as is the pool */
+    struct run_entry leaves[LEAF_ENTRIES];
+    struct draw_entry draws[DRAW_KINDS][DRAW_ENTRIES];
+    struct raster_counters counters;
+};
+
+struct item_range {
+    uint32_t entries; /* in the list */
+    uint32_t first, end;
+};
+
+/* A warp takes no more items once a counter is past its mark, which leaves room for what all have taken. */
+struct expansion {
+    const struct run_entry *list;
+    struct item_range items;
+    uint32_t first_word, first_inner; /* where its batches and its inner entries go */
+    uint32_t word_mark, inner_mark, leaf_mark, draw_mark;
+};
+
+/* No list of draws takes further entries after so many items, which keeps their numbers within 32 bits. */
+enum { DRAW_ITEM_MARK = 1 << 24 };
+
+/* Fills the tables, stores the camera as batch 0, and lists the top run as inner entry 0. */
+C_LINKAGE void launch_raster_start(const struct pass *pass, const struct region *region,
+                                   struct workspace *workspace, cudaStream_t stream);
+C_LINKAGE void launch_raster_expand(const struct pass *pass, const struct region *region,
+                                    struct workspace *workspace, const struct expansion *expansion,
+                                    unsigned blocks, cudaStream_t stream);
+/* counters.drawn[kind] starts at 0. */
+C_LINKAGE void launch_raster_draw(const struct pass *pass, const struct region *region,
+                                  struct workspace *workspace, enum draw_kind kind, struct item_range items,
+                                  unsigned multiprocessors, cudaStream_t stream);
+/* Writes the region's pixels or, unless it was `drawn`, leaves them all to the queue. */
+C_LINKAGE void launch_raster_resolve(const struct pass *pass, const struct region *region, bool drawn,
+                                     struct refine_queue *queue, cudaStream_t stream);

@@ -1,0 +1,282 @@
+/* The length of a packet of rays in one node, and how wrong it may be. Each lane is a pair: one ray, and an
+ * instance that on a GPU is its own. */
+#pragma once
+
+#include "gpu/raster/flat.h"
+#include "gpu/raster/instance.h"
+#include "gpu/raster/rays.h"
+#include "gpu/trace/beam.h"
+
+struct pairs {
+    real column, row; /* in the region */
+    integer index;    /* row * width + column */
+    mask wanted;
+};
+
+/* In the node's frame, from the point nearest to the centre of its box. */
+struct pair_rays {
+    struct ray ray;
+    struct interval range;
+    struct tolerance tolerance;
+    real range_error; /* of an end of the range that lies in the box */
+};
+
+struct chord {
+    real length;
+    real error; /* to expect */
+    real bias;  /* the part of that which all rays share: the rounding of the solid's own numbers */
+    real stake; /* of the cuts */
+};
+
+TRACE struct pair_rays pair_rays_of(const struct region *region, const struct draw_node *node,
+                                    const struct instance_rays *rays, const struct pairs *pairs)
+{
+    struct pair_rays result;
+    real shift = splat(region->within ? rays->shift : 0), radial = splat(rays->radial);
+    real near = splat(rays->near), far = splat(rays->far);
+    if (region->parallel) {
+        result.ray = parallel_ray(rays, pairs->column, pairs->row);
+        shift += parallel_shift(rays, pairs->column, pairs->row);
+    } else {
+        struct diverging_ray diverging = diverging_ray_of(rays, node, region->directions, pairs->index);
+        result.ray = diverging.ray;
+        shift = diverging.shift;
+        radial = diverging.radial;
+    }
+    if (region->within) {
+        FOR_LANES (i) {
+            struct ray_limits limits = region->limits[LANE(pairs->index, i)];
+            LANE(near, i) = limits.near;
+            LANE(far, i) = limits.far;
+        }
+    }
+    scalar size = node_size(node);
+    result.range = interval_of(pick(pairs->wanted, vmax(near - shift, splat(-size)), splat(FAR)),
+                               vmin(far - shift, splat(size)));
+    result.range_error = 2 * ROUNDING * vabs(shift);
+    result.tolerance =
+        tolerance_of(splat(size), splat(rays->offset), across_plate(node->traits, result.ray.d));
+    result.tolerance.radial = radial;
+    return result;
+}
+
+/* What every length adds to its slack. `ends` is the size of the t at which it was entered and left. */
+TRACE struct chord chord_of(const struct draw_node *node, const struct pair_rays *rays, real length,
+                            real ends, real slack_error, float slop)
+{
+    mask hit = length > 0,
+         cut = (rays->range.lo > -rays->tolerance.size) | (rays->range.hi < rays->tolerance.size);
+    struct chord chord = {length, slack_error, pick(hit, ROUNDING * ends, splat(0)), splat(0)};
+    if (node->traits & TRAIT_THIN)
+        chord.bias = pick(rays->range.lo < rays->range.hi, ROUNDING * (ends + node->reach), splat(0));
+    chord.bias += pick(hit, slop * rays->tolerance.plate_rate, splat(0));
+    chord.error = vmax(chord.error, chord.bias) + pick(hit & cut, rays->range_error, splat(0));
+    return chord;
+}
+
+TRACE scalar plate_middle(const struct draw_node *node)
+{
+    return node->centre[node->traits & TRAIT_PLATE_X ? 0 : node->traits & TRAIT_PLATE_Y ? 1 : 2];
+}
+
+/* The faces of a plate that is off centre were rounded where they stand. */
+TRACE real plate_ends(const struct draw_node *node, const struct pair_rays *rays)
+{
+    return 2 * fabsf(plate_middle(node)) * rays->tolerance.plate_rate;
+}
+
+/* What the slack leaves out of a chord across a corner, as in corner_rate(). */
+TRACE real corner_error(const struct draw_node *node, const struct pair_rays *rays, struct interval body)
+{
+    if (node->is_round)
+        return splat(0);
+    real across = across_plate(node->traits, rays->ray.d);
+    real height =
+        2 * (across_plate(node->traits, rays->ray.p) - plate_middle(node)) + across * (body.lo + body.hi);
+    return pick((body.lo < body.hi) & (vabs(height) > vabs(across) * (body.hi - body.lo) / 16),
+                rays->tolerance.offset / 4 * rays->tolerance.plate_rate, splat(0));
+}
+
+TRACE struct chord simple_chord(const struct scene_view *scene, const struct draw_node *node,
+                                const struct draw_state *state, const struct pair_rays *rays)
+{
+    struct shell shell =
+        primitive_shell(node->code, scene->quads32 + node->at, node->count, rays->ray, &rays->tolerance);
+    struct interval body = interval_intersect(shell.body.exact, rays->range);
+    real ends = vmin(vabs(body.lo) + vabs(body.hi), 2 * rays->tolerance.size);
+    ends = (shell.hollow ? 1.5F * ends : ends) + plate_ends(node, rays);
+    return chord_of(node, rays, shell_length(&shell, rays->range), ends,
+                    shell_slack(&shell, rays->range) + corner_error(node, rays, body), state->slop);
+}
+
+TRACE struct tolerance cut_tolerance(const struct draw_cut *cut, struct tolerance tolerance)
+{
+    tolerance.offset += RAY_ROUNDINGS * cut->reach;
+    tolerance.radial = vmin(tolerance.offset, tolerance.radial + cut->tilt * tolerance.offset +
+                                                  RAY_ROUNDINGS * cut->radial_reach);
+    tolerance.plate_rate = splat(0);
+    return tolerance;
+}
+
+/* A length that cuts took is at stake only if it is clearly more than rounding. */
+TRACE real stake_of(real lost, real rate, real error, const struct pair_rays *rays)
+{
+    return pick(lost > 16 * (error + rays->tolerance.offset) + 1e-4F, lost * rate, splat(0));
+}
+
+/* What each interval of a program adds to a chord's `ends`. */
+TRACE real program_ends(const struct draw_node *node, const struct pair_rays *rays)
+{
+    return node->one_shell ? plate_ends(node, rays) : splat(node->reach / 2);
+}
+
+TRACE struct chord flat_chord(const struct pass *pass, const struct region *region,
+                              const struct draw_node *node, const struct draw_state *state,
+                              const struct pair_rays *rays)
+{
+    real length = splat(0), ends = splat(0), error = splat(0), stake = splat(0), from = rays->range.lo;
+    do {
+        struct gapped now = gapped_of(interval_of(from, rays->range.hi)), uncut = now;
+        real rate = splat(0), left = splat(0);
+        ROLLED
+        for (int32_t i = -1; i < (int32_t)node->cut_count && any_lane(now.body.lo < now.body.hi); i++) {
+            const struct draw_cut *cut = &region->graph.cuts[node->first_cut + (i < 0 ? 0 : i)];
+            struct tolerance tolerance = i < 0 ? rays->tolerance : cut_tolerance(cut, rays->tolerance);
+            error += flat_cut(&pass->scene, i < 0 ? node->first_op : cut->first_op,
+                              (enum flatness)(i < 0 ? node->flatness : cut->flatness), i < 0 || cut->inside,
+                              i < 0 ? rays->ray : frame_ray(cut->frame, rays->ray), &tolerance, i < 0, &now);
+            real before = left;
+            left = gapped_length(now.body, now.gap);
+            if (i < 0)
+                uncut = now;
+            else if (any_lane(left < before))
+                rate = pick(left < before, vmax(rate, splat(cut_stake(pass, state, cut))), rate);
+        }
+        length += left;
+        if (node->one_shell)
+            error += corner_error(node, rays, uncut.body);
+        real both = vabs(now.body.lo) + vabs(now.body.hi) + program_ends(node, rays);
+        ends += pick(left > 0, pick(now.gap.lo < now.gap.hi, 1.5F * both, both), splat(0));
+        if (any_lane(rate > 0)) {
+            uncut.body.hi = vmin(uncut.body.hi, now.next);
+            stake += stake_of(gapped_length(uncut.body, uncut.gap) - left, rate, error, rays);
+        }
+        from = now.next;
+    } while (any_lane(from < FAR));
+    struct chord chord = chord_of(node, rays, length, ends, error, state->slop);
+    chord.stake = stake;
+    return chord;
+}
+
+/* The cuts of a node, and perhaps its own solid first, asked again and again along a packet's rays. */
+struct cutting {
+    struct lookahead lookahead; /* of the own solid */
+    real error, stake;
+};
+
+/* The next interval that the node's cuts leave: of its solid if `own`, and else of the range. */
+TRACE struct span cut_span(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                           const struct draw_state *state, const struct pair_rays *rays, bool own, real from,
+                           struct cutting *cutting)
+{
+    struct span span = span_single(from, rays->range.hi, from);
+    struct interval uncut = {span.lo, span.hi};
+    real rate = splat(0), error = splat(0);
+    ROLLED
+    for (int32_t i = own ? -1 : 0; i < (int32_t)node->cut_count; i++) {
+        struct interval asked = {pick(span.lo < span.hi, span.lo, splat(FAR)), vmin(span.hi, rays->range.hi)};
+        if (!any_lane(asked.lo < asked.hi))
+            break;
+        const struct draw_cut *cut = &region->graph.cuts[node->first_cut + (i < 0 ? 0 : i)];
+        struct tolerance tolerance = rays->tolerance;
+        struct lookahead lookahead = cutting->lookahead;
+        struct ray ray = rays->ray;
+        if (i >= 0) {
+            ray = frame_ray(cut->frame, ray);
+            tolerance = cut_tolerance(cut, tolerance);
+            lookahead = lookahead_start();
+        }
+        struct span found = program_next_span(&pass->scene, i < 0 ? node->first_op : cut->first_op, ray,
+                                              asked.lo, asked.hi, &tolerance, &lookahead);
+        error += tolerance.slack;
+        if (i < 0) {
+            cutting->lookahead = lookahead;
+            span = span_of(vmax(found.lo, from), found.hi, found.next);
+            uncut = interval_of(span.lo, vmin(span.hi, rays->range.hi));
+            continue;
+        }
+        span = span_combine(span, cut->inside ? COMBINE_INTERSECT : COMBINE_SUBTRACT, found, asked.lo);
+        rate = pick((span.lo > asked.lo) | (span.hi < asked.hi),
+                    vmax(rate, splat(cut_stake(pass, state, cut))), rate);
+    }
+    span.hi = vmin(span.hi, rays->range.hi);
+    cutting->error += error;
+    if (node->cut_count) {
+        real lost = vmin(span.next, uncut.hi) - uncut.lo - interval_length(interval_of(span.lo, span.hi));
+        cutting->stake += stake_of(lost, rate, error, rays);
+    }
+    return span;
+}
+
+/* Where to ask next; FAR in lanes that are done. */
+TRACE real next_question(struct span span, real from, real to)
+{
+    return pick((span.next > from) & (span.next < to), span.next, splat(FAR));
+}
+
+TRACE struct chord composite_chord(const struct pass *pass, const struct region *region,
+                                   const struct draw_node *node, const struct draw_state *state,
+                                   const struct pair_rays *rays)
+{
+    struct cutting cutting = {lookahead_start(), splat(0), splat(0)};
+    real faces = program_ends(node, rays);
+    real length = splat(0), ends = splat(0),
+         from = pick(rays->range.lo < rays->range.hi, rays->range.lo, splat(FAR));
+    do {
+        struct span span = cut_span(pass, region, node, state, rays, true, from, &cutting);
+        mask hit = (span.lo < span.hi) & (from < FAR);
+        length += pick(hit, span.hi - span.lo, splat(0));
+        ends += pick(hit, vabs(span.lo) + vabs(span.hi) + faces, splat(0));
+        from = next_question(span, from, rays->range.hi);
+    } while (any_lane(from < FAR));
+    struct chord chord = chord_of(node, rays, length, ends, cutting.error, state->slop);
+    chord.stake = cutting.stake;
+    return chord;
+}
+
+/* Which of some blocks of rays may meet the node. The pairs give each block's first ray and its number. */
+TRACE mask beams_meet(const struct scene_view *scene, const struct region *region,
+                      const struct draw_node *node, enum draw_kind kind, const struct instance_rays *rays,
+                      const struct pairs *blocks)
+{
+    scalar size = node_size(node);
+    real shift = splat(0), radius;
+    struct ray ray;
+    if (region->parallel) {
+        real column = blocks->column + (BEAM_SIDE - 1) * 0.5F, row = blocks->row + (BEAM_SIDE - 1) * 0.5F;
+        ray = parallel_ray(rays, column, row);
+        shift = parallel_shift(rays, column, row);
+        radius = splat(rays->parallel.spread);
+    } else {
+        struct diverging_ray axis = diverging_ray_of(rays, node, region->beams, blocks->index);
+        ray = axis.ray;
+        shift = axis.shift;
+        radius = axis.spread * (most(rays->shift, size) + size);
+    }
+    radius = radius * 1.001F + 4 * rays->offset;
+    struct tolerance beam = {size + radius, radius, radius, splat(0), splat(0)};
+    struct ray centred = {{ray.p.x - node->centre[0], ray.p.y - node->centre[1], ray.p.z - node->centre[2]},
+                          ray.d};
+    quad half = {node->half[0], node->half[1], node->half[2], 0};
+    struct interval range =
+        interval_intersect(box_bracket(half, centred, &beam).grown,
+                           interval_of(rays->near - shift - radius, rays->far - shift + radius));
+    mask meets = blocks->wanted & (range.lo < range.hi);
+    if (!any_lane(meets) || (kind != DRAW_SIMPLE && !node->sparse))
+        return meets;
+    if (kind != DRAW_SIMPLE)
+        return program_meets_beam(scene, node->first_op, ray, pick(meets, range.lo, splat(FAR)), range.hi,
+                                  beam);
+    struct shell shell = primitive_shell(node->code, scene->quads32 + node->at, node->count, ray, &beam);
+    return meets & (shell_grown_length(&shell, range) > 0);
+}

@@ -1,0 +1,183 @@
+/* Adds pairs to a region's sums. As in the walk, a volume adds its weight less its mother's. */
+#pragma once
+
+#include "gpu/trace/rounding.h"
+#include "gpu/trace/stake.h"
+
+#include "gpu/raster/chord.h"
+
+/* Both are lengths times weights. An error too large for the sum of squares marks the ray instead. */
+TRACE void image_add(const struct region *region, const struct draw_node *node, const struct pairs *pairs,
+                     real value, real error)
+{
+    mask counts = pairs->wanted & (error > 0);
+    value = value * region->per_weight * region->scale;
+    error = error * region->per_weight * (region->scale * ERROR_SCALE);
+    real square = error * error * (region->parallel ? node->alike : 1) + 1;
+    mask is_large = unless(counts, square < MAX_SQUARE);
+    FOR_SET_LANES (i, unless(counts, is_large)) {
+        owned_add(region->sums + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(value, i));
+        owned_add(region->errors + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(square, i));
+    }
+    FOR_SET_LANES (i, is_large)
+        owned_or(region->errors + LANE(pairs->index, i), LARGE_ERROR);
+}
+
+TRACE void stakes_offer(const struct pass *pass, const struct region *region, const struct pairs *pairs,
+                        real stake)
+{
+    if (!any_lane(stake > 0) || (pass->output.kind == OUTPUT_IMAGE && pass->output.image.subtract))
+        return;
+    uint32_t best_bits = (uint32_t)(shared_read64(pass->output.worst_overlap) >> 32);
+    float best;
+    memcpy(&best, &best_bits, sizeof best);
+    FOR_SET_LANES (i, pairs->wanted & (stake > 0) & (stake >= best)) {
+        struct grid_place place =
+            region_place(pass, region, (uint32_t)LANE(pairs->column, i), (uint32_t)LANE(pairs->row, i));
+        if (place.sample == 0)
+            stake_offer(pass, pass_ray_number(pass, place.bin, place.column, place.row), LANE(stake, i));
+    }
+}
+
+TRACE integer bins_of(const struct pass *pass, const struct region *region, const struct pairs *pairs)
+{
+    const struct ray_source *source = &pass->source;
+    if (source->bins_along_b)
+        return (int32_t)source->bins - 1 -
+               truncated((pairs->row + ((float)region->first_row + 0.5F)) / (float)source->camera.height);
+    return truncated((pairs->column + ((float)region->first_column + 0.5F)) / (float)source->camera.width);
+}
+
+TRACE void word_add(uint64_t *word, float amount)
+{
+    if (amount != 0)
+        owned_add(word, (uint64_t)(int64_t)amount);
+}
+
+/* By material the cells hold bare lengths, so that the thinnest gas keeps its digits beside lead. */
+TRACE void tally_add_chord(const struct pass *pass, const struct region *region, const struct pairs *pairs,
+                           const struct draw_state *state, struct chord chord)
+{
+    mask counts = pairs->wanted & ((chord.error > 0) | (chord.stake > 0));
+    if (!any_lane(counts))
+        return;
+    bool bare = pass->output.tally.split == TALLY_BY_MATERIAL;
+    float own = state->weight * region->per_weight, mothers = state->mother_weight * region->per_weight;
+    float gained = region->scale * (bare ? (float)(state->weight > 0) : own);
+    float lost = region->scale * (bare ? (float)(state->mother_weight > 0) : mothers);
+    integer bins = bins_of(pass, region, pairs);
+    /* A wide bracket is a ray that may fall either way, which adds no bias. */
+    struct lane_runs runs = lane_runs_of(bins);
+    real length = run_sums(runs, pick(counts, chord.length, splat(0)));
+    real noise = run_sums(runs, pick(counts, vmin(chord.error, 64 * chord.bias + 1e-3F), splat(0)));
+    real bias = run_sums(runs, pick(counts, chord.bias, splat(0)));
+    real stake = any_lane(chord.stake > 0) ? run_sums(runs, pick(counts, chord.stake, splat(0))) : splat(0);
+    FOR_SET_LANES (i, runs.heads & ((noise > 0) | (stake > 0))) {
+        uint64_t *words = region->sums + (LANE(bins, i) - region->first_bin) * tally_bin_words(pass);
+        uint64_t *mother = words + state->mother_part * TALLY_PART_WORDS;
+        word_add(words + state->part * TALLY_PART_WORDS + TALLY_VALUE, LANE(length, i) * gained);
+        word_add(mother + TALLY_VALUE, -LANE(length, i) * lost);
+        word_add(mother + TALLY_NOISE, LANE(noise, i) * lost);
+        words += pass->output.tally.parts * TALLY_PART_WORDS;
+        word_add(words + TALLY_BIAS, LANE(bias, i) * fabsf(own - mothers) * region->scale + 2);
+        word_add(words + TALLY_STAKE, LANE(stake, i) * region->per_weight * region->scale);
+    }
+}
+
+TRACE void chord_add(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                     const struct pairs *pairs, const struct draw_state *state, struct chord chord)
+{
+    float gain = state->weight - state->mother_weight;
+    if (pass->output.kind == OUTPUT_TALLY)
+        tally_add_chord(pass, region, pairs, state, chord);
+    else
+        image_add(region, node, pairs, chord.length * gain, chord.error * fabsf(gain));
+}
+
+/* A ray in the frame in which a record stands. */
+TRACE struct ray ray_outside(const quad *frame, struct ray ray)
+{
+    quad rows[FRAME_QUADS] = {{frame[0].x, frame[1].x, frame[2].x, 0},
+                              {frame[0].y, frame[1].y, frame[2].y, 0},
+                              {frame[0].z, frame[1].z, frame[2].z, 0}};
+    ray = frame_turn(rows, ray.p, ray.d);
+    ray.p = real3_of(ray.p.x + frame[0].w, ray.p.y + frame[1].w, ray.p.z + frame[2].w);
+    return ray;
+}
+
+#define LABEL_SHOWN 0x10000U /* a level's label is its part, and this */
+
+/* Walks a node's record, and all in it, over one interval of each ray. Returns the lanes in doubt. */
+TRACE mask walk_subtree(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                        const struct draw_state *top, const struct pairs *pairs, const struct packet *packet,
+                        real aside, walk_stack stack)
+{
+    struct walk walk = walk_start(pass, packet, false);
+    walk.now.item = node->record;
+    struct draw_state state = *top;
+    for (struct crossing c; walk_next(&walk, stack, pass, &c);) {
+        const struct level *level = &walk.now.level;
+        struct draw_state mother = {level->weight,
+                                    0,
+                                    0,
+                                    top->slop,
+                                    (uint16_t)level->label,
+                                    0,
+                                    true,
+                                    false,
+                                    false,
+                                    (level->label & LABEL_SHOWN) != 0};
+        state = c.item == node->record ? *top : state_within(pass, mother, c.item, 0);
+        c.weight = state.weight;
+        c.opens &= !state.hidden;
+        struct chord chord = {pick(c.hit, c.hi - c.lo, splat(0)), crossing_error(&c, level, aside),
+                              pick(c.hit, ROUNDING * (vabs(c.lo) + vabs(c.hi)), splat(0)), splat(0)};
+        if (any_lane(c.clipped)) {
+            chord.stake = crossing_stake(pass, &c, level, packet);
+            stakes_offer(pass, region, pairs, chord.stake);
+        }
+        chord_add(pass, region, node, pairs, &state, chord);
+        walk_enter(&walk, stack, pass, &c, state.part | (state.shown ? LABEL_SHOWN : 0));
+    }
+    return walk.grazes;
+}
+
+TRACE void walk_pairs(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                      const struct draw_state *state, const struct pairs *pairs, const struct pair_rays *rays)
+{
+    walk_stack stack;
+    struct cutting cutting = {lookahead_start(), splat(0), splat(0)};
+    struct ray ray = ray_outside(pass->scene.quads32 + (size_t)node->record * RECORD_QUADS, rays->ray);
+    real aside = rays->tolerance.offset / RAY_ROUNDINGS + pass->scene.records[node->record].head.reach;
+    real from = pick(rays->range.lo < rays->range.hi, rays->range.lo, splat(FAR));
+    mask grazes = no_lanes();
+    do {
+        struct span span = cut_span(pass, region, node, state, rays, false, from, &cutting);
+        struct packet packet = {ray, span.lo, span.hi};
+        if (any_lane(span.lo < span.hi))
+            grazes |= walk_subtree(pass, region, node, state, pairs, &packet, aside, stack);
+        from = next_question(span, from, rays->range.hi);
+    } while (any_lane(from < FAR));
+    /* Anything in the subtree may lie at the face of a cut. */
+    if (pass->output.kind == OUTPUT_IMAGE)
+        image_add(region, node, pairs, splat(0),
+                  pick(grazes, splat(FAR), cutting.error) / region->per_weight);
+}
+
+/* `kind` is the node's, and a constant where this is called. */
+TRACE void draw_pairs(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                      enum draw_kind kind, const struct draw_state *state,
+                      const struct instance_rays *instance, const struct pairs *pairs)
+{
+    struct pair_rays rays = pair_rays_of(region, node, instance, pairs);
+    if (kind == DRAW_WALK) {
+        walk_pairs(pass, region, node, state, pairs, &rays);
+        return;
+    }
+    struct chord chord = kind == DRAW_SIMPLE ? simple_chord(&pass->scene, node, state, &rays)
+                         : kind == DRAW_FLAT ? flat_chord(pass, region, node, state, &rays)
+                                             : composite_chord(pass, region, node, state, &rays);
+    if (kind != DRAW_SIMPLE)
+        stakes_offer(pass, region, pairs, chord.stake);
+    chord_add(pass, region, node, pairs, state, chord);
+}

@@ -1,0 +1,116 @@
+/* What a request makes of an instance of a node: its weights, whether and how it is drawn, and its rays. */
+#pragma once
+
+#include "gpu/raster/footprint.h"
+#include "gpu/raster/state.h"
+
+TRACE uint16_t part_of(const struct pass *pass, uint32_t material, uint32_t tag, uint16_t mothers)
+{
+    const struct tally_output *tally = &pass->output.tally;
+    if (pass->output.kind != OUTPUT_TALLY)
+        return 0;
+    if (tally->split == TALLY_BY_MATERIAL)
+        return (uint16_t)material;
+    bool inherits =
+        tag == TAG_NONE || tag >= tally->parts || (tally->split == TALLY_BY_OUTERMOST_TAG && mothers);
+    return inherits ? mothers : (uint16_t)tag;
+}
+
+TRACE float mean_weight_of(const struct pass *pass, uint32_t tag_index, uint32_t material)
+{
+    if (pass->mean_weights)
+        return pass->mean_weights[tag_index];
+    return pass->tags && pass->tags[tag_index] == TAG_HIDDEN ? 0 : (float)pass->weights64[material];
+}
+
+TRACE struct draw_state state_above_top(void)
+{
+    struct draw_state state = {0, 0, 0, 0, 0, 0, false, false, false, false};
+    return state;
+}
+
+/* `record` is NO_INDEX for a piece or a group. */
+TRACE struct draw_state state_within(const struct pass *pass, struct draw_state parent, uint32_t record,
+                                     float slop)
+{
+    parent.slop = most(parent.slop, slop);
+    if (record == NO_INDEX)
+        return parent;
+    uint32_t material = pass->scene.records[record].head.material,
+             tag_index = pass->scene.records[record].tag_index;
+    uint32_t tag = pass->tags ? pass->tags[tag_index] : (uint32_t)TAG_NONE;
+    bool hidden = tag == TAG_HIDDEN, shown = parent.shown || (tag & pass->shown) == pass->shown;
+    struct draw_state state = {
+        hidden || !shown ? 0 : (float)pass->weights64[material],
+        parent.weight,
+        mean_weight_of(pass, tag_index, material),
+        parent.slop,
+        part_of(pass, material, hidden ? tag : tag & ~(uint32_t)pass->shown, parent.part),
+        parent.part,
+        true,
+        !parent.placed,
+        hidden,
+        shown};
+    return state;
+}
+
+/* What is at stake in each mm that a cut takes, as in crossing_stake(). */
+TRACE float cut_stake(const struct pass *pass, const struct draw_state *state, const struct draw_cut *cut)
+{
+    if (cut->tag_index == NO_INDEX)
+        return 0;
+    return cut->inside ? state->mean_weight
+                       : fabsf(state->mean_weight - mean_weight_of(pass, cut->tag_index, cut->material));
+}
+
+TRACE bool node_changes_sums(const struct pass *pass, const struct region *region,
+                             const struct draw_node *node, const struct draw_state *state)
+{
+    /* The top volume of an image is added in floating point, which a vacuum needs. */
+    if (node->kind == DRAW_NOTHING || (state->is_top && pass->output.kind == OUTPUT_IMAGE))
+        return false;
+    if (state->weight != state->mother_weight || (state->part != state->mother_part && state->weight > 0))
+        return true;
+    if (node->kind == DRAW_WALK)
+        return !state->hidden && (pass->scene.records[node->record].head.traits & TRAIT_MOTHER);
+    for (uint32_t i = node->first_cut; i < node->first_cut + node->cut_count; i++)
+        if (cut_stake(pass, state, &region->graph.cuts[i]) > 0)
+            return true;
+    return false;
+}
+
+TRACE bool node_matters(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                        const struct draw_state *state)
+{
+    return node->first_daughter_run < node->end_run || node_changes_sums(pass, region, node, state);
+}
+
+/* What to do with some instances of a node, whose footprints have `rays` each, on average. */
+struct draw_choice {
+    bool draws, in_blocks;
+    uint32_t first_run, end_run; /* to follow */
+};
+
+enum { LEAST_RAYS_FOR_PIECE = 12, LEAST_RAYS_FOR_BLOCKS = 128 };
+
+/* `rectangle` is likewise the area of their rectangles. */
+TRACE struct draw_choice node_choose(const struct pass *pass, const struct region *region,
+                                     const struct draw_node *node, const struct draw_state *state, float rays,
+                                     float rectangle)
+{
+    bool counts = node_changes_sums(pass, region, node, state);
+    bool in_pieces = counts && node->kind != DRAW_NOTHING && node->first_run < node->first_daughter_run &&
+                     rays >= (float)node->count * LEAST_RAYS_FOR_PIECE;
+    bool loose = node->sparse || node->kind == DRAW_WALK || !region->parallel;
+    struct draw_choice choice = {
+        counts && !in_pieces, loose && rays >= LEAST_RAYS_FOR_BLOCKS && rectangle < 5 * rays,
+        in_pieces ? node->first_run : node->first_daughter_run,
+        state->hidden && node->kind != DRAW_NOTHING ? node->first_daughter_run : node->end_run};
+    return choice;
+}
+
+TRACE float footprint_rectangle(const struct footprint *footprint)
+{
+    int32_t rows = footprint->rows.end - footprint->rows.first - (footprint->gap.end - footprint->gap.first);
+    return footprint->rays > 0 ? (float)(footprint->columns.end - footprint->columns.first) * (float)rows : 0;
+}
