@@ -2,6 +2,8 @@
 
 enum { MAX_STEPS = 1500 }; /* for one pair; what is unproven by then is left to the tracer */
 
+#define HOPELESS 1e6 /* times `enough`: a bound this large is of no more use than none */
+
 static const struct vec3 AXES[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 struct separation {
@@ -44,11 +46,26 @@ static double support(const struct mapped_hull *b, struct vec3 direction)
     return hull_support_mapped(b->hull, &b->map, direction);
 }
 
+static double overlap_along_unit(const struct hull *a, const struct mapped_hull *b, struct vec3 direction)
+{
+    return hull_support(a, direction) + support(b, vec3_scale(direction, -1));
+}
+
 static double overlap_along(const struct hull *a, const struct mapped_hull *b, struct vec3 direction)
 {
     double length = vec3_length(direction);
-    return length > 1e-9 ? (hull_support(a, direction) + support(b, vec3_scale(direction, -1))) / length
-                         : INFINITY;
+    return length > 1e-9 ? overlap_along_unit(a, b, direction) / length : INFINITY;
+}
+
+/* The cross products of their axes are then among those axes. */
+static bool share_an_axis(const struct affine *map)
+{
+    for (int i = 0; i < 3; i++) {
+        struct vec3 row = map->row[i];
+        if ((fabs(row.x) > 1e-15) + (fabs(row.y) > 1e-15) + (fabs(row.z) > 1e-15) == 1)
+            return true;
+    }
+    return false;
 }
 
 /* Tries a's bore, and the plane that touches its side where b is. */
@@ -68,9 +85,9 @@ static double overlap_by_faces(const struct separation *search, const struct hul
 {
     double best = INFINITY;
     for (uint32_t i = 0; i < a->plane_count && best > search->enough; i++)
-        best = min_of(best, overlap_along(a, b, plane_normal(search->tables, a->first_plane + i)));
+        best = min_of(best, overlap_along_unit(a, b, plane_normal(search->tables, a->first_plane + i)));
     for (int i = 0; i < 6 && best > search->enough; i++)
-        best = min_of(best, overlap_along(a, b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
+        best = min_of(best, overlap_along_unit(a, b, vec3_scale(AXES[i / 2], i % 2 ? 1 : -1)));
     if (a->has_wedge && best > search->enough)
         best = min_of(best, min_of(overlap_along(a, b, (struct vec3){a->start.y, -a->start.x, 0}),
                                    overlap_along(a, b, (struct vec3){-a->end.y, a->end.x, 0})));
@@ -91,7 +108,8 @@ static double overlap_of_hulls(const struct separation *search, struct placed_no
         const struct hull *own = pair[i].node->hull;
         struct mapped_hull other = hull_seen_from(pair[i].node, pair[i + 1]);
         best = min_of(best, overlap_by_faces(search, own, &other));
-        for (int edges = 0; i == 1 && edges < 9 && best > search->enough; edges++) {
+        bool is_skew = i == 1 && best > search->enough && !(other.rigid && share_an_axis(&other.map));
+        for (int edges = 0; is_skew && edges < 9 && best > search->enough; edges++) {
             struct vec3 across = vec3_cross(AXES[edges / 3], affine_direction(&other.map, AXES[edges % 3]));
             best = min_of(best,
                           overlap_along(own, &other,
@@ -131,7 +149,7 @@ static double beyond_primitive(const struct separation *search, struct op op, co
         return INFINITY;
     const struct quad64 *q = &search->tables->quads.items[op.at];
     if (op.code == OP_PLANES)
-        return beyond_planes(search->tables, op.at, op.count, b, 1e6 * search->enough);
+        return beyond_planes(search->tables, op.at, op.count, b, HOPELESS * search->enough);
     double worst = -INFINITY;
     if (op.code == OP_BOX) {
         for (int i = 0; i < 6; i++)
@@ -141,7 +159,8 @@ static double beyond_primitive(const struct separation *search, struct op op, co
     }
     worst = max_of(support(b, AXES[2]) - q->y, support(b, vec3_scale(AXES[2], -1)) + q->x);
     if (op.code == OP_SLICE)
-        return max_of(worst, beyond_planes(search->tables, op.at + 1, op.count, b, 1e6 * search->enough));
+        return max_of(worst,
+                      beyond_planes(search->tables, op.at + 1, op.count, b, HOPELESS * search->enough));
     if (op.code == OP_TUBE ? q->w > 0 : op.count)
         return INFINITY;
     double z[] = {q->x, q->y}, radii[] = {q->z, q->z + (op.code == OP_CONE ? q[1].x * (q->y - q->x) : 0)};
@@ -176,7 +195,9 @@ static double overlap_by_operands(struct separation *search, struct placed_node 
     bool is_union = a.node->kind == CSG_UNION;
     double result = is_union ? -INFINITY : INFINITY;
     for (const struct csg_node *child = a.node->first; child; child = child->next) {
-        if (is_union ? result == INFINITY : result <= search->enough)
+        if (is_union && result >= HOPELESS * search->enough)
+            return INFINITY;
+        if (!is_union && result <= search->enough)
             break;
         double own = INFINITY;
         if (child->negative && b.node->hull)
