@@ -8,7 +8,7 @@
 #include "gpu/cuda/batch_launch.h"
 #include "gpu/cuda/raster.h"
 
-enum { DEFAULT_SLOTS = 8 };
+enum { DEFAULT_SLOTS = 5 };
 
 bool cuda_check(struct cuda *cuda, cudaError_t status, const char *doing, struct error *err)
 {
@@ -131,7 +131,9 @@ static bool start(struct cuda *cuda, unsigned slots, struct error *err)
     cuda->workspace_turns = turns_open(WORKSPACES, WORKSPACES - 1);
     status = status || cuda->workspace_turns ? status : cudaErrorMemoryAllocation;
     for (int i = 0; i < WORKSPACES; i++)
-        status = status ? status : cudaMalloc((void **)&cuda->workspaces[i], sizeof(struct workspace));
+        status = status ? status
+                        : cudaMalloc((void **)&cuda->workspaces[i],
+                                     sizeof(struct workspace) + workspace_pool_words(i) * sizeof(double));
     /* Virtual GPUs have no memory pools. */
     if (!status && properties.memoryPoolsSupported)
         status = cudaMallocAsync(&cuda->pool_anchor, 1, cuda->loading);

@@ -3,8 +3,14 @@
 
 #include "gpu/cuda/slots.h"
 
-/* One job in the rasteriser fills the card, so the slots share a few workspaces. */
-enum { WORKSPACES = 2 };
+/* One job in the rasteriser fills the card, so the slots share two workspaces. The second is for small jobs
+ * to pass large ones, and has a smaller pool. That makes for more launches, and for the same sums. */
+enum { WORKSPACES = 2, FIRST_POOL_WORDS = 9 << 20, SECOND_POOL_WORDS = 3 << 19 };
+
+static inline uint32_t workspace_pool_words(int number)
+{
+    return number == 0 ? FIRST_POOL_WORDS : SECOND_POOL_WORDS;
+}
 
 struct cuda {
     struct engine engine;

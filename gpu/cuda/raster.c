@@ -13,7 +13,7 @@ enum {
     LAUNCH_ITEMS_PER_MULTIPROCESSOR = 2048,
 };
 
-_Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < POOL_WORDS / 2, "every level has room for batches");
+_Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < SECOND_POOL_WORDS / 2, "every level has room for batches");
 _Static_assert(RASTER_MAX_HEIGHT *LEVEL_ENTRIES < INNER_ENTRIES / 2, "every level has room for entries");
 _Static_assert(RASTER_MAX_TALLY_WORDS <= 2 * REGION_RAYS, "a tally fits in the sums");
 
@@ -22,6 +22,7 @@ struct region_run {
     const struct pass *pass;
     struct region region;
     struct workspace *workspace;
+    uint32_t pool_words;
     struct raster_counters counters; /* as last read */
     double done, last_asked_ms;
     uint64_t items_left;
@@ -148,7 +149,8 @@ static void expand_level(struct region_run *job, struct graph_level level)
     struct expansion step = {job->workspace->inner + level.first_entry, level.items, level.free_word,
                              level.first_entry + level.items.entries, .word_mark = 0};
     uint32_t words =
-        (POOL_WORDS - step.first_word - level.levels_below * LEVEL_WORDS - LEVEL_WORDS) / 2 + LEVEL_WORDS;
+        (job->pool_words - step.first_word - level.levels_below * LEVEL_WORDS - LEVEL_WORDS) / 2 +
+        LEVEL_WORDS;
     uint32_t entries =
         (INNER_ENTRIES - step.first_inner - level.levels_below * LEVEL_ENTRIES - LEVEL_ENTRIES) / 2 +
         LEVEL_ENTRIES;
@@ -175,9 +177,9 @@ static void expand_level(struct region_run *job, struct graph_level level)
 
 /* Adds a region to the sums of a workspace that the caller holds. */
 static struct region_run draw_region(struct cuda_run *run, const struct raster_plan *plan,
-                                     const struct pass *pass, struct region region,
-                                     struct workspace *workspace, double done)
+                                     const struct pass *pass, struct region region, int turn, double done)
 {
+    struct workspace *workspace = run->cuda->workspaces[turn];
     size_t rays = (size_t)region.width * region.height;
     region.sums = workspace->sums;
     region.errors = workspace->sums + rays;
@@ -188,6 +190,7 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
                              pass,
                              region,
                              workspace,
+                             workspace_pool_words(turn),
                              .done = done,
                              .last_asked_ms = clock_ms(),
                              .items_left = (RASTER_SPARE_INSTANCES + RASTER_MAX_INSTANCES_PER_RAY * rays) / 8,
@@ -230,8 +233,7 @@ bool cuda_raster_rows(struct cuda_run *run, const struct raster_plan *plan, cons
         if (turn < 0)
             return false;
         struct region_run job =
-            draw_region(run, plan, pass, raster_region(plan, &layout, first_row, end_row, i),
-                        run->cuda->workspaces[turn], share);
+            draw_region(run, plan, pass, raster_region(plan, &layout, first_row, end_row, i), turn, share);
         bool wanted = resolve_region(&job);
         if (!wanted || run->status)
             cudaStreamSynchronize(run->slot->stream);
@@ -253,7 +255,7 @@ static bool tally_region(struct cuda_run *run, struct raster_tally *tally, struc
     struct pass *pass = &run->passes[0];
     struct workspace *workspace = run->cuda->workspaces[turn];
     run_start_clock(run);
-    struct region_run job = draw_region(run, tally->plan, pass, region, workspace, done);
+    struct region_run job = draw_region(run, tally->plan, pass, region, turn, done);
     run_stop_clock(run);
     bool wanted = job.wanted && run_wait(run, done);
     tally->gave_up = job.gave_up;

@@ -10,10 +10,9 @@
 
 enum {
     REGION_RAYS = 9 << 17, /* a budget's grid has a few more rays than were asked for */
-    POOL_WORDS = 24 << 20, /* of 8 bytes */
-    INNER_ENTRIES = 1 << 21,
-    LEAF_ENTRIES = 1 << 21,
-    DRAW_ENTRIES = 1 << 19,
+    INNER_ENTRIES = 1 << 19,
+    LEAF_ENTRIES = 1 << 19,
+    DRAW_ENTRIES = 1 << 17,
     RASTER_BLOCK_WARPS = 4,
     BATCH_INSTANCES = 32,
     FRAME_WORDS = sizeof(struct draw_frame) / sizeof(double),
@@ -68,11 +67,11 @@ struct workspace {
     uint64_t sums[2 * REGION_RAYS];
     struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
     struct ray_limits limits[REGION_RAYS];
-    double pool[POOL_WORDS];
     struct run_entry inner[INNER_ENTRIES]; /* nodes that have children; a stack, as is the pool */
     struct run_entry leaves[LEAF_ENTRIES];
     struct draw_entry draws[DRAW_KINDS][DRAW_ENTRIES];
     struct raster_counters counters;
+    double pool[]; /* of batches */
 };
 
 struct item_range {

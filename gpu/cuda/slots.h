@@ -8,7 +8,8 @@
 #include "gpu/turns.h"
 
 enum {
-    CANVAS_PIXELS = 1 << 26, /* one slot is this large, since a picture's limits depend on all of it */
+    /* One slot is this large, since a picture's limits depend on all of it. The host tones larger ones. */
+    CANVAS_PIXELS = 1 << 24,
     STAGING_BYTES = 4 << 20,
 };
 
@@ -28,9 +29,11 @@ struct pass_tables {
 struct device_buffers {
     struct refine_queue queue;
     struct image_summary summary;
-    struct pass_tables tables[2];
-    uint64_t quantised[STAGING_BYTES / sizeof(uint64_t)]; /* a piece of a picture on its way out */
-    uint64_t results[];                                   /* an image's floats, or a tally's cells */
+    union {
+        struct pass_tables tables[2];
+        uint64_t quantised[STAGING_BYTES / sizeof(uint64_t)]; /* then a piece of a picture on its way out */
+    };
+    uint64_t results[]; /* an image's floats, or a tally's cells */
 };
 
 _Static_assert(TALLY_MAX_CELLS * sizeof(uint64_t) <= ENGINE_BAND_RAYS * sizeof(float),
