@@ -9,9 +9,12 @@
 
 enum { MAX_SIBLING_PROOFS = 40, MAX_PIECES_TRIED = 48 };
 
-/* Files have few digits, so volumes that are meant to touch overlap a little. Up to the last of these shares
- * of the thinnest wall, such a cut is left out, and its depth goes into the error estimate. */
-static const double SLIGHT[] = {1.5e-6, 3e-5};
+/* Files have few digits, so volumes that are meant to touch overlap a little. Such a cut is left out, and its
+ * depth goes into the error estimate. It must be slight beside the thinnest wall, and not far above the
+ * rounding of rays. */
+#define SLIGHT_OF_WALL 3e-5
+#define SLIGHT_OF_REACH 1e-6
+#define SLIGHTER 0.05 /* containment is proved or not, so its depth is known only in steps */
 
 static bool is_apart(const struct scene *scene, const struct csg_node *target, const struct csg_node *cutter,
                      const struct cut *cut, double depth)
@@ -27,22 +30,23 @@ static bool lies(const struct scene *scene, const struct csg_node *target, const
                   : is_apart(scene, target, cut->piece.node, cut, depth);
 }
 
-/* The least of the shares above that the cut is known to stay within, 0 if it is negligible, or INFINITY. */
-static double share_taken(const struct scene *scene, struct cut_target target, const struct cut *cut)
+/* How deep the cut may reach into the target: 0 if that is negligible, and INFINITY if it is more than
+ * slight. */
+static double depth_taken(const struct scene *scene, struct cut_target target, const struct cut *cut)
 {
     double negligible = CUTS_NEGLIGIBLE * target.thinnest;
+    double slight = min_of(SLIGHT_OF_WALL * target.thinnest,
+                           SLIGHT_OF_REACH * bounds_reach(target.node->bounds, (struct vec3){0}));
     if (!cut->inside) {
         double depth = separation_overlap_bound(&scene->tables, cut->piece.node, target.node, &cut->to_cutter,
                                                 negligible);
-        if (!(depth <= SLIGHT[1] * target.thinnest))
-            return INFINITY;
-        return depth <= negligible ? 0 : SLIGHT[depth > SLIGHT[0] * target.thinnest];
+        return depth <= negligible ? 0 : depth <= slight ? depth : INFINITY;
     }
     if (lies(scene, target.node, cut, true, negligible))
         return 0;
-    if (!lies(scene, target.node, cut, true, SLIGHT[1] * target.thinnest))
+    if (!lies(scene, target.node, cut, true, slight))
         return INFINITY;
-    return SLIGHT[!lies(scene, target.node, cut, true, SLIGHT[0] * target.thinnest)];
+    return lies(scene, target.node, cut, true, SLIGHTER * slight) ? SLIGHTER * slight : slight;
 }
 
 /* One piece is quicker to ask than the whole. */
@@ -84,9 +88,9 @@ static void face_target(const struct scene *scene, struct cut *cut)
 
 static void add(struct scene *scene, struct cut_target target, struct cut cut, struct cut_list *list)
 {
-    double share = list->takes_all ? 0 : share_taken(scene, target, &cut);
-    if (share < INFINITY) {
-        list->slop = max_of(list->slop, share * target.thinnest);
+    double depth = list->takes_all ? 0 : depth_taken(scene, target, &cut);
+    if (depth < INFINITY) {
+        list->slop = max_of(list->slop, depth);
         return;
     }
     /* A volume that its own overlap takes is kept, for what that puts at stake. */

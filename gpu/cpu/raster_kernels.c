@@ -78,23 +78,50 @@ TRACE void add_cell(struct instance_job *instance, struct cell cell)
     }
 }
 
-static void add_blocks(struct instance_job *instance, const struct outline *outline)
+/* Of up to LANES blocks, those that the instance may meet. */
+static mask blocks_met(const struct instance_job *instance, enum cell_kind kind, const struct cell *cells,
+                       unsigned count)
 {
     const struct region *region = instance->job->region;
-    for (int32_t first = 0; first < outline->cells && !instance->job->stopped; first += LANES) {
+    struct pairs blocks = {.wanted = lane_numbers() < (float)count};
+    for (unsigned i = 0; i < count; i++)
+        blocks_set(&blocks, i, region, kind, cells[i]);
+    return beams_meet(&instance->job->pass->scene, region, instance->node, instance->node->kind,
+                      &instance->rays, kind, &blocks);
+}
+
+static void add_blocks(struct instance_job *instance, const struct cell *cells, unsigned count)
+{
+    FOR_SET_LANES (i, blocks_met(instance, CELL_BLOCK, cells, count))
+        add_cell(instance, cells[i]);
+}
+
+static void add_wide_block(struct instance_job *instance, const struct outline *outline, struct cell block)
+{
+    struct cell cells[BEAM_RAYS];
+    unsigned count = 0;
+    for (int32_t i = 0; i < BEAM_RAYS; i++) {
+        cells[count] = outline_inner_block(outline, block.columns.first, block.rows.first, i);
+        count += cell_has_rays(cells[count]);
+    }
+    for (unsigned first = 0; first < count; first += LANES)
+        add_blocks(instance, cells + first, count - first < LANES ? count - first : LANES);
+}
+
+static void add_outline_in_blocks(struct instance_job *instance, const struct outline *outline,
+                                  enum cell_kind kind)
+{
+    for (int32_t next = 0; next < outline->cells && !instance->job->stopped;) {
         struct cell cells[LANES];
-        struct pairs blocks = {.wanted = lane_numbers() < (float)(outline->cells - first)};
-        FOR_SET_LANES (i, blocks.wanted) {
-            cells[i] = outline_block(outline, first + (int32_t)i);
-            int32_t x = cells[i].columns.first / BEAM_SIDE, y = cells[i].rows.first / BEAM_SIDE;
-            blocks.column[i] = (float)(x * BEAM_SIDE);
-            blocks.row[i] = (float)(y * BEAM_SIDE);
-            blocks.index[i] = y * beams_in(region->width) + x;
+        unsigned count = 0;
+        while (count < LANES && next < outline->cells)
+            cells[count++] = outline_block(outline, kind, next++);
+        if (kind == CELL_BLOCK) {
+            add_blocks(instance, cells, count);
+            continue;
         }
-        mask meets = beams_meet(&instance->job->pass->scene, region, instance->node, instance->node->kind,
-                                &instance->rays, &blocks);
-        FOR_SET_LANES (i, meets)
-            add_cell(instance, cells[i]);
+        FOR_SET_LANES (i, blocks_met(instance, kind, cells, count))
+            add_wide_block(instance, outline, cells[i]);
     }
 }
 
@@ -102,15 +129,15 @@ static __attribute__((noinline)) void draw_instance(struct region_job *job, cons
                                                     const struct draw_state *state,
                                                     const struct draw_frame *frame,
                                                     const struct seen_box *box,
-                                                    const struct footprint *footprint, bool in_blocks)
+                                                    const struct footprint *footprint, enum cell_kind cells)
 {
     struct instance_job instance = {job, node, state,
                                     instance_rays_of(job->region, frame, box, node, footprint, state->slop),
                                     .count = 0};
-    struct outline outline = outline_of(job->region, box, footprint, in_blocks);
-    if (in_blocks)
-        add_blocks(&instance, &outline);
-    for (int32_t i = 0; !in_blocks && i < outline.cells; i++)
+    struct outline outline = outline_of(job->region, box, footprint, cells);
+    if (cells != CELL_ROW)
+        add_outline_in_blocks(&instance, &outline, cells);
+    for (int32_t i = 0; cells == CELL_ROW && i < outline.cells; i++)
         add_cell(&instance, outline_row(&outline, i));
     if (instance.count)
         flush(&instance);
@@ -196,7 +223,7 @@ static void draw_run(struct region_job *job, struct draw_run run, const struct p
         struct draw_choice choice =
             node_choose(job->pass, region, node, &state, footprint.rays, footprint_rectangle(&footprint));
         if (choice.draws)
-            draw_instance(job, node, &state, &frame, &box, &footprint, choice.in_blocks);
+            draw_instance(job, node, &state, &frame, &box, &footprint, choice.cells);
         if (choice.first_run == choice.end_run)
             continue;
         struct parent own = parent_of(region, &frame);

@@ -47,13 +47,24 @@ TRACE void draw_cells(const struct pass *pass, const struct region *region, cons
     }
 }
 
+TRACE mask block_is_met(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                        enum draw_kind kind, const struct instance_rays *rays, enum cell_kind cells,
+                        struct cell cell, mask wanted)
+{
+    struct pairs blocks;
+    blocks_set(&blocks, 0, region, cells, cell);
+    blocks.wanted = wanted;
+    return beams_meet(&pass->scene, region, node, kind, rays, cells, &blocks);
+}
+
 TRACE void draw_item(const struct pass *pass, const struct region *region, const struct workspace *workspace,
                      enum draw_kind kind, struct draw_entry entry, uint32_t band,
                      struct warp_instances *instances)
 {
     struct chunk chunk;
     chunk_load(&chunk, pass, region, workspace->pool, entry.batch, entry.run, entry.chunk);
-    struct outline outline = outline_of(region, &chunk.box, &chunk.footprint, entry.in_blocks);
+    enum cell_kind cells = (enum cell_kind)entry.cells;
+    struct outline outline = outline_of(region, &chunk.box, &chunk.footprint, cells);
     instances->outlines[own_lane()] = outline;
     instances->rays[own_lane()] =
         instance_rays_of(region, &chunk.frame, &chunk.box, chunk.node, &chunk.footprint, chunk.state.slop);
@@ -67,17 +78,33 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
         unsigned owner = warp_owner(sums, number);
         number -= __shfl_sync(WHOLE_WARP, before, owner);
         mask wanted = first + (int32_t)own_lane() < end;
-        struct cell cell;
-        if (entry.in_blocks) {
-            cell = outline_block(&instances->outlines[owner], number);
-            int32_t x = cell.columns.first / BEAM_SIDE, y = cell.rows.first / BEAM_SIDE;
-            struct pairs blocks = {(float)(x * BEAM_SIDE), (float)(y * BEAM_SIDE),
-                                   y * beams_in(region->width) + x, wanted};
-            wanted = beams_meet(&pass->scene, region, &node, kind, &instances->rays[owner], &blocks);
-        } else {
-            cell = outline_row(&instances->outlines[owner], number);
+        const struct outline *own = &instances->outlines[owner];
+        struct cell cell = cells == CELL_ROW ? outline_row(own, number) : outline_block(own, cells, number);
+        uint32_t met = 0, corner = owner << 26 | cell.rows.first >> CELL_WIDE_BLOCK << 13 |
+                                   cell.columns.first >> CELL_WIDE_BLOCK;
+        if (cells == CELL_WIDE_BLOCK) {
+            met = lane_bits(
+                block_is_met(pass, region, &node, kind, &instances->rays[owner], cells, cell, wanted));
+            if (!met)
+                continue;
         }
-        draw_cells(pass, region, &node, kind, &chunk.state, instances, cell, owner, wanted, entry.in_blocks);
+        do {
+            if (cells == CELL_WIDE_BLOCK) {
+                /* Each half of the warp takes one of those that are met. */
+                uint32_t others = met & (met - 1), half = own_lane() < BEAM_RAYS ? met : others;
+                uint32_t taken = __shfl_sync(WHOLE_WARP, corner, __ffs(half ? half : met) - 1);
+                met = others & (others - 1);
+                owner = taken >> 26;
+                cell = outline_inner_block(&instances->outlines[owner], (taken & 0x1fff) << CELL_WIDE_BLOCK,
+                                           (taken >> 13 & 0x1fff) << CELL_WIDE_BLOCK, own_lane() % BEAM_RAYS);
+                wanted = half && cell_has_rays(cell);
+            }
+            if (cells != CELL_ROW)
+                wanted = block_is_met(pass, region, &node, kind, &instances->rays[owner], CELL_BLOCK, cell,
+                                      wanted);
+            draw_cells(pass, region, &node, kind, &chunk.state, instances, cell, owner, wanted,
+                       cells != CELL_ROW);
+        } while (met);
     }
     __syncwarp();
 }

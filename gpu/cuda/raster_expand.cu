@@ -30,24 +30,29 @@ static __global__ void list_top(const __grid_constant__ struct region region, st
 }
 
 /* A warp on its own is slow, so a launch should have none that lasts much longer than the others. */
-TRACE float rays_in_a_band(const struct draw_node *node, bool in_blocks)
+TRACE float rays_in_a_band(const struct draw_node *node, enum cell_kind cells)
 {
-    if (node->kind == DRAW_SIMPLE)
-        return in_blocks ? 8192 : 4096;
-    float rays = node->kind == DRAW_FLAT ? 2048.0F : node->kind == DRAW_COMPOSITE ? 512.0F : 32.0F;
-    return rays / (float)(1 + node->cut_count) * (in_blocks ? 2 : 1);
+    float rays = node->kind == DRAW_SIMPLE      ? 4096.0F
+                 : node->kind == DRAW_FLAT      ? 2048.0F
+                 : node->kind == DRAW_COMPOSITE ? 512.0F
+                                                : 32.0F;
+    /* Beams pass over some of them. */
+    return rays / (float)(1 + node->cut_count) *
+           (cells == CELL_WIDE_BLOCK ? 8.0F
+            : cells == CELL_BLOCK    ? 2.0F
+                                     : 1.0F);
 }
 
 TRACE void list_draw(struct workspace *workspace, const struct draw_node *node, struct run_entry entry,
-                     uint32_t chunk, bool in_blocks, float rays)
+                     uint32_t chunk, enum cell_kind cells, float rays)
 {
-    uint32_t bands = (uint32_t)least(rays / rays_in_a_band(node, in_blocks), UINT16_MAX) + 1;
+    uint32_t bands = (uint32_t)least(rays / rays_in_a_band(node, cells), UINT16_MAX) + 1;
     if (own_lane() != 0)
         return;
     uint64_t before = atomicAdd((unsigned long long *)&workspace->counters.draws[node->kind],
                                 (1ULL << LIST_ITEM_BITS) + bands);
     struct draw_entry draw = {
-        (uint32_t)list_items(before), entry.batch, entry.run, (uint16_t)chunk, in_blocks, bands};
+        (uint32_t)list_items(before), entry.batch, entry.run, (uint16_t)chunk, (uint16_t)cells, bands};
     workspace->draws[node->kind][list_entries(before)] = draw;
 }
 
@@ -129,7 +134,7 @@ static __global__ void __launch_bounds__(THREADS, 5)
         struct draw_choice choice = node_choose(&pass, &region, chunk.node, &chunk.state, rays * share,
                                                 lane_sum(footprint_rectangle(&chunk.footprint)) * share);
         if (choice.draws)
-            list_draw(workspace, chunk.node, entry, item - entry.first_item, choice.in_blocks, rays);
+            list_draw(workspace, chunk.node, entry, item - entry.first_item, choice.cells, rays);
         __syncwarp();
         if (choice.first_run < choice.end_run)
             store_batch(&pass, &region, workspace, &expansion, &chunk, choice, lanes);

@@ -39,7 +39,7 @@ struct run_entry {
 struct draw_entry {
     uint32_t first_item;
     uint32_t batch, run;
-    uint16_t chunk, in_blocks;
+    uint16_t chunk, cells; /* an enum cell_kind */
     uint32_t bands;
 };
 

@@ -244,19 +244,30 @@ TRACE struct chord composite_chord(const struct pass *pass, const struct region 
     return chord;
 }
 
-/* Which of some blocks of rays may meet the node. The pairs give each block's first ray and its number. */
+/* Makes one lane of some pairs stand for a block: its corner, and its number. */
+TRACE void blocks_set(struct pairs *blocks, unsigned lane, const struct region *region, enum cell_kind kind,
+                      struct cell cell)
+{
+    int32_t x = cell.columns.first >> kind, y = cell.rows.first >> kind;
+    LANE(blocks->column, lane) = (float)(x << kind);
+    LANE(blocks->row, lane) = (float)(y << kind);
+    LANE(blocks->index, lane) = y * beams_in(region->width) + x;
+}
+
+/* Which of some blocks of rays may meet the node. */
 TRACE mask beams_meet(const struct scene_view *scene, const struct region *region,
                       const struct draw_node *node, enum draw_kind kind, const struct instance_rays *rays,
-                      const struct pairs *blocks)
+                      enum cell_kind cells, const struct pairs *blocks)
 {
     scalar size = node_size(node);
     real shift = splat(0), radius;
     struct ray ray;
     if (region->parallel) {
-        real column = blocks->column + (BEAM_SIDE - 1) * 0.5F, row = blocks->row + (BEAM_SIDE - 1) * 0.5F;
+        float half_side = 0.5F * (float)((1 << cells) - 1);
+        real column = blocks->column + half_side, row = blocks->row + half_side;
         ray = parallel_ray(rays, column, row);
         shift = parallel_shift(rays, column, row);
-        radius = splat(rays->parallel.spread);
+        radius = splat(half_side * region->diagonal);
     } else {
         struct diverging_ray axis = diverging_ray_of(rays, node, region->beams, blocks->index);
         ray = axis.ray;

@@ -107,10 +107,11 @@ TRACE struct ray ray_outside(const quad *frame, struct ray ray)
 
 #define LABEL_SHOWN 0x10000U /* a level's label is its part, and this */
 
-/* Walks a node's record, and all in it, over one interval of each ray. Returns the lanes in doubt. */
+/* Walks a node's record, and all in it, over one interval of each ray. The ends of those may be `cut_error`
+ * off. Returns the lanes in doubt. */
 TRACE mask walk_subtree(const struct pass *pass, const struct region *region, const struct draw_node *node,
                         const struct draw_state *top, const struct pairs *pairs, const struct packet *packet,
-                        real aside, walk_stack stack)
+                        real aside, real cut_error, walk_stack stack)
 {
     struct walk walk = walk_start(pass, packet, false);
     walk.now.item = node->record;
@@ -132,6 +133,9 @@ TRACE mask walk_subtree(const struct pass *pass, const struct region *region, co
         c.opens &= !state.hidden;
         struct chord chord = {pick(c.hit, c.hi - c.lo, splat(0)), crossing_error(&c, level, aside),
                               pick(c.hit, ROUNDING * (vabs(c.lo) + vabs(c.hi)), splat(0)), splat(0)};
+        real start = level->offset + c.shift, margin = cut_error + c.offset;
+        mask at_a_cut = (start + c.lo < packet->near + margin) | (start + c.hi > packet->far - margin);
+        chord.error += pick(c.hit & at_a_cut, cut_error, splat(0));
         if (any_lane(c.clipped)) {
             chord.stake = crossing_stake(pass, &c, level, packet);
             stakes_offer(pass, region, pairs, chord.stake);
@@ -155,13 +159,14 @@ TRACE void walk_pairs(const struct pass *pass, const struct region *region, cons
         struct span span = cut_span(pass, region, node, state, rays, false, from, &cutting);
         struct packet packet = {ray, span.lo, span.hi};
         if (any_lane(span.lo < span.hi))
-            grazes |= walk_subtree(pass, region, node, state, pairs, &packet, aside, stack);
+            grazes |= walk_subtree(pass, region, node, state, pairs, &packet, aside, cutting.error, stack);
         from = next_question(span, from, rays->range.hi);
     } while (any_lane(from < FAR));
-    /* Anything in the subtree may lie at the face of a cut. */
+    /* Along the face of a cut, anything in the subtree may have been missed. */
+    real missed = pick(cutting.error > TOUCHING_SLACK * (rays->tolerance.offset + RAY_ROUNDINGS * aside),
+                       cutting.error, splat(0));
     if (pass->output.kind == OUTPUT_IMAGE)
-        image_add(region, node, pairs, splat(0),
-                  pick(grazes, splat(FAR), cutting.error) / region->per_weight);
+        image_add(region, node, pairs, splat(0), pick(grazes, splat(FAR), missed) / region->per_weight);
 }
 
 /* `kind` is the node's, and a constant where this is called. */

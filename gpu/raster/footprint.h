@@ -269,7 +269,7 @@ struct ALIGNED outline {
 };
 
 TRACE struct outline outline_of(const struct region *region, const struct seen_box *box,
-                                const struct footprint *footprint, bool in_blocks)
+                                const struct footprint *footprint, enum cell_kind cells)
 {
     struct outline outline = {footprint->columns,
                               footprint->rows,
@@ -282,13 +282,17 @@ TRACE struct outline outline_of(const struct region *region, const struct seen_b
                               0};
     if (!(footprint->rays > 0))
         return outline;
-    if (in_blocks) {
-        int32_t gap_first = beams_in(outline.gap.first), gap_end = outline.gap.end / BEAM_SIDE;
+    if (cells != CELL_ROW) {
+        int32_t most_of_a_block = (1 << cells) - 1;
+        int32_t gap_first = (outline.gap.first + most_of_a_block) >> cells,
+                gap_end = outline.gap.end >> cells;
         outline.gap.first = gap_first;
         outline.gap.end = gap_end > gap_first ? gap_end : gap_first;
-        outline.across = beams_in(outline.columns.end) - outline.columns.first / BEAM_SIDE;
-        outline.cells = outline.across * (beams_in(outline.rows.end) - outline.rows.first / BEAM_SIDE -
-                                          (outline.gap.end - outline.gap.first));
+        outline.across =
+            ((outline.columns.end + most_of_a_block) >> cells) - (outline.columns.first >> cells);
+        outline.cells =
+            outline.across * (((outline.rows.end + most_of_a_block) >> cells) -
+                              (outline.rows.first >> cells) - (outline.gap.end - outline.gap.first));
         return outline;
     }
     outline.cells = outline.rows.end - outline.rows.first - (outline.gap.end - outline.gap.first);
@@ -331,22 +335,38 @@ TRACE struct cell outline_row(const struct outline *outline, int32_t number)
     return cell;
 }
 
-TRACE struct ray_range block_range(int32_t block, struct ray_range within)
+TRACE struct ray_range block_range(int32_t block, enum cell_kind kind, struct ray_range within)
 {
-    struct ray_range range = {block * BEAM_SIDE, (block + 1) * BEAM_SIDE};
+    struct ray_range range = {block << kind, (block + 1) << kind};
     range.first = range.first > within.first ? range.first : within.first;
     range.end = range.end < within.end ? range.end : within.end;
     return range;
 }
 
-TRACE struct cell outline_block(const struct outline *outline, int32_t number)
+TRACE struct cell outline_block(const struct outline *outline, enum cell_kind kind, int32_t number)
 {
     /* Exact for the blocks of a region, and quicker than a division of integers. */
     int32_t down = (int32_t)(((float)number + 0.5F) / (float)outline->across);
-    int32_t row = outline->rows.first / BEAM_SIDE + down;
+    int32_t row = (outline->rows.first >> kind) + down;
     row += row >= outline->gap.first ? outline->gap.end - outline->gap.first : 0;
-    struct cell cell = {
-        block_range(outline->columns.first / BEAM_SIDE + number - down * outline->across, outline->columns),
-        block_range(row, outline->rows)};
+    struct cell cell = {block_range((outline->columns.first >> kind) + number - down * outline->across, kind,
+                                    outline->columns),
+                        block_range(row, kind, outline->rows)};
     return cell;
+}
+
+/* One of the BEAM_RAYS blocks of the wide block that holds a ray. It may be empty. */
+TRACE struct cell outline_inner_block(const struct outline *outline, int32_t column, int32_t row,
+                                      int32_t number)
+{
+    struct cell cell = {
+        block_range((column >> CELL_WIDE_BLOCK) * BEAM_SIDE + number % BEAM_SIDE, CELL_BLOCK,
+                    outline->columns),
+        block_range((row >> CELL_WIDE_BLOCK) * BEAM_SIDE + number / BEAM_SIDE, CELL_BLOCK, outline->rows)};
+    return cell;
+}
+
+TRACE bool cell_has_rays(struct cell cell)
+{
+    return cell.columns.first < cell.columns.end && cell.rows.first < cell.rows.end;
 }

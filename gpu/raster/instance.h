@@ -87,11 +87,12 @@ TRACE bool node_matters(const struct pass *pass, const struct region *region, co
 
 /* What to do with some instances of a node, whose footprints have `rays` each, on average. */
 struct draw_choice {
-    bool draws, in_blocks;
+    bool draws;
+    enum cell_kind cells;
     uint32_t first_run, end_run; /* to follow */
 };
 
-enum { LEAST_RAYS_FOR_PIECE = 12, LEAST_RAYS_FOR_BLOCKS = 128 };
+enum { LEAST_RAYS_FOR_PIECE = 12, LEAST_RAYS_FOR_BLOCKS = 128, LEAST_RAYS_FOR_WIDE_BLOCKS = 2048 };
 
 /* `rectangle` is likewise the area of their rectangles. */
 TRACE struct draw_choice node_choose(const struct pass *pass, const struct region *region,
@@ -102,10 +103,16 @@ TRACE struct draw_choice node_choose(const struct pass *pass, const struct regio
     bool in_pieces = counts && node->kind != DRAW_NOTHING && node->first_run < node->first_daughter_run &&
                      rays >= (float)node->count * LEAST_RAYS_FOR_PIECE;
     bool loose = node->sparse || node->kind == DRAW_WALK || !region->parallel;
-    struct draw_choice choice = {
-        counts && !in_pieces, loose && rays >= LEAST_RAYS_FOR_BLOCKS && rectangle < 5 * rays,
-        in_pieces ? node->first_run : node->first_daughter_run,
-        state->hidden && node->kind != DRAW_NOTHING ? node->first_daughter_run : node->end_run};
+    bool in_blocks = loose && rays >= LEAST_RAYS_FOR_BLOCKS && rectangle < 5 * rays;
+    bool in_wide_blocks =
+        region->parallel && rays >= LEAST_RAYS_FOR_WIDE_BLOCKS && node->bore > 0.7F * node->radius;
+    struct draw_choice choice = {counts && !in_pieces,
+                                 !in_blocks       ? CELL_ROW
+                                 : in_wide_blocks ? CELL_WIDE_BLOCK
+                                                  : CELL_BLOCK,
+                                 in_pieces ? node->first_run : node->first_daughter_run,
+                                 state->hidden && node->kind != DRAW_NOTHING ? node->first_daughter_run
+                                                                             : node->end_run};
     return choice;
 }
 

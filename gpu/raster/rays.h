@@ -20,7 +20,7 @@ struct ALIGNED instance_rays {
     union {
         struct {
             float column, row;
-            float spread; /* of a block about its middle */
+            float u_rest[2], v_rest[2]; /* see split_steps() */
         } parallel;
         struct {
             int32_t aim[3];
@@ -62,6 +62,17 @@ TRACE bool crosses_rod(const struct draw_node *node, const float *w)
            w[0] * w[0] + w[1] * w[1] > 0.01F;
 }
 
+/* Across a long thin solid that lies at a slant in the picture, the steps of many columns and rows cancel. So
+ * in x and y each is split in two. The first parts have so few digits that they add up without rounding. */
+TRACE void split_steps(struct instance_rays *rays, int axis, double u, double v, float columns, float rows)
+{
+    float large = 3 * ((columns + 1) * fabsf((float)u) + (rows + 1) * fabsf((float)v));
+    rays->u[axis] = ((float)u + large) - large;
+    rays->v[axis] = ((float)v + large) - large;
+    rays->parallel.u_rest[axis] = (float)(u - rays->u[axis]);
+    rays->parallel.v_rest[axis] = (float)(v - rays->v[axis]);
+}
+
 TRACE void aim_parallel_rays(struct instance_rays *rays, const struct region *region,
                              const struct draw_frame *frame, const struct seen_box *box,
                              const struct draw_node *node, const struct footprint *footprint)
@@ -86,26 +97,27 @@ TRACE void aim_parallel_rays(struct instance_rays *rays, const struct region *re
         depth = (node->half[0] * fabsf(along[0]) + node->half[1] * fabsf(along[1])) * rate;
     }
     store_rounded(rays->p, vec3_add(centre, vec3_add(vec3_scale(u, a), vec3_scale(v, b))));
-    store_rounded(rays->u, u);
-    store_rounded(rays->v, v);
+    float columns = (float)(column - footprint->columns.first), rows = (float)(row - footprint->rows.first);
+    split_steps(rays, 0, u.x * region->step_a, v.x * region->step_b, columns, rows);
+    split_steps(rays, 1, u.y * region->step_a, v.y * region->step_b, columns, rows);
+    rays->u[2] = (float)u.z * step_a;
+    rays->v[2] = (float)v.z * step_b;
     rays->parallel.column = (float)column;
     rays->parallel.row = (float)row;
-    rays->parallel.spread = (BEAM_SIDE - 1) * 0.5F * length_of(step_a, step_b, 0);
     rays->shift = (float)shift;
     rays->near = clamped(region->near - shift);
     rays->far = clamped(region->far - shift);
 
     /* A coordinate that changes only along the ray does not move it sideways, unless an op mixes it in. */
     bool mixes = node->kind != DRAW_SIMPLE || node->code == OP_CONE;
-    float columns = (float)(column - footprint->columns.first), rows = (float)(row - footprint->rows.first);
     float sizes[3];
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        rays->u[k] *= step_a;
-        rays->v[k] *= step_b;
         rays->w[k] = box->axes[2][k];
-        float size = fabsf(rays->p[k]) + columns * fabsf(rays->u[k]) + rows * fabsf(rays->v[k]) +
-                     depth * fabsf(rays->w[k]);
+        float along = depth * fabsf(rays->w[k]),
+              steps = columns * fabsf(rays->u[k]) + rows * fabsf(rays->v[k]);
+        steps = k < 2 ? least(steps, fabsf(rays->p[k] - node->centre[k]) + node->half[k] + along) : steps;
+        float size = fabsf(rays->p[k]) + steps + along;
         sizes[k] = size * (mixes ? 1 : least(1, fabsf(box->axes[0][k]) + fabsf(box->axes[1][k])));
     }
     rays->radial = RAY_ROUNDINGS * most(sizes[0], sizes[1]);
@@ -172,8 +184,9 @@ TRACE struct instance_rays instance_rays_of(const struct region *region, const s
 TRACE struct ray parallel_ray(const struct instance_rays *rays, real column, real row)
 {
     real x = column - rays->parallel.column, y = row - rays->parallel.row;
-    struct ray ray = {{rays->p[0] + x * rays->u[0] + y * rays->v[0],
-                       rays->p[1] + x * rays->u[1] + y * rays->v[1],
+    const float *u_rest = rays->parallel.u_rest, *v_rest = rays->parallel.v_rest;
+    struct ray ray = {{(x * rays->u[0] + y * rays->v[0]) + (rays->p[0] + x * u_rest[0] + y * v_rest[0]),
+                       (x * rays->u[1] + y * rays->v[1]) + (rays->p[1] + x * u_rest[1] + y * v_rest[1]),
                        rays->p[2] + x * rays->u[2] + y * rays->v[2]},
                       {splat(rays->w[0]), splat(rays->w[1]), splat(rays->w[2])}};
     return ray;

@@ -5,7 +5,11 @@
 #include "gpu/raster/data.h"
 #include "gpu/trace/camera.h"
 
-enum { BEAM_SIDE = 4, BEAM_RAYS = BEAM_SIDE * BEAM_SIDE };
+/* The rays of a footprint are taken by rows, or by square blocks that are first asked about as beams. The
+ * value is the log of a block's side. A wide block, of parallel rays only, holds as many blocks as a block
+ * holds rays. */
+enum cell_kind { CELL_ROW = 0, CELL_BLOCK = 2, CELL_WIDE_BLOCK = 4 };
+enum { BEAM_SIDE = 1 << CELL_BLOCK, BEAM_RAYS = BEAM_SIDE * BEAM_SIDE };
 
 /* The camera as an instance sees it. Frames are composed in double precision, once for all of an instance's
  * rays, so that each ray starts beside its solid with all its digits. */
@@ -63,6 +67,7 @@ struct region {
      * cone, and the window's own for outward rays, with phi in radians. */
     double a, b, step_a, step_b;
     double per_a, per_b; /* 1 over the steps */
+    float diagonal;      /* of the two steps */
     float stagger;       /* how many steps a ray may lie from its place */
     double near, far;    /* from the camera's origin */
     bool parallel, within;
