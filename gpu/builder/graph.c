@@ -428,5 +428,5 @@ bool graph_build(struct scene *scene)
             add_top(&builder, i);
     free(builder.plans.items);
     arena_free(&builder.arena);
-    return !scene->tables.out_of_memory && runs_count_instances(&scene->tables);
+    return !scene->tables.out_of_memory;
 }

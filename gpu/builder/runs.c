@@ -9,8 +9,6 @@ enum {
     MANY_ALIKE = 16, /* so many of a kind get groups of their own */
 };
 
-#define FEW_IN_A_ROW 8
-#define MAX_ALIKE 1e7
 #define BOX_MARGIN 3e-6 /* of its reach; more than the rounding of a footprint and the tolerance of a ray */
 
 struct draw_node runs_node_of(struct bounds box, double slop)
@@ -128,22 +126,4 @@ size_t runs_group(struct tables *tables, struct draw_child *children, size_t cou
         ++*height;
     }
     return count;
-}
-
-/* A lattice has about the square root of its instances in a row. A few are within what the estimate allows.
- */
-bool runs_count_instances(struct tables *tables)
-{
-    double *instances = calloc(tables->draw_nodes.count + 1, sizeof *instances);
-    /* A node comes after its children. */
-    for (size_t i = tables->draw_nodes.count; instances && i-- > 0;) {
-        struct draw_node *node = &tables->draw_nodes.items[i];
-        double own = max_of(instances[i], 1);
-        node->alike = (float)max_of(1, sqrt(min_of(own, MAX_ALIKE)) / FEW_IN_A_ROW);
-        for (uint32_t run = node->first_run; run < node->end_run; run++)
-            instances[tables->draw_runs.items[run].node] += own * tables->draw_runs.items[run].edge_count;
-    }
-    bool ok = instances;
-    free(instances);
-    return ok;
 }

@@ -23,7 +23,5 @@ void runs_write(struct tables *tables, const struct draw_child *children, size_t
 /* Puts such children in a group, whose frame is `frame`. */
 struct draw_child runs_add_group(struct tables *tables, const struct draw_child *children, size_t count,
                                  uint32_t frame);
-/* Sets each node's `alike`, from how many instances it has. */
-bool runs_count_instances(struct tables *tables);
 /* A node that draws nothing yet, with a box that allows for rounding. */
 struct draw_node runs_node_of(struct bounds box, double slop);

@@ -53,7 +53,7 @@ static void run_region(const void *context, size_t number)
     struct region region = raster_region(job->plan, &job->layout, 0, job->plan->rows, number);
     size_t rays = (size_t)region.width * region.height,
            beams = (size_t)beams_in(region.width) * beams_in(region.height);
-    size_t words = 2 * rays;
+    size_t words = RAY_WORDS * rays;
     uint32_t bins = 0;
     if (pass->output.kind == OUTPUT_TALLY) {
         bins_of_region(pass, &region, &region.first_bin, &bins);
@@ -62,7 +62,8 @@ static void run_region(const void *context, size_t number)
     region.sums = calloc(words, sizeof *region.sums);
     region.directions = malloc((rays + beams) * sizeof *region.directions + rays * sizeof *region.limits);
     if (region.sums && region.directions) {
-        region.errors = pass->output.kind == OUTPUT_IMAGE ? region.sums + rays : NULL;
+        if (pass->output.kind == OUTPUT_IMAGE)
+            region_set_sums(&region, region.sums);
         region.beams = region.directions + rays;
         region.limits = (struct ray_limits *)(region.beams + beams);
         bool drawn = !job->gave_up && REGION[job->vectors](pass, &region);

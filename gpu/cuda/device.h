@@ -5,7 +5,7 @@
 
 /* One job in the rasteriser fills the card, so the slots share two workspaces. The second is for small jobs
  * to pass large ones, and has a smaller pool. That makes for more launches, and for the same sums. */
-enum { WORKSPACES = 2, FIRST_POOL_WORDS = 9 << 20, SECOND_POOL_WORDS = 3 << 19 };
+enum { WORKSPACES = 2, FIRST_POOL_WORDS = 1 << 23, SECOND_POOL_WORDS = 3 << 19 };
 
 static inline uint32_t workspace_pool_words(int number)
 {

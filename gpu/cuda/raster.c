@@ -15,7 +15,7 @@ enum {
 
 _Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < SECOND_POOL_WORDS / 2, "every level has room for batches");
 _Static_assert(RASTER_MAX_HEIGHT *LEVEL_ENTRIES < INNER_ENTRIES / 2, "every level has room for entries");
-_Static_assert(RASTER_MAX_TALLY_WORDS <= 2 * REGION_RAYS, "a tally fits in the sums");
+_Static_assert(RASTER_MAX_TALLY_WORDS <= RAY_WORDS * REGION_RAYS, "a tally fits in the sums");
 
 struct region_run {
     struct cuda_run *run;
@@ -181,8 +181,7 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
 {
     struct workspace *workspace = run->cuda->workspaces[turn];
     size_t rays = (size_t)region.width * region.height;
-    region.sums = workspace->sums;
-    region.errors = workspace->sums + rays;
+    region_set_sums(&region, workspace->sums);
     region.directions = workspace->directions;
     region.beams = workspace->beams;
     region.limits = workspace->limits;
@@ -195,7 +194,8 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
                              .last_asked_ms = clock_ms(),
                              .items_left = (RASTER_SPARE_INSTANCES + RASTER_MAX_INSTANCES_PER_RAY * rays) / 8,
                              .wanted = true};
-    size_t words = pass->output.kind == OUTPUT_IMAGE ? 2 * rays : pass->source.bins * tally_bin_words(pass);
+    size_t words =
+        pass->output.kind == OUTPUT_IMAGE ? RAY_WORDS * rays : pass->source.bins * tally_bin_words(pass);
     TRY(run, cudaMemsetAsync(workspace->sums, 0, words * sizeof(uint64_t), run->slot->stream));
     launch_raster_start(pass, &region, workspace, run->slot->stream);
     expand_level(&job, (struct graph_level){0, BATCH_HEAD_WORDS + FRAME_WORDS, plan->height, {1, 0, 1}});

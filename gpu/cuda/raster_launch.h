@@ -64,7 +64,7 @@ struct raster_counters {
 };
 
 struct workspace {
-    uint64_t sums[2 * REGION_RAYS];
+    uint64_t sums[RAY_WORDS * REGION_RAYS];
     struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
     struct ray_limits limits[REGION_RAYS];
     struct run_entry inner[INNER_ENTRIES]; /* nodes that have children; a stack, as is the pool */

@@ -58,9 +58,6 @@ struct ALIGNED draw_node {
     uint32_t first_run, first_daughter_run, end_run;
     uint32_t record;
 
-    /* Errors add in squares, but instances in a row along a ray are all rounded alike. This multiplies the
-     * square of each one's. */
-    float alike;
     uint8_t flatness;
     bool is_round;  /* a whole tube or cone */
     bool one_shell; /* its own solid is that of a simple one */

@@ -7,20 +7,21 @@
 #include "gpu/raster/chord.h"
 
 /* Both are lengths times weights. An error too large for the sum of squares marks the ray instead. */
-TRACE void image_add(const struct region *region, const struct draw_node *node, const struct pairs *pairs,
-                     real value, real error)
+TRACE void image_add(const struct region *region, const struct pairs *pairs, real value, real error)
 {
     mask counts = pairs->wanted & (error > 0);
     value = value * region->per_weight * region->scale;
-    error = error * region->per_weight * (region->scale * ERROR_SCALE);
-    real square = error * error * (region->parallel ? node->alike : 1) + 1;
+    error = error * region->per_weight * region->scale;
+    real square = (error * ERROR_SCALE) * (error * ERROR_SCALE) + 1;
     mask is_large = unless(counts, square < MAX_SQUARE);
     FOR_SET_LANES (i, unless(counts, is_large)) {
         owned_add(region->sums + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(value, i));
-        owned_add(region->errors + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(square, i));
+        owned_add(region->squares + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(square, i));
+        if (region->parallel)
+            owned_add(region->errors + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(error, i));
     }
     FOR_SET_LANES (i, is_large)
-        owned_or(region->errors + LANE(pairs->index, i), LARGE_ERROR);
+        owned_or(region->squares + LANE(pairs->index, i), LARGE_ERROR);
 }
 
 TRACE void stakes_offer(const struct pass *pass, const struct region *region, const struct pairs *pairs,
@@ -84,14 +85,14 @@ TRACE void tally_add_chord(const struct pass *pass, const struct region *region,
     }
 }
 
-TRACE void chord_add(const struct pass *pass, const struct region *region, const struct draw_node *node,
-                     const struct pairs *pairs, const struct draw_state *state, struct chord chord)
+TRACE void chord_add(const struct pass *pass, const struct region *region, const struct pairs *pairs,
+                     const struct draw_state *state, struct chord chord)
 {
     float gain = state->weight - state->mother_weight;
     if (pass->output.kind == OUTPUT_TALLY)
         tally_add_chord(pass, region, pairs, state, chord);
     else
-        image_add(region, node, pairs, chord.length * gain, chord.error * fabsf(gain));
+        image_add(region, pairs, chord.length * gain, chord.error * fabsf(gain));
 }
 
 /* A ray in the frame in which a record stands. */
@@ -140,7 +141,7 @@ TRACE mask walk_subtree(const struct pass *pass, const struct region *region, co
             chord.stake = crossing_stake(pass, &c, level, packet);
             stakes_offer(pass, region, pairs, chord.stake);
         }
-        chord_add(pass, region, node, pairs, &state, chord);
+        chord_add(pass, region, pairs, &state, chord);
         walk_enter(&walk, stack, pass, &c, state.part | (state.shown ? LABEL_SHOWN : 0));
     }
     return walk.grazes;
@@ -166,7 +167,7 @@ TRACE void walk_pairs(const struct pass *pass, const struct region *region, cons
     real missed = pick(cutting.error > TOUCHING_SLACK * (rays->tolerance.offset + RAY_ROUNDINGS * aside),
                        cutting.error, splat(0));
     if (pass->output.kind == OUTPUT_IMAGE)
-        image_add(region, node, pairs, splat(0), pick(grazes, splat(FAR), missed) / region->per_weight);
+        image_add(region, pairs, splat(0), pick(grazes, splat(FAR), missed) / region->per_weight);
 }
 
 /* `kind` is the node's, and a constant where this is called. */
@@ -184,5 +185,5 @@ TRACE void draw_pairs(const struct pass *pass, const struct region *region, cons
                                              : composite_chord(pass, region, node, state, &rays);
     if (kind != DRAW_SIMPLE)
         stakes_offer(pass, region, pairs, chord.stake);
-    chord_add(pass, region, node, pairs, state, chord);
+    chord_add(pass, region, pairs, state, chord);
 }

@@ -55,6 +55,10 @@ enum { TALLY_BIAS, TALLY_STAKE, TALLY_BIN_WORDS };
 #define ERROR_SCALE 0x1p-13F
 #define MAX_SQUARE 0x1p50F
 #define LARGE_ERROR 0x8000000000000000U
+/* Parallel rays meet the instances of a row at the same place, where they are all rounded alike. So this
+ * share of the plain sum of the errors counts, if it is more. */
+#define ALIKE_SHARE 0.33F
+enum { RAY_WORDS = 3 };
 
 struct region {
     struct draw_graph graph;
@@ -76,16 +80,25 @@ struct region {
     struct direction *beams;      /* likewise of each block of them */
     struct ray_limits *limits;    /* with `within` */
 
-    uint64_t *sums;     /* of each ray of an image, or of the bins of a tally */
-    uint32_t first_bin; /* of those */
-    uint64_t *errors;   /* of each ray of an image */
-    float scale;        /* units in a mm of the heaviest material */
-    float per_weight;   /* 1 over its weight */
+    uint64_t *sums;             /* of each ray of an image, or of the bins of a tally */
+    uint32_t first_bin;         /* of those */
+    uint64_t *squares, *errors; /* of each ray of an image; the latter only if they are parallel */
+    float scale;                /* units in a mm of the heaviest material */
+    float per_weight;           /* 1 over its weight */
 };
 
 HOST_DEVICE int32_t beams_in(int32_t rays)
 {
     return (rays + BEAM_SIDE - 1) / BEAM_SIDE;
+}
+
+/* Of an image, in RAY_WORDS for each ray. */
+HOST_DEVICE void region_set_sums(struct region *region, uint64_t *words)
+{
+    size_t rays = (size_t)region->width * region->height;
+    region->sums = words;
+    region->squares = words + rays;
+    region->errors = words + 2 * rays;
 }
 
 HOST_DEVICE size_t tally_bin_words(const struct pass *pass)

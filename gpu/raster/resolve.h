@@ -32,7 +32,7 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
     struct pairs pairs = {splat(0), splat(0), no_lanes(), no_lanes()};
     ROLLED
     for (uint32_t sample = 0; sample < n * n; sample++) {
-        real sum = splat(0), error = splat(0), wanted = splat(0);
+        real sum = splat(0), error = splat(0), alike = splat(0), wanted = splat(0);
         FOR_LANES (i) {
             struct pixel pixel = tile_pixel(pass, tile, first + i);
             bool inside = pixel.column < pass->source.camera.width && pixel.row < pass->source.camera.height;
@@ -43,11 +43,12 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
             LANE(pairs.index, i) = y * region->width + x;
             LANE(wanted, i) = inside;
             LANE(sum, i) = (float)(int64_t)region->sums[y * region->width + x] * unit;
-            LANE(error, i) = (float)region->errors[y * region->width + x];
+            LANE(error, i) = (float)region->squares[y * region->width + x];
+            LANE(alike, i) = (float)region->errors[y * region->width + x];
         }
         pairs.wanted = wanted > 0;
         error = pick(error < (float)LARGE_ERROR, vsqrt(error) * (unit / ERROR_SCALE), splat(FAR));
-        error += 2 * ROUNDING * vabs(sum);
+        error = vmax(error, ALIKE_SHARE * unit * alike) + 2 * ROUNDING * vabs(sum);
         if (state.weight > 0) {
             struct chord top = top_chord(pass, region, node, &state, &pairs);
             sum += top.length * state.weight;

@@ -91,6 +91,27 @@ START_TEST(lattice_matches_the_walk)
 }
 END_TEST
 
+/* A ray along the row passes each of hundreds of long pipes at the same distance, with the same rounding. */
+START_TEST(row_of_pipes_keeps_its_chords)
+{
+    enum { PIPES = 600 };
+    static struct placement pipes[PIPES];
+    struct model *model = model_new();
+    struct placement gas =
+        placed(add_leaf(model, add_tube(model, 0, 14.6, 1900, FULL_TURN), VACUUM), AFFINE_IDENTITY);
+    uint32_t pipe = add_volume(model, add_tube(model, 0, 15, 1900, FULL_TURN), 7, &gas, 1);
+    struct affine lying = then(turned((struct vec3){0, 1, 0}, PI / 2), turned(ALONG_Z, 0.39 * _i));
+    for (int i = 0; i < PIPES; i++)
+        pipes[i] = placed(pipe, then(lying, moved(0, 0, 30 * i - 9000)));
+    add_volume(model, add_box(model, 1e4, 1e4, 1e4), VACUUM, pipes, PIPES);
+    struct rig rig = rig_open(model, 1e4, "pipes at %d", _i);
+    struct vec3 edge = affine_point(&lying, (struct vec3){0, 14.6, 1000});
+    ck_assert_uint_gt(compare(&rig, parallel_camera(edge, ALONG_Z, 0.6, SIDE), 1), 0);
+    compare(&rig, parallel_camera(edge, ALONG_Z, 1500, SIDE), 1);
+    rig_close(&rig);
+}
+END_TEST
+
 /* Each ray crosses up to a dozen gaps, which take several questions of a flat program. */
 START_TEST(plate_with_many_holes_matches_the_walk)
 {
@@ -212,6 +233,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("raster");
     tcase_add_loop_test(tests, random_tree_matches_the_walk, 0, 60);
     tcase_add_loop_test(tests, lattice_matches_the_walk, 0, 12);
+    tcase_add_loop_test(tests, row_of_pipes_keeps_its_chords, 0, 3);
     tcase_add_loop_test(tests, plate_with_many_holes_matches_the_walk, 0, 6);
     tcase_add_loop_test(tests, beam_along_a_cone_finds_it, 0, 8);
     tcase_add_loop_test(tests, tally_matches_the_walk, 0, 12);
