@@ -57,7 +57,7 @@ enum { TALLY_BIAS, TALLY_STAKE, TALLY_BIN_WORDS };
 #define LARGE_ERROR 0x8000000000000000U
 /* Parallel rays meet the instances of a row at the same place, where they are all rounded alike. So this
  * share of the plain sum of the errors counts, if it is more. */
-#define ALIKE_SHARE 0.33F
+#define ALIKE_SHARE 0.5F
 enum { RAY_WORDS = 3 };
 
 struct region {
