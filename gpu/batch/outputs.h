@@ -83,7 +83,7 @@ TRACE void sums_store(const struct sums *sums, const struct batch_work *work,
         if (lanes->shares_row) {
             value = splat(lane_sum(value));
             variance = splat(lane_sum(variance));
-            errors = splat(lane_sum(errors));
+            errors = vsqrt(splat(lane_sum(errors * errors))); /* no row of volumes runs through many chords */
         }
         real noise = rounding_noise(variance, errors);
         doubtful |= unless(splat(1) > 0, noise <= trusted * value);

@@ -15,7 +15,7 @@ struct level {
     scalar weight;
     uint32_t node, end_node; /* the daughters still to try */
     uint32_t label;          /* the caller's own */
-    real blur;               /* how far single precision may have moved lo and hi */
+    struct interval blur;    /* how far single precision may have moved lo and hi */
 };
 
 struct crossing {
@@ -52,6 +52,16 @@ TRACE struct tolerance record_tolerance(const struct scene_view *scene, uint32_t
 {
     return tolerance_of(splat(QUADS(scene)[(size_t)item * RECORD_QUADS + FRAME_QUADS].w),
                         4 * ROUNDING * (head.reach + vabs(shift)), across_plate(head.traits, ray.d));
+}
+
+/* The same, for a ray that was not rounded before it came into that frame. */
+TRACE struct tolerance record_own_tolerance(const struct scene_view *scene, uint32_t item,
+                                            struct record_head head, struct ray ray)
+{
+    const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
+    struct real3 place = {splat(frame[0].w), splat(frame[1].w), splat(frame[2].w)};
+    real size = splat(frame[FRAME_QUADS].w), reach = vmax(head.reach - vsqrt(dot(place, place)), size);
+    return tolerance_of(size, 4 * ROUNDING * reach, across_plate(head.traits, ray.d));
 }
 
 /* The ray in a record's frame, starting from the point of it closest to the record's middle. */

@@ -48,9 +48,10 @@ TRACE struct measurement measure_sum(const struct pass *pass, const struct packe
         if (!walk_counts(&walk, pass, &c))
             continue;
         scalar gain = c.weight - level->weight;
-        real error = vabs(splat(gain)) * crossing_error(&c, level, splat(0));
+        real error = gain != 0 ? vabs(splat(gain)) * crossing_error(&c, level, splat(0)) : splat(0);
         if (notes.windows && windows_may_note(&c, level)) {
-            real unnoted = windows_note(notes, pass, &c, level, packet, level->blur + c.slack);
+            real unnoted =
+                windows_note(notes, pass, &c, level, packet, vmax(level->blur.lo, level->blur.hi) + c.slack);
             scalar other = c.candidate == NO_INDEX ? c.weight : record_mean_weight(pass, c.candidate);
             if (!TRACE_DOUBLE)
                 error = vmax(error, unnoted * vmax(splat(c.weight), splat(other)) / 2);

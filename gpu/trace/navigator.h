@@ -142,7 +142,7 @@ TRACE struct interval navigator_ask(struct navigator *navigator, const struct pa
 {
     const struct stay *stay = &navigator->stay;
     struct level level = {
-        stay->ray, after - stay->offset, navigator->far - stay->offset, stay->offset, 0, 0, 0, 0, splat(0)};
+        stay->ray, after - stay->offset, navigator->far - stay->offset, stay->offset, 0, 0, 0, 0, no_blur()};
     struct crossing c;
     c.item = item;
     c.record = pass->scene.records[item].head;

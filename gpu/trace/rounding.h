@@ -6,12 +6,33 @@
 /* Single precision stands where the rounding expected of it is below this share of the value. */
 #define TRUSTED_ERROR ((scalar)5e-5)
 
-/* How far the ends of a crossing may be off. */
-TRACE real crossing_blur(const struct crossing *c, const struct level *level)
+TRACE struct interval no_blur(void)
+{
+    return interval_of(splat(0), splat(0));
+}
+
+/* How far an end of a crossing may be off, if its solid reaches `beyond` the mother's end. */
+TRACE real end_blur(const struct crossing *c, real end, real beyond, real mothers)
+{
+    real own = c->slack + c->offset / 4;
+    return pick((beyond > own) & (c->shared <= 0), ROUNDING * (vabs(end) + vabs(c->shift)), own) +
+           pick(beyond > 0, mothers, splat(0));
+}
+
+TRACE struct interval crossing_blur(const struct crossing *c, const struct level *level)
 {
     if (TRACE_DOUBLE)
-        return splat(0);
-    return c->slack + c->offset / 4 + pick(c->clipped, level->blur, splat(0));
+        return no_blur();
+    return interval_of(end_blur(c, c->lo, c->early, level->blur.lo),
+                       end_blur(c, c->hi, c->late, level->blur.hi));
+}
+
+/* Whether the ray runs along a face of the solid: far, or so that it may as well be outside as inside, for a
+ * stretch that matters. */
+TRACE mask crossing_grazes(const struct crossing *c, const struct tolerance *tolerance)
+{
+    return (c->slack > 4096 * tolerance->offset) |
+           ((4 * c->slack > c->hi - c->lo) & (c->slack > (scalar)1e-4 * tolerance->size));
 }
 
 /* The slack leaves out what moves both faces of a plate alike. Across a corner, nothing does; there the
@@ -36,10 +57,10 @@ TRACE real crossing_error(const struct crossing *c, const struct level *level, r
     real missed = c->record.traits & TRAIT_THIN
                       ? pick(level->lo < level->hi, splat(c->record.reach), splat(0))
                       : splat(0);
-    real moved =
-        pick(4 * c->slack > c->hi - c->lo, splat(1), (scalar)0.75 + ROUNDING * aside * vinverse(c->offset));
+    real drift = pick(aside > 0, ROUNDING * aside * vinverse(c->offset), splat(0));
+    real moved = pick(4 * c->slack > c->hi - c->lo, splat(1), (scalar)0.75 + drift);
     /* What the mother cuts off a daughter that is flush with it is all rounding. */
-    real cut = vmin(vmax(c->early, splat(0)) + vmax(c->late, splat(0)), level->blur);
+    real cut = vmin(vmax(c->early, splat(0)), level->blur.lo) + vmin(vmax(c->late, splat(0)), level->blur.hi);
     return vmax(ROUNDING * pick(c->hit, scale, missed), moved * c->slack) + cut;
 }
 

@@ -132,7 +132,14 @@ TRACE real shell_slack(const struct shell *shell, struct interval range)
 {
     if (TRACE_DOUBLE)
         return splat(0);
-    return bracket_error(shell_grown_length(shell, range), shell_shrunk_length(shell, range));
+    real error = bracket_error(shell_grown_length(shell, range), shell_shrunk_length(shell, range));
+    if (!shell->hollow)
+        return error;
+    /* At a tangent to the bore, the chord in it is in doubt however long the rest is. */
+    range = interval_intersect(range, shell->body.exact);
+    return vmax(error, bracket_error(interval_length(interval_intersect(shell->bore.grown, range)),
+                                     interval_length(interval_intersect(shell->bore.shrunk, range))) /
+                           2);
 }
 
 TRACE struct span shell_span(const struct shell *shell, real from)

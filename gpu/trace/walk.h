@@ -16,7 +16,6 @@
 
 /* A GPU reads the halt from the host's memory, which is slow. */
 enum { TESTS_BETWEEN_POLLS = 2048, TESTS_BETWEEN_HALTS = LANES < TILE_PIXELS ? 32 : TESTS_BETWEEN_POLLS };
-#define GRAZING_SLACK 4096 /* times the tolerance */
 
 /* Where the walk stands among the daughters of one volume. */
 struct cursor {
@@ -42,7 +41,7 @@ struct saved_cursor {
     struct packed_uniform uniform;
     real resume; /* only with an item */
 #if !TRACE_DOUBLE
-    real blur;
+    struct interval blur;
     struct exact_ray exact; /* of the level with this nesting, whether that was saved or not */
 #endif
 };
@@ -77,7 +76,7 @@ TRACE void cursor_restore(struct cursor *cursor, const struct saved_cursor *save
     struct cursor_uniform mark;
     uniform_unpack(saved->uniform, &mark, sizeof mark);
     struct level level = {saved->ray, saved->lo,     saved->hi,  saved->offset, mark.weight,
-                          mark.node,  mark.end_node, mark.label, splat(0)};
+                          mark.node,  mark.end_node, mark.label, no_blur()};
     cursor->level = level;
     cursor->item = mark.item;
 #if !TRACE_DOUBLE
@@ -139,7 +138,7 @@ TRACE void walk_aim(walk_stack stack, unsigned lane, const struct world_ray *lin
 
 TRACE struct walk walk_start(const struct pass *pass, const struct packet *packet, bool skip_alike)
 {
-    struct walk walk = {{{packet->ray, packet->near, packet->far, splat(0), 0, 0, 0, 0, splat(0)},
+    struct walk walk = {{{packet->ray, packet->near, packet->far, splat(0), 0, 0, 0, 0, no_blur()},
                          pass->top,
                          pick(packet->near < packet->far, splat(-FAR), splat(FAR)),
                          0},
@@ -260,6 +259,9 @@ TRACE struct tolerance walk_approach(const struct walk *walk, walk_stack stack,
         c->shift = record_shift(scene, c->item, now->level.ray);
         c->ray = exact_ray_move(&stack[now->nesting].exact, scene->quads64 + (size_t)c->item * RECORD_QUADS,
                                 c->shift, &stack[now->nesting + 1].exact);
+        /* Where it stands no longer matters, unless a sibling may overlap it unasked. */
+        if (walk->is_aimed && !(c->record.traits & TRAIT_CANDIDATES))
+            return record_own_tolerance(scene, c->item, c->record, c->ray);
         return record_tolerance(scene, c->item, c->record, c->ray, c->shift);
     }
 #endif
@@ -288,7 +290,7 @@ TRACE bool walk_next(struct walk *walk, walk_stack stack, const struct pass *pas
         struct tolerance tolerance = walk_approach(walk, stack, &pass->scene, c);
         now->resume = cross_solid(&pass->scene, &now->level, c, &tolerance, now->resume);
         if (!TRACE_DOUBLE && c->opens)
-            walk->grazes |= c->slack > GRAZING_SLACK * c->offset;
+            walk->grazes |= crossing_grazes(c, &tolerance);
         if (any_lane(now->resume < FAR))
             now->item = c->item;
         walk->last_item = now->item;

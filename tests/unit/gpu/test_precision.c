@@ -258,6 +258,27 @@ START_TEST(ray_beside_a_far_plate_stays_on_its_side)
 }
 END_TEST
 
+/* The mother's tolerance is that of its distance from the origin, and not much less than its length. */
+START_TEST(ray_beside_a_short_far_mother_stays_on_its_side)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 10, 10, 10), 1), moved(1e5 + 0.1, 0, 0));
+    struct operand far = {add_box(model, 10, 10, 10), block.to_mother};
+    struct operand operands[] = {far, {far.shape, moved(1e5 + 0.1, 500, 0)}};
+    uint32_t shape = add_boolean(model, SHAPE_UNION, operands, 2);
+    struct placement mother = placed(add_volume(model, shape, VACUUM, &block, 1), random_pose(&random, 0));
+    add_volume(model, add_box(model, 2e5, 2e5, 2e5), VACUUM, &mother, 1);
+    struct rig rig = rig_open(model, 2e5, "a short mother in pose %d", _i);
+    for (int i = 0; i < 20; i++) {
+        double inside = (i % 2 ? 1 : -1) * random_between(&random, 1e-4, 4e-3);
+        struct vec3 point = {1e5 + 10.1 - inside, random_between(&random, -8, 8), 0};
+        verify_sum(&rig, line_in(&mother.to_mother, point, (struct vec3){0, 0, 1}), inside > 0 ? 20 : 0);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 /* Their errors are all alike, and add up. */
 START_TEST(row_of_far_rods_keeps_its_chords)
 {
@@ -315,6 +336,23 @@ START_TEST(flush_daughter_is_not_cut_by_the_rounding_of_its_mothers)
     for (int i = 0; i < 40; i++) {
         struct vec3 along = {1, random_between(&random, 0.1, 0.5), 0};
         verify_sum(&rig, line_in(&pose, cell.to_mother.shift, along), 0.6 * vec3_length(along));
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(tangent_to_a_bore_keeps_its_gap)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement ring =
+        placed(add_leaf(model, add_tube(model, 3000.3, 4000, 500, FULL_TURN), 1), random_pose(&random, 100));
+    add_volume(model, add_box(model, 8000, 8000, 8000), VACUUM, &ring, 1);
+    struct rig rig = rig_open(model, 8000, "a ring in pose %d", _i);
+    for (int i = 0; i < 200; i++) {
+        double aside = 3000.3 + random_between(&random, -4e-4, 4e-4), gap = 3000.3 * 3000.3 - aside * aside;
+        verify_sum(&rig, line_in(&ring.to_mother, (struct vec3){0, aside, 0}, (struct vec3){1, 0, 0}),
+                   2 * (sqrt(4000.0 * 4000 - aside * aside) - sqrt(fmax(gap, 0))));
     }
     rig_close(&rig);
 }
@@ -382,9 +420,11 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, thin_foil_far_away_keeps_its_thickness, 0, COUNT(foils) * FOIL_STYLES);
     tcase_add_loop_test(tests, thin_shell_keeps_its_thickness, 0, COUNT(shells) * SHELL_STYLES);
     tcase_add_loop_test(tests, ray_beside_a_far_plate_stays_on_its_side, 0, 6);
+    tcase_add_loop_test(tests, ray_beside_a_short_far_mother_stays_on_its_side, 0, 6);
     tcase_add_loop_test(tests, row_of_far_rods_keeps_its_chords, 0, 6);
     tcase_add_loop_test(tests, chord_across_a_corner_keeps_its_length, 0, 6);
     tcase_add_loop_test(tests, flush_daughter_is_not_cut_by_the_rounding_of_its_mothers, 0, 6);
+    tcase_add_loop_test(tests, tangent_to_a_bore_keeps_its_gap, 0, 6);
     tcase_add_loop_test(tests, huge_cutter_leaves_an_exact_face, 0, 6);
     tcase_add_test(tests, rays_from_a_distant_origin_keep_their_aim);
     tcase_add_test(tests, light_material_shows_beside_a_dense_one);
