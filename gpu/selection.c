@@ -9,7 +9,7 @@
 #define LARGEST_SINGLE 1e12  /* mm; the tracer's products of larger lengths could overflow a float */
 #define LARGEST_DETECTOR 1e6 /* mm */
 #define DETAIL_RANGE 1e4     /* beyond that, a size counts up to this many times the smallest volume's */
-#define BRANCH_LEVELS 8      /* a team divides the subtrees that hold less than 2^-8 of the placements */
+#define BRANCH_LEVELS 10     /* a team divides the subtrees that hold less than 2^-10 of the placements */
 
 /* Beside a vast daughter, such as a half-space or the Earth, the size that matters is the small volumes'. */
 static double detail_size(const struct scene *scene, double size)

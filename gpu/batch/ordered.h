@@ -28,7 +28,7 @@ TRACE bool route_enter(struct navigator *navigator, navigator_stack stack, const
 {
     real t = navigator->t, tie = navigator_tolerance(pass, t);
     mask lanes = t < navigator->stop;
-    struct interval found = navigator_ask(navigator, pass, item, lanes, t + tie);
+    struct span found = navigator_ask(navigator, pass, item, lanes, t + tie);
     navigator->stay.state = pick(lanes, splat((scalar)item), navigator->stay.state);
     navigator->stay.ahead = pick(found.lo <= t + tie, found.hi, t - 4 * tie);
     return navigator_enter(navigator, stack, pass, item, step);

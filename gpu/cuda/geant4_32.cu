@@ -3,66 +3,59 @@
 #include "gpu/cuda/geant4.cuh"
 #include "gpu/cuda/trace32.cuh"
 
-TRACE void trace_and_note(const struct pass &pass, struct tile_range tiles, struct refine_queue *queue,
-                          struct tile_windows *noted)
+enum { NOTING_WARPS = 16 }; /* resident; the notes take registers */
+
+TRACE struct tile_result trace_and_note(const struct pass *pass, struct noted_tiles tiles, uint32_t tile,
+                                        uint32_t pixels)
 {
-    struct windows *windows = warp_windows();
-    uint32_t queued = trace_and_list(pass, tiles, queue, windows), place = warp_place(BLOCK_WARPS);
-    if (place >= tiles.count)
+    struct windows own;
+    struct window_notes notes = {&own, tiles.items != NULL};
+    struct tile_result leftover = image_tile(pass, tile, pixels, team_of_one(), notes);
+    if (notes.defers && !leftover.scattered)
+        windows_store(&tiles.items[tile - tiles.range.first], pixels & ~leftover.needs_double, &own);
+    return leftover;
+}
+
+TRACE void trace_place(struct pass pass, struct noted_tiles tiles, struct refine_queue *queue)
+{
+    uint32_t place = warp_place(), tile = tiles.range.first + place;
+    if (place >= tiles.range.count)
         return;
-    lanes_sync();
-    uint32_t lane = threadIdx.x % LANES;
-    static_assert(MAX_WINDOWS <= LANES, "each lane copies one");
-    if (lane < windows->count)
-        noted[place].windows.items[lane] = windows->items[lane];
-    if (lane == 0) {
-        noted[place].windows.count = windows->count;
-        noted[place].windows.rounding = windows->rounding;
-        noted[place].queued = queued;
-    }
+    if (tiles.items && threadIdx.x % LANES == 0)
+        tiles.items[place].pixels = 0;
+    pass.splits = true;
+    queue_leftover(queue, tile, trace_and_note(&pass, tiles, tile, WHOLE_TILE));
+}
+
+static __global__ void __launch_bounds__(BLOCK_THREADS, NOTING_WARPS / BLOCK_WARPS)
+    image32_geant4(const __grid_constant__ struct pass pass, struct noted_tiles tiles,
+                   struct refine_queue *queue)
+{
+    trace_place(pass, tiles, queue);
+}
+
+static __global__ void __launch_bounds__(BLOCK_THREADS, NOTING_WARPS / BLOCK_WARPS)
+    plain32_geant4(const __grid_constant__ struct pass pass, struct noted_tiles tiles,
+                   struct refine_queue *queue)
+{
+    trace_place(plain_pass(pass), tiles, queue);
 }
 
 static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_WARPS)
-    image32_geant4(const __grid_constant__ struct pass pass, struct tile_range tiles,
-                   struct refine_queue *queue, struct tile_windows *noted)
+    scattered32_geant4(const __grid_constant__ struct pass pass, struct noted_tiles tiles,
+                       struct refine_queue *queue)
 {
-    trace_and_note(pass, tiles, queue, noted);
+    trace_scattered(queue,
+                    [&](uint32_t tile, uint32_t pixel) { return trace_and_note(&pass, tiles, tile, pixel); });
 }
 
-static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_WARPS)
-    plain32_geant4(const __grid_constant__ struct pass pass, struct tile_range tiles,
-                   struct refine_queue *queue, struct tile_windows *noted)
+void geant4_image32(const struct pass *pass, struct noted_tiles tiles, struct refine_queue *queue,
+                    unsigned multiprocessors, cudaStream_t stream)
 {
-    trace_and_note(plain_pass(pass), tiles, queue, noted);
-}
-
-static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_WARPS / BLOCK_WARPS)
-    scattered32_geant4(const __grid_constant__ struct pass pass, struct refine_queue *queue)
-{
-    trace_scattered(&pass, queue, warp_windows());
-}
-
-void geant4_image32(const struct pass *pass, struct tile_range tiles, struct refine_queue *queue,
-                    void *scratch, cudaStream_t stream)
-{
-    const uint32_t most = LAUNCH_SCRATCH_BYTES / sizeof(struct tile_windows);
-    struct tile_windows *noted = (struct tile_windows *)scratch;
-    do {
-        struct tile_range some = {tiles.first, tiles.count < most ? tiles.count : most};
-        unsigned blocks = some.count / BLOCK_WARPS + 1;
-        if (pass_is_plain(pass))
-            plain32_geant4<<<blocks, BLOCK_THREADS, 0, stream>>>(*pass, some, queue, noted);
-        else
-            image32_geant4<<<blocks, BLOCK_THREADS, 0, stream>>>(*pass, some, queue, noted);
-        if (pass_is_correctable(pass))
-            geant4_correct(pass, some, noted, queue, stream);
-        tiles.first += some.count;
-        tiles.count -= some.count;
-    } while (tiles.count);
-}
-
-void geant4_scattered(const struct pass *pass, struct refine_queue *queue, unsigned multiprocessors,
-                      cudaStream_t stream)
-{
-    scattered32_geant4<<<RESIDENT_WARPS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, queue);
+    unsigned blocks = tiles.range.count / BLOCK_WARPS + 1;
+    if (pass_is_plain(pass))
+        plain32_geant4<<<blocks, BLOCK_THREADS, 0, stream>>>(*pass, tiles, queue);
+    else
+        image32_geant4<<<blocks, BLOCK_THREADS, 0, stream>>>(*pass, tiles, queue);
+    scattered32_geant4<<<RESIDENT_WARPS * multiprocessors, BLOCK_THREADS, 0, stream>>>(*pass, tiles, queue);
 }

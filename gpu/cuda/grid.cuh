@@ -11,17 +11,27 @@ TRACE uint32_t warp_in_block(void)
 
 /* This warp's place in the range, which may be past its end. Blocks start in order and the slowest tiles are
  * mostly in the middle of a picture, so the order runs from there outwards. */
-TRACE uint32_t warp_place(uint32_t block_warps)
+TRACE uint32_t warp_place(void)
 {
     uint32_t middle = gridDim.x / 2, step = (blockIdx.x + 1) / 2;
-    return (blockIdx.x % 2 ? middle - step : middle + step) * block_warps + warp_in_block();
+    return (blockIdx.x % 2 ? middle - step : middle + step) * (blockDim.x / LANES) + warp_in_block();
 }
 
-/* Room for this warp's windows, in a block of no more than MAX_TEAM warps. */
-TRACE struct windows *warp_windows(void)
+TRACE void queue_leftover(struct refine_queue *queue, uint32_t tile, struct tile_result leftover)
 {
-    __shared__ struct windows windows[MAX_TEAM];
-    struct windows *own = &windows[warp_in_block()];
-    __builtin_assume(own != NULL);
-    return own;
+    if (!(leftover.needs_double || leftover.scattered) || threadIdx.x % LANES)
+        return;
+    uint32_t i = atomicAdd(&queue->counts.tiles, 1);
+    queue->tiles[i].tile = tile;
+    queue->tiles[i].pixels = leftover.needs_double;
+    if (leftover.scattered)
+        queue->scattered[atomicAdd(&queue->counts.scattered, 1)] = i;
+}
+
+/* For a kernel that only sums, which is then built without the other measures. */
+TRACE struct pass summing_pass(struct pass pass)
+{
+    if (pass.output.image.measure != MEASURE_TRANSMISSION)
+        pass.output.image.measure = MEASURE_SUM;
+    return pass;
 }

@@ -5,8 +5,6 @@
 /* The first launch of a walk has no time to go by, and gets rays in proportion to the card. */
 enum { FIRST_RAYS_PER_MULTIPROCESSOR = 10240, LEAST_TILES_PER_MULTIPROCESSOR = 8, PRECISE_COST = 4 };
 
-_Static_assert(sizeof(struct workspace) >= LAUNCH_SCRATCH_BYTES, "a workspace serves as scratch");
-
 /* How one pass is traced. */
 struct schedule {
     bool is_raster;
@@ -30,7 +28,8 @@ static struct schedule walk_schedule(const struct cuda *cuda, const struct pass 
                              .most_tiles = (size_t)min_of(MAX_LAUNCH_TILES, 4 * (double)first)};
 }
 
-static void launch_walk(struct cuda_run *run, const struct pass *pass, struct tile_range tiles, void *scratch)
+static void launch_walk(struct cuda_run *run, const struct pass *pass, struct tile_range tiles,
+                        struct scratch scratch)
 {
     struct slot *slot = run->slot;
     struct refine_queue *queue = &slot->device->queue;
@@ -39,10 +38,7 @@ static void launch_walk(struct cuda_run *run, const struct pass *pass, struct ti
     } else if (pass->precise) {
         launch_image64(pass, tiles, slot->stream);
     } else {
-        TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, slot->stream));
-        launch_image32(pass, tiles, queue, scratch, slot->stream);
-        launch_scattered(pass, queue, run->cuda->multiprocessors, slot->stream);
-        launch_refine(pass, queue, run->cuda->multiprocessors, slot->stream);
+        launch_image32(pass, tiles, queue, scratch, run->cuda->multiprocessors, slot->stream);
     }
     TRY(run, cudaGetLastError());
 }
@@ -54,7 +50,8 @@ static bool launch_with_workspace(struct cuda_run *run, const struct pass *pass,
     int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, done);
     if (turn < 0)
         return false;
-    launch_walk(run, pass, tiles, run->cuda->workspaces[turn]);
+    size_t bytes = sizeof(struct workspace) + workspace_pool_words(turn) * sizeof(double);
+    launch_walk(run, pass, tiles, (struct scratch){run->cuda->workspaces[turn], bytes});
     bool wanted = run_wait(run, done);
     cudaStreamSynchronize(run->slot->stream);
     turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
@@ -77,7 +74,7 @@ static bool walk_band(struct cuda_run *run, const struct pass *pass, struct sche
         double start = clock_ms();
         struct tile_range tiles = {(uint32_t)first, (uint32_t)count};
         if (pass->overlap == OVERLAP_PLACED)
-            launch_walk(run, pass, tiles, NULL);
+            launch_walk(run, pass, tiles, (struct scratch){0});
         else if (!launch_with_workspace(run, pass, tiles, done))
             return false;
         first += tiles.count;

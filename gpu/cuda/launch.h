@@ -6,10 +6,16 @@
 #include "gpu/tone.h"
 #include "gpu/trace/pass.h"
 
-enum { MAX_LAUNCH_TILES = 1 << 17, LAUNCH_SCRATCH_BYTES = 32 << 20 };
+enum { MAX_LAUNCH_TILES = 1 << 17 };
 
 struct tile_range {
     uint32_t first, count;
+};
+
+/* Device memory that a launch may use until it ends. */
+struct scratch {
+    void *memory;
+    size_t bytes;
 };
 
 /* What the first kernel of a launch leaves to the others. Zero the counts before it. */
@@ -23,11 +29,11 @@ struct refine_queue {
     uint32_t scattered[MAX_LAUNCH_TILES]; /* of the tiles above, those still to be traced ray by ray */
 };
 
-/* Geant4's rule uses `scratch`, of LAUNCH_SCRATCH_BYTES, until this launch ends. Otherwise it may be NULL. */
+/* Traces in single precision, and then in double what that leaves in doubt. Only Geant4's rule needs scratch,
+ * and takes as many tiles at a time as that has room for. */
 C_LINKAGE void launch_image32(const struct pass *pass, struct tile_range tiles, struct refine_queue *queue,
-                              void *scratch, cudaStream_t stream);
-C_LINKAGE void launch_scattered(const struct pass *pass, struct refine_queue *queue, unsigned multiprocessors,
-                                cudaStream_t stream);
+                              struct scratch scratch, unsigned multiprocessors, cudaStream_t stream);
+/* The pixels of a queue, in double precision and by the default rule. */
 C_LINKAGE void launch_refine(const struct pass *pass, const struct refine_queue *queue,
                              unsigned multiprocessors, cudaStream_t stream);
 C_LINKAGE void launch_image64(const struct pass *pass, struct tile_range tiles, cudaStream_t stream);

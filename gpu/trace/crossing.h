@@ -2,6 +2,7 @@
  * that was placed before it. */
 #pragma once
 
+#include "gpu/trace/daughters.h"
 #include "gpu/trace/solid.h"
 
 #define CANDIDATE_TRAIT (TRACE_DOUBLE ? TRAIT_CANDIDATES : TRAIT_FIRM_CANDIDATES)
@@ -102,12 +103,12 @@ TRACE bool next_candidate(const struct scene_view *scene, const struct level *le
     const struct record *record = &scene->records[c->item];
     if (!(c->record.traits & CANDIDATE_TRAIT))
         return false;
-    struct inverse_ray inverse = inverse_ray_of(level->ray);
+    struct box_ray boxes = box_ray_of(level->ray);
     mask some = interval.lo < interval.hi, met = no_lanes();
     do {
-        query->item =
-            next_leaf(scene, node, TRACE_DOUBLE ? record->end_candidate : record->end_firm_candidate,
-                      &inverse, pick(some, interval.lo + c->shift, splat(FAR)), interval.hi + c->shift, &met);
+        query->item = next_daughter(
+            scene, node, TRACE_DOUBLE ? record->end_candidate : record->end_firm_candidate, &boxes,
+            pick(some, interval.lo + c->shift, splat(FAR)), interval.hi + c->shift, &met);
         if (query->item == NO_INDEX)
             return false;
     } while (query->item >= c->item);

@@ -7,11 +7,8 @@
 /* Before a statement that is to run once for the packet. */
 #define ONE_LANE if (threadIdx.x % LANES == 0)
 
-/* Orders what one lane writes with what the others read. */
-TRACE void lanes_sync(void)
-{
-    __syncwarp();
-}
+/* A lane's own, of an array with an item for each. Here a thread holds only that one. */
+#define OWN_ITEM(items, i) (items)[0]
 
 TRACE scalar lane_least(real a)
 {
@@ -32,10 +29,7 @@ TRACE uint64_t shared_fetch_add(uint64_t *total, uint64_t amount)
 }
 #else
 #define ONE_LANE
-
-TRACE void lanes_sync(void)
-{
-}
+#define OWN_ITEM(items, i) (items)[i]
 
 TRACE scalar lane_least(real a)
 {

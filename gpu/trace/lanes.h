@@ -21,12 +21,12 @@ typedef float scalar;
 #endif
 
 /* The packets that trace the same rays, each through its share of the tree. A warp on its own is slow, and a
- * launch lasts as long as its slowest. The size is a power of two. */
+ * launch lasts as long as its slowest. */
 struct team {
     uint32_t size, rank;
 };
 
-enum { MAX_TEAM = 4, LARGE_TEAM = 12, MAX_UNIFORM_WORDS = 6 };
+enum { MAX_TEAM = 12, MAX_UNIFORM_WORDS = 6 };
 
 #ifdef __CUDACC__
 #include "gpu/trace/lanes_cuda.h"

@@ -59,14 +59,15 @@ TRACE uint32_t count_lanes(mask lanes)
  * code that would bring it back together. */
 #define UNIFORM(value) __shfl_sync(WHOLE_WARP, value, 0)
 
+/* A card has no instruction for the lesser of two doubles, and fmin() would add some for NaNs. */
 TRACE real vmin(real a, real b)
 {
-    return fmin(a, b);
+    return TRACE_DOUBLE ? (a < b ? a : b) : fmin(a, b);
 }
 
 TRACE real vmax(real a, real b)
 {
-    return fmax(a, b);
+    return TRACE_DOUBLE ? (a > b ? a : b) : fmax(a, b);
 }
 
 TRACE real vabs(real a)
@@ -208,7 +209,7 @@ TRACE void shared_raise(uint64_t *best, uint64_t offer)
 /* Of all the warps of a block, which must all call it. */
 TRACE real team_sum(struct team team, real a)
 {
-    __shared__ real shares[LARGE_TEAM][LANES];
+    __shared__ real shares[MAX_TEAM][LANES];
     if (team.size == 1)
         return a;
     __syncthreads();

@@ -134,15 +134,15 @@ TRACE real measure_steps(const struct pass *pass, const struct packet *packet, w
     return steps;
 }
 
-/* Moves a crossing's length from its mother's part to its own, or back if `sign` is -1. Returns its part. */
+/* Moves lengths from the part of a crossing's mother to its own, which it returns. */
 TRACE uint32_t tally_crossing(const struct pass *pass, const struct crossing *c, const struct level *level,
-                              uint32_t bin, scalar sign)
+                              uint32_t bin, real lengths)
 {
     uint32_t part = tally_part(pass, &pass->scene.records[c->item], level->label);
     scalar own = tally_weight(pass, c->weight), mothers = tally_weight(pass, level->weight);
     if (part == level->label && own == mothers)
         return part;
-    double length = sign * lane_sum(pick(c->hit, c->hi - c->lo, splat(0)));
+    double length = lane_sum(lengths);
     if (own > 0)
         tally_add(pass, bin, part, length * own);
     if (mothers > 0)
@@ -166,7 +166,8 @@ TRACE real measure_tally(const struct pass *pass, const struct packet *packet, w
             greatest = vmax(greatest, stake);
             total += stake;
         }
-        walk_enter(&walk, stack, pass, &c, tally_crossing(pass, &c, level, bin, 1));
+        walk_enter(&walk, stack, pass, &c,
+                   tally_crossing(pass, &c, level, bin, pick(c.hit, c.hi - c.lo, splat(0))));
     }
     tally_add_stake(pass, bin, lane_sum(total));
     return greatest;

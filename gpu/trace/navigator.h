@@ -36,6 +36,7 @@ struct stay {
     real end;       /* of the volume's own interval */
     real state;
     real ahead; /* the end of the daughter that a lane waits for; or how far a search looks at first */
+    real spent; /* the daughter entered last, if the ray does not meet it again; else FAR */
 };
 
 struct saved_stay {
@@ -56,6 +57,7 @@ struct navigator {
     struct place place;
     real t;
     real stop;     /* the caller may move it on after a step that reaches it */
+    real landed;   /* where navigator_jump() took it last */
     real far;      /* solids are asked this far */
     uint32_t left; /* the volume that the packet has just left, if lanes strayed from it; else NO_INDEX */
     mask strayed;  /* those lanes */
@@ -84,18 +86,20 @@ TRACE real navigator_tolerance(const struct pass *pass, real t)
 
 TRACE struct navigator navigator_start(const struct pass *pass, const struct packet *packet)
 {
-    struct navigator navigator = {{packet->ray, splat(0), splat(FAR), splat(LANE_SEARCHES), splat(FAR)},
-                                  {NO_INDEX, 0, 0, false, false},
-                                  packet->near,
-                                  packet->far,
-                                  packet->far + 4 * navigator_tolerance(pass, packet->far),
-                                  NO_INDEX,
-                                  no_lanes(),
-                                  0,
-                                  0,
-                                  0,
-                                  NO_INDEX,
-                                  lookahead_start()};
+    struct navigator navigator = {
+        {packet->ray, splat(0), splat(FAR), splat(LANE_SEARCHES), splat(FAR), splat(FAR)},
+        {NO_INDEX, 0, 0, false, false},
+        packet->near,
+        packet->far,
+        splat(-FAR),
+        packet->far + 4 * navigator_tolerance(pass, packet->far),
+        NO_INDEX,
+        no_lanes(),
+        0,
+        0,
+        0,
+        NO_INDEX,
+        lookahead_start()};
     return navigator;
 }
 
@@ -119,6 +123,18 @@ TRACE mask navigator_overhangs(const struct navigator *navigator, const navigato
     return end < navigator->t;
 }
 
+/* Takes some lanes to a later stretch, at whose start no volumes overlap. Each then leaves only the volumes
+ * that have ended. */
+TRACE void navigator_jump(struct navigator *navigator, mask lanes, real t, real stop)
+{
+    navigator->t = pick(lanes, t, navigator->t);
+    navigator->landed = pick(lanes, t, navigator->landed);
+    navigator->stop = pick(lanes, stop, navigator->stop);
+    navigator->stay.state = pick(lanes, splat(LANE_SEARCHES), navigator->stay.state);
+    navigator->stay.ahead = pick(lanes, splat(FAR), navigator->stay.ahead);
+    navigator->stay.spent = pick(lanes, splat(FAR), navigator->stay.spent);
+}
+
 /* Moves some lanes on. False if that makes no step. */
 TRACE bool navigator_step(struct navigator *navigator, const struct pass *pass, struct step *step, mask lanes,
                           real to)
@@ -136,9 +152,10 @@ TRACE bool navigator_step(struct navigator *navigator, const struct pass *pass, 
     return true;
 }
 
-/* A daughter's first interval that ends after `after` and is longer than a tie; FAR if it has none. */
-TRACE struct interval navigator_ask(struct navigator *navigator, const struct pass *pass, uint32_t item,
-                                    mask asks, real after)
+/* A daughter's first interval that ends after `after` and is longer than a tie; FAR if it has none. Its
+ * `next` tells only whether there may be another. */
+TRACE struct span navigator_ask(struct navigator *navigator, const struct pass *pass, uint32_t item,
+                                mask asks, real after)
 {
     const struct stay *stay = &navigator->stay;
     struct level level = {
@@ -149,7 +166,7 @@ TRACE struct interval navigator_ask(struct navigator *navigator, const struct pa
     if (!c.record.gives_way)
         c.record.traits &= (uint8_t)~CANDIDATE_TRAIT;
     c.lookahead = item == navigator->last_item ? navigator->lookahead : lookahead_start();
-    struct interval found = {splat(FAR), splat(FAR)};
+    struct span found = span_none();
     real resume = pick(asks, splat(-FAR), splat(FAR));
     do {
         navigator->tests++;
@@ -157,7 +174,7 @@ TRACE struct interval navigator_ask(struct navigator *navigator, const struct pa
         mask holds = c.lo <= level.lo - c.shift;
         real lo = pick(holds, after, stay->offset + c.shift + c.lo), hi = stay->offset + c.shift + c.hi;
         mask good = c.hit & (hi > after) & (holds | (hi - lo > navigator_tolerance(pass, lo)));
-        found = interval_of(pick(good, lo, found.lo), pick(good, hi, found.hi));
+        found = span_pick(good, span_of(lo, hi, resume), found);
         resume = pick(good, splat(FAR), resume);
     } while (any_lane(resume < FAR));
     navigator->last_item = item;
@@ -168,9 +185,10 @@ TRACE struct interval navigator_ask(struct navigator *navigator, const struct pa
 /* The daughter that a lane is to enter next. It holds t already if `lo` is no more than `after`. */
 struct choice {
     real item, lo, hi;
+    mask is_last; /* of its intervals */
 };
 
-TRACE void choice_offer(struct choice *best, const struct pass *pass, uint32_t item, struct interval found,
+TRACE void choice_offer(struct choice *best, const struct pass *pass, uint32_t item, struct span found,
                         real after)
 {
     real tie = navigator_tolerance(pass, found.lo);
@@ -180,6 +198,7 @@ TRACE void choice_offer(struct choice *best, const struct pass *pass, uint32_t i
     best->item = pick(better, splat((scalar)item), best->item);
     best->lo = pick(better, found.lo, best->lo);
     best->hi = pick(better, found.hi, best->hi);
+    best->is_last = (better & (found.next >= FAR)) | unless(best->is_last, better);
 }
 
 /* Among all the daughters, or else of `only`. A BVH with skip links has no order along the ray, so a search
@@ -195,18 +214,20 @@ TRACE struct choice navigator_choose(struct navigator *navigator, const struct p
     }
     real t = navigator->t, tie = navigator_tolerance(pass, t), bound = vmin(stay->end, navigator->stop);
     real since = t, horizon = end_node - first_node > FEW_NODES ? vmin(t + stay->ahead, bound) : bound;
-    struct inverse_ray inverse = inverse_ray_of(stay->ray);
-    struct choice best = {splat(FAR), splat(FAR), splat(FAR)};
+    struct box_ray boxes = box_ray_of(stay->ray);
+    struct choice best = {splat(FAR), splat(FAR), splat(FAR), no_lanes()};
     for (uint32_t node = first_node;;) {
         mask met = asks;
         uint32_t item = only;
         only = NO_INDEX;
         if (item == NO_INDEX)
-            item = next_leaf(&pass->scene, &node, end_node, &inverse,
-                             pick(asks, since - stay->offset, splat(FAR)),
-                             vmin(horizon, best.lo) + 2 * tie - stay->offset, &met);
+            item = next_daughter(&pass->scene, &node, end_node, &boxes,
+                                 pick(asks, since - stay->offset, splat(FAR)),
+                                 vmin(horizon, best.lo) + 2 * tie - stay->offset, &met);
         if (item != NO_INDEX) {
-            choice_offer(&best, pass, item, navigator_ask(navigator, pass, item, met, t + tie), t + tie);
+            met &= stay->spent != (scalar)item;
+            if (any_lane(met))
+                choice_offer(&best, pass, item, navigator_ask(navigator, pass, item, met, t + tie), t + tie);
             continue;
         }
         asks &= (best.lo > horizon) & (horizon < bound);
@@ -230,8 +251,10 @@ TRACE bool navigator_search(struct navigator *navigator, const struct pass *pass
         navigator->left = NO_INDEX;
     } else {
         mask beyond = asks & (stay->end <= t + tie);
-        stay->state =
-            pick(beyond, pick(t > stay->end + tie, splat(LANE_STRAYED), splat(LANE_ABSENT)), stay->state);
+        stay->state = pick(
+            beyond,
+            pick((t > stay->end + tie) & (t > navigator->landed), splat(LANE_STRAYED), splat(LANE_ABSENT)),
+            stay->state);
         asks = unless(asks, beyond);
         if (!any_lane(asks))
             return false;
@@ -246,6 +269,7 @@ TRACE bool navigator_search(struct navigator *navigator, const struct pass *pass
     mask reaches = asks & (to <= navigator->stop);
     stay->state = pick(reaches, pick(enters, best.item, splat(LANE_ABSENT)), stay->state);
     stay->ahead = pick(reaches & enters, best.hi, stay->ahead);
+    stay->spent = pick(reaches & enters, pick(best.is_last, best.item, splat(FAR)), stay->spent);
     step->place = navigator->place;
     step->depth = navigator->depth;
     step->end = stay->end;
@@ -292,7 +316,11 @@ TRACE bool navigator_enter(struct navigator *navigator, navigator_stack stack, c
     struct ray ray = record_ray(&pass->scene, item, record->head, stay->ray, &shift, &unused);
     struct stay inner = {
         record->turn == NO_INDEX ? ray : frame_turn(QUADS(&pass->scene) + record->turn, ray.p, ray.d),
-        stay->offset + shift, end, pick(lanes, splat(LANE_SEARCHES), splat(LANE_ABSENT)), splat(FAR)};
+        stay->offset + shift,
+        end,
+        pick(lanes, splat(LANE_SEARCHES), splat(LANE_ABSENT)),
+        splat(FAR),
+        splat(FAR)};
     *stay = inner;
     navigator->place = place;
     navigator->last_item = NO_INDEX;

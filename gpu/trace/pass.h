@@ -54,19 +54,18 @@ struct output {
     uint64_t *worst_overlap; /* the greatest stake of a crossing, as a float, above its pass_ray_number() */
 };
 
-/* A stretch along the rays of a tile in which, for some of them, Geant4's rule may differ from the default.
- */
+/* A stretch of a ray in which Geant4's rule may differ from the default. */
 struct window {
     float lo, hi;
-    uint32_t pixels; /* a bit for each */
 };
 
-enum { MAX_WINDOWS = 24 };
+enum { MAX_WINDOWS = 14 }; /* with more, those of a million rays would not fit in a workspace */
 
-/* In order, and apart. */
+/* Of one ray: in order, and apart. */
 struct windows {
+    double found; /* the navigator's sum over them */
+    float noise;  /* what rounding may have done to the ray's sum by the default rule */
     uint32_t count;
-    float rounding; /* the most to expect of these pixels' single-precision sums, as a share of them */
     struct window items[MAX_WINDOWS + 1];
 };
 

@@ -11,6 +11,8 @@ union trace_stack {
 };
 #endif
 
+#define FLOAT_ROUNDING 6e-8 /* of a value in an image */
+
 struct pixel {
     uint32_t column, row;
 };
@@ -53,19 +55,21 @@ TRACE struct measurement measure(const struct pass *pass, const struct packet *p
         struct measurement reading = {value, splat(0), splat(0), no_lanes(), false};
         return reading;
     }
-    struct measurement reading = notes.windows ? geant4_sum(pass, packet, team, stack, notes)
-                                               : measure_sum(pass, packet, team, stack->walk, notes);
-#else
-    struct measurement reading = measure_sum(pass, packet, team, stack->walk, notes);
-    if (notes.windows) {
-        mask noted =
-            unless(lanes_of_bits(windows_pixels(notes.windows) >> notes.first_pixel), reading.needs_double);
-        scalar rounding =
-            -lane_least(pick(noted & (reading.value > 0), -reading.noise / reading.value, splat(0)));
-        ONE_LANE
-        notes.windows->rounding = fmaxf(notes.windows->rounding, rounding + ROUNDING);
-    }
 #endif
+    if (notes.windows)
+        windows_clear(notes.windows);
+    struct measurement reading = measure_sum(pass, packet, team, stack->walk, notes);
+    if (notes.windows && notes.defers) {
+        FOR_LANES (i)
+            OWN_ITEM(notes.windows, i).noise =
+                (float)LANE(reading.noise + (scalar)FLOAT_ROUNDING * reading.value, i);
+    } else if (notes.windows) {
+#if TRACE_DOUBLE
+        reading.value = windows_correct(pass, packet, notes.windows, stack, 0, reading.value);
+#else
+        reading.needs_double |= windows_counts(notes.windows) > 0;
+#endif
+    }
     if (pass->output.image.measure == MEASURE_TRANSMISSION) {
         FOR_LANES (i)
             LANE(reading.value, i) = TRACE_DOUBLE ? (scalar)exp(-(double)LANE(reading.value, i))
@@ -86,13 +90,11 @@ struct tile_result {
     bool scattered;        /* all of it */
 };
 
-/* Traces the tile's pixels from `first` whose bits are set in `wanted`. In single precision, one with windows
- * is left to correct_tile() if `correctable`, and otherwise needs double precision. */
-TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, uint32_t wanted,
-                                      struct team team, union trace_stack *stack, struct window_notes notes,
-                                      bool correctable)
+/* Traces the tile's pixels from `first` whose bits are set in `wanted`. */
+TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, uint32_t first, uint32_t wanted,
+                                      struct team team, union trace_stack *stack, struct window_notes notes)
 {
-    uint32_t samples = pass->source.samples * pass->source.samples, first = notes.first_pixel;
+    uint32_t samples = pass->source.samples * pass->source.samples;
     real sum = splat(0);
     mask needs_double = no_lanes();
     struct tile_result leftover = {0, false};
@@ -114,10 +116,8 @@ TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, ui
             return leftover;
         sum += reading.value;
         needs_double |= reading.needs_double;
-        if (!TRACE_DOUBLE && notes.windows && !correctable) {
-            needs_double |= lanes_of_bits(windows_pixels(notes.windows) >> first);
+        if (!TRACE_DOUBLE && notes.windows)
             wanted &= ~lane_bits(needs_double);
-        }
         if (sample == 0 && !pass->output.image.subtract) {
             FOR_LANES (i) {
                 struct pixel pixel = tile_pixel(pass, tile, first + i);
@@ -138,21 +138,31 @@ TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, ui
     return leftover;
 }
 
-/* `wanted` has a bit for each pixel of the tile. */
+/* Whether the packet from `first` has any of a tile's `wanted` pixels. */
+TRACE bool packet_wanted(uint32_t wanted, uint32_t first)
+{
+    return wanted >> first << (TILE_PIXELS - LANES) != 0;
+}
+
+TRACE struct window_notes no_notes(void)
+{
+    struct window_notes notes = {NULL, false};
+    return notes;
+}
+
+/* `wanted` has a bit for each pixel of the tile. In single precision, a pixel with windows needs double
+ * precision unless the notes defer it. */
 TRACE struct tile_result image_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct team team,
-                                    struct windows *windows)
+                                    struct window_notes notes)
 {
     union trace_stack stack;
     struct tile_result all = {0, false};
-    bool correctable = wanted == WHOLE_TILE && pass_is_correctable(pass);
-    if (windows)
-        windows_clear(windows);
     ROLLED
     for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
-        if (!(wanted >> first << (TILE_PIXELS - LANES)))
+        if (!packet_wanted(wanted, first))
             continue;
-        struct window_notes notes = {windows, first};
-        struct tile_result some = image_packet(pass, tile, wanted >> first, team, &stack, notes, correctable);
+        struct window_notes own = {notes.windows ? notes.windows + first : NULL, notes.defers};
+        struct tile_result some = image_packet(pass, tile, first, wanted >> first, team, &stack, own);
         all.needs_double |= some.needs_double << first;
         all.scattered |= some.scattered;
     }
@@ -160,35 +170,54 @@ TRACE struct tile_result image_tile(const struct pass *pass, uint32_t tile, uint
 }
 
 #if TRACE_DOUBLE
-/* Corrects the single-precision sums of the `wanted` pixels over their windows. Returns those of which so
- * little is left that the rounding of the sum now matters. */
-TRACE uint32_t correct_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct windows *windows)
+TRACE struct packet packet_of_pixels(const struct pass *pass, uint32_t tile, uint32_t first, uint32_t wanted)
 {
-    union trace_stack stack;
-    uint32_t needs_double = 0;
-    wanted &= windows_pixels(windows);
+    struct packet packet;
+    FOR_LANES (i) {
+        struct pixel pixel = tile_pixel(pass, tile, first + i);
+        packet_aim(&packet, NULL, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, 0),
+                   pixel_wanted(pass, pixel, wanted >> (first + i)));
+    }
+    return packet;
+}
+
+/* The first half of a deferred correction. The `wanted` pixels have windows. */
+TRACE void navigate_tile(const struct pass *pass, uint32_t tile, uint32_t wanted, struct windows *windows)
+{
+    navigator_stack stack;
     ROLLED
     for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
-        if (!(wanted >> first << (TILE_PIXELS - LANES)))
+        if (!packet_wanted(wanted, first))
             continue;
-        struct packet packet;
-        FOR_LANES (i) {
-            struct pixel pixel = tile_pixel(pass, tile, first + i);
-            packet_aim(&packet, stack.walk, i, pass, camera_sample_ray(pass, pixel.column, pixel.row, 0),
-                       pixel_wanted(pass, pixel, wanted >> (first + i)));
-        }
-        struct window_notes notes = {windows, first};
-        struct correction correction = windows_correct(pass, &packet, notes, &stack, 0);
-        real before = splat(0);
+        struct packet packet = packet_of_pixels(pass, tile, first, wanted);
+        real found = windows_navigate(pass, &packet, windows + first, stack, 0);
+        FOR_LANES (i)
+            OWN_ITEM(windows + first, i).found = LANE(found, i);
+    }
+}
+
+/* The second half. Returns the pixels of which so little is left that the rounding of the sum now matters. */
+TRACE uint32_t retract_tile(const struct pass *pass, uint32_t tile, uint32_t wanted,
+                            const struct windows *windows)
+{
+    walk_stack stack;
+    uint32_t needs_double = 0;
+    ROLLED
+    for (uint32_t first = 0; first < TILE_PIXELS; first += LANES) {
+        if (!packet_wanted(wanted, first))
+            continue;
+        struct packet packet = packet_of_pixels(pass, tile, first, wanted);
         mask lanes = packet.near < packet.far;
-        FOR_LANES (i)
-            if (LANE(lanes, i))
-                LANE(before, i) = *pixel_value(pass, tile_pixel(pass, tile, first + i));
-        real after = correction_apply(correction, before);
-        FOR_LANES (i)
-            if (LANE(lanes, i))
-                *pixel_value(pass, tile_pixel(pass, tile, first + i)) = (float)LANE(after, i);
-        needs_double |= lane_bits((scalar)windows->rounding * before > CORRECTED_ERROR * after) << first;
+        real sum = splat(0), noise = splat(0);
+        FOR_SET_LANES (i, lanes) {
+            const struct windows *own = &OWN_ITEM(windows + first, i);
+            LANE(sum, i) = *pixel_value(pass, tile_pixel(pass, tile, first + i)) + own->found;
+            LANE(noise, i) = own->noise;
+        }
+        sum = windows_retract(pass, &packet, windows + first, stack, 0, sum);
+        FOR_SET_LANES (i, lanes)
+            *pixel_value(pass, tile_pixel(pass, tile, first + i)) = (float)LANE(sum, i);
+        needs_double |= lane_bits(noise > CORRECTED_ERROR * sum) << first;
     }
     return needs_double;
 }
@@ -207,7 +236,7 @@ TRACE void tally_tile(const struct pass *pass, uint32_t tile, struct windows *wi
             packet_aim(&packet, stack.walk, i, pass, camera_bin_ray(pass, bin, pixel.column, pixel.row),
                        pixel_wanted(pass, pixel, 1));
         }
-        struct window_notes notes = {windows, first};
+        struct window_notes notes = {windows, false};
         if (windows)
             windows_clear(windows);
         real stake = measure_tally(pass, &packet, stack.walk, bin, notes);
@@ -216,7 +245,7 @@ TRACE void tally_tile(const struct pass *pass, uint32_t tile, struct windows *wi
             stake_offer(pass, pass_ray_number(pass, bin, pixel.column, pixel.row), (float)LANE(stake, i));
         }
         if (windows)
-            windows_correct(pass, &packet, notes, &stack, bin);
+            windows_correct(pass, &packet, windows, &stack, bin, splat(0));
     }
 }
 #endif

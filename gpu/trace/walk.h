@@ -96,7 +96,7 @@ struct walk {
     uint32_t tests;        /* daughters so far */
     uint32_t hits;         /* of all lanes */
     uint32_t rays;         /* if it may give up on them, else 0 */
-    uint32_t branches;     /* so far, the team's other members' too */
+    uint32_t turn;         /* the rank that took the last branch */
     uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the shared top */
     uint32_t shown_depth;  /* likewise, where it entered a shown volume */
     uint32_t hidden_depth; /* and a hidden one */
@@ -178,8 +178,8 @@ TRACE bool walk_takes(struct walk *walk, const struct pass *pass, uint32_t item)
     if (walk->team.size == 1 || walk->branch_depth != NO_INDEX ||
         walk_in_shared_top(walk, pass, pass->scene.records[item].head))
         return true;
-    walk->branches = walk->branches + 1 == walk->team.size ? 0 : walk->branches + 1;
-    return walk->branches == walk->team.rank;
+    walk->turn = walk->turn ? walk->turn - 1 : walk->team.size - 1;
+    return walk->turn == walk->team.rank;
 }
 
 /* Finds a daughter to ask, going back up the tree if need be. False at the end of the walk. */
@@ -189,10 +189,10 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
     while (now->item == NO_INDEX) {
         if (now->level.node < now->level.end_node) {
             mask met = no_lanes();
-            struct inverse_ray inverse = inverse_ray_of(now->level.ray);
+            struct box_ray boxes = box_ray_of(now->level.ray);
             do
-                now->item = next_leaf(&pass->scene, &now->level.node, now->level.end_node, &inverse,
-                                      now->level.lo, now->level.hi, &met);
+                now->item = next_daughter(&pass->scene, &now->level.node, now->level.end_node, &boxes,
+                                          now->level.lo, now->level.hi, &met);
             while (now->item != NO_INDEX && !walk_takes(walk, pass, now->item));
             now->resume = pick(met, splat(-FAR), splat(FAR));
             if (now->item != NO_INDEX)

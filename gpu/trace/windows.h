@@ -1,4 +1,4 @@
-/* Notes the windows of a tile (struct windows in pass.h) as the order-free walk meets them. */
+/* Notes the windows of each ray (struct windows in pass.h) as the order-free walk meets them. */
 #pragma once
 
 #include "gpu/trace/lane_ops.h"
@@ -10,80 +10,64 @@
 /* How far a window reaches beyond its overlap, as such a share. It also covers the float that holds it. */
 #define WINDOW_MARGIN ((scalar)(TRACE_DOUBLE ? 5e-7 : 1e-5))
 
+/* What a walk needs to note windows. */
+struct window_notes {
+    struct windows *windows; /* for each lane (OWN_ITEM); NULL under the default rule */
+    bool defers;             /* the sums are left to be corrected where they stand in the image */
+};
+
 TRACE void windows_clear(struct windows *windows)
 {
-    lanes_sync();
-    ONE_LANE
-    {
-        windows->count = 0;
-        windows->rounding = 0;
-    }
-    lanes_sync();
+    FOR_LANES (i)
+        OWN_ITEM(windows, i).count = 0;
 }
 
-/* Makes one window of those from `first` to `last`. */
-TRACE void windows_join(struct windows *windows, uint32_t first, uint32_t last)
+TRACE real windows_counts(const struct windows *windows)
+{
+    real counts = splat(0);
+    FOR_LANES (i)
+        LANE(counts, i) = (scalar)OWN_ITEM(windows, i).count;
+    return counts;
+}
+
+/* For one lane: moves the end of a window on, and joins to it those that it then reaches. */
+TRACE void windows_extend(struct windows *windows, uint32_t at, float hi)
 {
     struct window *items = windows->items;
+    uint32_t kept = at;
+    items[at].hi = fmaxf(items[at].hi, hi);
     ROLLED
-    for (uint32_t i = first + 1; i <= last; i++) {
-        items[first].hi = fmaxf(items[first].hi, items[i].hi);
-        items[first].pixels |= items[i].pixels;
+    for (uint32_t i = at + 1; i < windows->count; i++) {
+        if (items[i].lo > items[kept].hi)
+            items[++kept] = items[i];
+        else
+            items[kept].hi = fmaxf(items[kept].hi, items[i].hi);
     }
-    windows->count -= last - first;
-    ROLLED
-    for (uint32_t i = first + 1; i < windows->count; i++)
-        items[i] = items[i + last - first];
+    windows->count = kept + 1;
 }
 
 /* For one lane. When the list is full the closest two are joined, since a wider window is still right. */
 TRACE void windows_insert(struct windows *windows, struct window window)
 {
     struct window *items = windows->items;
-    uint32_t at = 0;
-    while (at < windows->count && items[at].hi < window.lo)
-        at++;
-    if (at < windows->count && items[at].lo <= window.hi) {
-        items[at].lo = fminf(items[at].lo, window.lo);
-        items[at].hi = fmaxf(items[at].hi, window.hi);
-        items[at].pixels |= window.pixels;
-        uint32_t last = at;
-        while (last + 1 < windows->count && items[last + 1].lo <= window.hi)
-            last++;
-        if (last > at)
-            windows_join(windows, at, last);
-        return;
-    }
+    uint32_t at = windows->count++;
     ROLLED
-    for (uint32_t i = windows->count++; i > at; i--)
-        items[i] = items[i - 1];
+    for (; at && items[at - 1].lo > window.lo; at--)
+        items[at] = items[at - 1];
     items[at] = window;
-    if (windows->count <= MAX_WINDOWS)
-        return;
-    uint32_t closest = 0;
+    at -= at > 0;
     ROLLED
-    for (uint32_t i = 1; i < MAX_WINDOWS; i++)
-        if (items[i + 1].lo - items[i].hi < items[closest + 1].lo - items[closest].hi)
-            closest = i;
-    windows_join(windows, closest, closest + 1);
+    for (float hi = items[at].hi;; hi = items[at + 1].lo) {
+        windows_extend(windows, at, hi);
+        if (windows->count <= MAX_WINDOWS)
+            return;
+        at = 0;
+        ROLLED
+        for (uint32_t i = 1; i < MAX_WINDOWS; i++)
+            if (items[i + 1].lo - items[i].hi < items[at + 1].lo - items[at].hi)
+                at = i;
+    }
 }
-
-/* A bit for each pixel that has a window. */
-TRACE uint32_t windows_pixels(const struct windows *windows)
-{
-    uint32_t pixels = 0;
-    lanes_sync();
-    ROLLED
-    for (uint32_t i = 0; i < windows->count; i++)
-        pixels |= windows->items[i].pixels;
-    return pixels;
-}
-
-/* What a walk needs to note windows. */
-struct window_notes {
-    struct windows *windows; /* NULL under the default rule */
-    uint32_t first_pixel;    /* that of lane 0 */
-};
 
 TRACE bool windows_may_note(const struct crossing *c, const struct level *level)
 {
@@ -108,13 +92,13 @@ TRACE real windows_note(struct window_notes notes, const struct pass *pass, cons
         /* The navigator follows an overhang to its end, so the window need only hold its start. */
         real lo = pick(shares, c->contested.lo, end), hi = pick(overhangs, end, c->contested.hi);
         real origin = level->offset + c->shift, aside = vsqrt(dot(packet->ray.p, packet->ray.p));
-        real margin = WINDOW_MARGIN * (size + aside + vabs(origin) + vabs(lo) + vabs(hi)) + 2 * blur +
+        real margin = WINDOW_MARGIN * (size + aside + vabs(origin) + vabs(lo) + vabs(hi)) + 4 * blur +
                       4 * (scalar)pass_least_step(pass);
-        struct window window = {(float)lane_least(pick(some, origin + lo - margin, splat(FAR))),
-                                (float)-lane_least(pick(some, -(origin + hi + margin), splat(FAR))),
-                                lane_bits(some) << notes.first_pixel};
-        ONE_LANE
-        windows_insert(notes.windows, window);
+        FOR_SET_LANES (i, some) {
+            struct window window = {(float)LANE(origin + lo - margin, i),
+                                    (float)LANE(origin + hi + margin, i)};
+            windows_insert(&OWN_ITEM(notes.windows, i), window);
+        }
     }
     return pick(overhangs, splat(0), vmax(late, splat(0))) + pick(shares, splat(0), shared);
 }

@@ -214,6 +214,25 @@ START_TEST(more_overlaps_than_windows_all_count)
 }
 END_TEST
 
+/* The navigator goes on from one window to the next without starting at the top. Here the first block reaches
+ * out of the first piece of the world, and the ray comes back into the second. */
+START_TEST(windows_on_both_sides_of_a_gap_in_the_world_all_count)
+{
+    struct model *model = model_new();
+    uint32_t piece = add_box(model, 20, 20, 50), block = add_box(model, 5, 5, 10);
+    struct operand pieces[] = {{piece, moved(0, 0, -100)}, {piece, moved(0, 0, 100)}};
+    uint32_t light = add_leaf(model, block, 2), heavy = add_leaf(model, block, 5);
+    struct placement blocks[] = {placed(light, moved(0, 0, -55)), placed(light, moved(0, 0, 100)),
+                                 placed(heavy, moved(0, 0, 85)), placed(heavy, moved(0, 0, 147))};
+    add_volume(model, add_boolean(model, SHAPE_UNION, pieces, 2), VACUUM, blocks, COUNT(blocks));
+    struct rig rig = rig_open(model, 10, "a world in two pieces");
+    rig.selection.overlap = OVERLAP_GEANT4;
+    verify_sum(&rig, line_through((struct vec3){0}, (struct vec3){0, 0, 1}),
+               20 * 2 + 20 * 5 + 15 * 2 + 20 * 5);
+    rig_close(&rig);
+}
+END_TEST
+
 START_TEST(placement_that_gives_way_hides_nothing)
 {
     struct model *model = model_new();
@@ -235,6 +254,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, images_agree_with_the_ordered_walk, 0, 40);
     tcase_add_loop_test(tests, tallies_agree_with_the_ordered_walk, 0, 16);
     tcase_add_test(tests, more_overlaps_than_windows_all_count);
+    tcase_add_test(tests, windows_on_both_sides_of_a_gap_in_the_world_all_count);
     tcase_add_test(tests, placement_that_gives_way_hides_nothing);
     return rig_suite("geant4", tests);
 }
