@@ -39,10 +39,41 @@ struct stay {
     real spent; /* the daughter entered last, if the ray does not meet it again; else FAR */
 };
 
+/* A GPU keeps the deepest kernel's stack for every thread that it can run, so this is no larger than the
+ * walk's cursor: `state` and `spent` share one number. */
 struct saved_stay {
-    struct stay stay;
+    struct ray ray;
+    real offset, end, ahead;
+    real progress; /* the state; or, with a spent daughter, that plus one of these */
     struct packed_uniform place;
 };
+
+#define SPENT_AND_AWAITED ((scalar)0x1p32)
+#define SPENT_AND_SEARCHING ((scalar)0x1p33)
+
+TRACE void stay_save(const struct stay *stay, struct saved_stay *saved)
+{
+    mask searches = stay->state == LANE_SEARCHES;
+    mask has_spent = (stay->spent < FAR) & (searches | (stay->state == stay->spent));
+    saved->ray = stay->ray;
+    saved->offset = stay->offset;
+    saved->end = stay->end;
+    saved->ahead = stay->ahead;
+    saved->progress =
+        pick(has_spent, stay->spent + pick(searches, splat(SPENT_AND_SEARCHING), splat(SPENT_AND_AWAITED)),
+             stay->state);
+}
+
+TRACE struct stay stay_restore(const struct saved_stay *saved)
+{
+    mask has_spent = saved->progress >= SPENT_AND_AWAITED, searches = saved->progress >= SPENT_AND_SEARCHING;
+    real item = saved->progress - pick(searches, splat(SPENT_AND_SEARCHING), splat(SPENT_AND_AWAITED));
+    struct stay stay = {
+        saved->ray,   saved->offset,
+        saved->end,   pick(searches, splat(LANE_SEARCHES), pick(has_spent, item, saved->progress)),
+        saved->ahead, pick(has_spent, item, splat(FAR))};
+    return stay;
+}
 
 typedef struct saved_stay navigator_stack[SCENE_MAX_DEPTH];
 
@@ -119,7 +150,7 @@ TRACE mask navigator_overhangs(const struct navigator *navigator, const navigato
     real end = navigator->stay.end;
     ROLLED
     for (uint32_t depth = 1; depth < navigator->depth; depth++)
-        end = vmin(end, stack[depth].stay.end);
+        end = vmin(end, stack[depth].end);
     return end < navigator->t;
 }
 
@@ -309,7 +340,7 @@ TRACE bool navigator_enter(struct navigator *navigator, navigator_stack stack, c
         return navigator_step(navigator, pass, step, lanes, vmin(end, navigator->stop));
     }
     TRACE_ASSERT(navigator->depth < SCENE_MAX_DEPTH);
-    stack[navigator->depth].stay = *stay;
+    stay_save(stay, &stack[navigator->depth]);
     stack[navigator->depth++].place = uniform_pack(&navigator->place, sizeof place);
     real shift;
     struct tolerance unused;
@@ -332,7 +363,7 @@ TRACE void navigator_leave(struct navigator *navigator, const navigator_stack st
     navigator->strayed = navigator->stay.state == LANE_STRAYED;
     navigator->left = any_lane(navigator->strayed) ? navigator->place.item : NO_INDEX;
     navigator->place = navigator_place(navigator, stack, navigator->depth - 1);
-    navigator->stay = stack[--navigator->depth].stay;
+    navigator->stay = stay_restore(&stack[--navigator->depth]);
     navigator->last_item = NO_INDEX;
 }
 
