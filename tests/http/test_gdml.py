@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import struct
 import zipfile
 
 import numpy as np
@@ -216,7 +217,11 @@ def test_a_ray_through_too_many_cells_is_refused_with_the_place_of_the_volume(da
     volumes = volume("Cell", "Bar") + volume("Slab", "Bar", daughters=replica(3000, "x", 1e-4, "mm"))
     slabs = replica(3000, "x", 0.3, "mm").replace('"Cell"', '"Slab"')
     text = gdml(solids, volumes + volume("Stack", "Bar", daughters=slabs), physvol("Stack"))
-    reply = daemon.ask(daemon.upload(text)["id"], "render", view="x", volume="Stack", width=1, height=1)
-    problem = reply.problem(422)
-    assert "8388608 volumes" in problem["detail"]
-    assert (problem["file"], problem["line"]) == ("upload.gdml", 6)
+    stack, ray = daemon.upload(text)["id"], {"view": "x", "volume": "Stack", "width": 1, "height": 1}
+    for walked in ({"quantity": "steps"}, {"overlap": "geant4"}):
+        problem = daemon.ask(stack, "render", **ray, **walked).problem(422)
+        assert "8388608 volumes" in problem["detail"]
+        assert (problem["file"], problem["line"]) == ("upload.gdml", 6)
+    # The rasteriser has room for that many.
+    reply = daemon.ask(stack, "render", **ray, format="f32")
+    assert struct.unpack("<f", reply.body) == pytest.approx([90], rel=1e-4)
