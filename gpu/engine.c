@@ -78,13 +78,17 @@ void engine_unload(struct engine *engine, struct resident *resident)
     free(resident);
 }
 
-static bool layer_prepare(struct host_pass *layer, const struct selection *selection,
-                          const struct camera *camera, unsigned samples, struct error *err)
+static bool layer_prepare(const struct engine *engine, struct host_pass *layer,
+                          const struct selection *selection, const struct camera *camera, unsigned samples,
+                          struct error *err)
 {
     const struct scene *scene = selection->resident->scene;
     *layer = (struct host_pass){selection_pass(scene, selection), selection->resident,
                                 scene->model->materials.count, scene_tag_count(scene)};
     layer->pass.scene = selection->resident->view;
+    /* The rules then agree, and only the default can be rasterised. */
+    if (scene->info[selection->volume].has_no_overlaps && engine->method != METHOD_WALK)
+        layer->pass.overlap = OVERLAP_PLACED;
     selection_set_camera(&layer->pass, scene, camera, samples);
     return scene_can_trace(scene, selection->volume, err);
 }
@@ -109,11 +113,12 @@ static size_t material_count(const struct selection *selection)
 }
 
 /* `weights` has room for the selection's in single precision. */
-static bool image_add_pass(struct image_passes *image, const struct image_job *job,
-                           const struct selection *selection, float *weights, struct error *err)
+static bool image_add_pass(const struct engine *engine, struct image_passes *image,
+                           const struct image_job *job, const struct selection *selection, float *weights,
+                           struct error *err)
 {
     struct host_pass *layer = &image->layers[image->layer_count];
-    if (!layer_prepare(layer, selection, &job->camera, job->samples ? job->samples : 1, err))
+    if (!layer_prepare(engine, layer, selection, &job->camera, job->samples ? job->samples : 1, err))
         return false;
     const struct model *model = selection->resident->scene->model;
     for (size_t i = 0; i < layer->material_count; i++) {
@@ -159,9 +164,9 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
         return error_no_memory(err);
     memory_prefer_huge_pages(pixels, count * (job->tone.bits ? job->tone.bits / 8 : sizeof(float)));
     float *means = NULL;
-    bool ok = image_add_pass(&image, job, &job->selection, weights, err) &&
+    bool ok = image_add_pass(engine, &image, job, &job->selection, weights, err) &&
               layer_weigh_contents(image.layers, &job->selection, &means, err) &&
-              (!job->minus || image_add_pass(&image, job, job->minus, weights + materials, err));
+              (!job->minus || image_add_pass(engine, &image, job, job->minus, weights + materials, err));
     for (size_t i = 0; i < image.layer_count; i++)
         image.layers[i].pass.precise |= engine->method == METHOD_PRECISE_WALK;
     /* A long job gives its slot back between bands, so its values cannot stay there to be toned. */
@@ -242,7 +247,7 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
                   struct error *err)
 {
     struct tally_runs runs = {.job = job, .means = means, .control = {.progress = job->progress, .err = err}};
-    if (!layer_prepare(&runs.layer, &job->selection, &job->camera, 1, err))
+    if (!layer_prepare(engine, &runs.layer, &job->selection, &job->camera, 1, err))
         return false;
     const struct scene *scene = job->selection.resident->scene;
     struct pass *pass = &runs.layer.pass;

@@ -407,6 +407,19 @@ static void add_top(struct graph_builder *builder, uint32_t volume)
                1);
 }
 
+/* Volumes come after their daughters, whose answers are then known. */
+static bool has_no_overlaps(const struct graph_builder *builder, uint32_t index)
+{
+    const struct scene *scene = builder->scene;
+    const struct volume *volume = &scene->model->volumes.items[index];
+    const struct own_cuts *own = builder->volumes[index].daughters;
+    for (uint32_t i = 0; i < volume->daughter_count; i++)
+        if (!own || own[i].count || own[i].slop > 0 || own[i].is_gone || own[i].crowded ||
+            !scene->info[scene->model->placements.items[volume->first_daughter + i].volume].has_no_overlaps)
+            return false;
+    return true;
+}
+
 bool graph_build(struct scene *scene)
 {
     const struct model *model = scene->model;
@@ -426,6 +439,8 @@ bool graph_build(struct scene *scene)
         if (builder.volumes[i].uncut ||
             (scene->info[i].placements >= LEAST_TOP_PLACEMENTS && !is_spent(&builder)))
             add_top(&builder, i);
+    for (uint32_t i = 0; i < model->volumes.count && !scene->tables.out_of_memory; i++)
+        scene->info[i].has_no_overlaps = has_no_overlaps(&builder, i);
     free(builder.plans.items);
     arena_free(&builder.arena);
     return !scene->tables.out_of_memory;

@@ -1,6 +1,7 @@
 /* Geant4's overlap rule: images and tallies against the ordered walk, and that against a march of points. */
 #include <stdlib.h>
 
+#include "gpu/builder/built.h"
 #include "tests/unit/gpu/generate.h"
 #include "tests/unit/gpu/inside.h"
 #include "tests/unit/gpu/verify.h"
@@ -247,6 +248,27 @@ START_TEST(placement_that_gives_way_hides_nothing)
 }
 END_TEST
 
+/* Two cubes of 10 mm in a bar of 40, two levels down. The second touches the first or the bar's end, or goes
+ * a micrometre further. */
+START_TEST(rules_are_taken_to_agree_only_without_overlaps)
+{
+    static const double places[] = {10, 15, 9.999, 15.001};
+    struct model *model = model_new();
+    uint32_t light = add_leaf(model, add_box(model, 5, 5, 5), 2);
+    uint32_t heavy = add_leaf(model, add_box(model, 5, 5, 5), 7);
+    struct placement cubes[] = {placed(light, AFFINE_IDENTITY), placed(heavy, moved(places[_i], 0, 0))};
+    struct placement bar =
+        placed(add_volume(model, add_box(model, 20, 8, 8), VACUUM, cubes, COUNT(cubes)), AFFINE_IDENTITY);
+    uint32_t world = add_volume(model, add_box(model, 50, 50, 50), VACUUM, &bar, 1);
+    struct rig rig = rig_open(model, 50, "a cube at %g", places[_i]);
+    ck_assert_int_eq(rig.scene->info[world].has_no_overlaps, _i < 2);
+    rig.selection.overlap = OVERLAP_GEANT4;
+    verify_sum(&rig, line_through((struct vec3){0}, (struct vec3){1, 0, 0}),
+               10 * 2 + (_i == 2 ? 9.999 : 10) * 7);
+    rig_close(&rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("geant4");
@@ -256,5 +278,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, more_overlaps_than_windows_all_count);
     tcase_add_test(tests, windows_on_both_sides_of_a_gap_in_the_world_all_count);
     tcase_add_test(tests, placement_that_gives_way_hides_nothing);
+    tcase_add_loop_test(tests, rules_are_taken_to_agree_only_without_overlaps, 0, 4);
     return rig_suite("geant4", tests);
 }
