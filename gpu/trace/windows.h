@@ -56,8 +56,9 @@ TRACE void windows_insert(struct windows *windows, struct window window)
         items[at] = items[at - 1];
     items[at] = window;
     at -= at > 0;
+    float hi = items[at].hi;
     ROLLED
-    for (float hi = items[at].hi;; hi = items[at + 1].lo) {
+    for (;;) {
         windows_extend(windows, at, hi);
         if (windows->count <= MAX_WINDOWS)
             return;
@@ -66,6 +67,7 @@ TRACE void windows_insert(struct windows *windows, struct window window)
         for (uint32_t i = 1; i < MAX_WINDOWS; i++)
             if (items[i + 1].lo - items[i].hi < items[at + 1].lo - items[at].hi)
                 at = i;
+        hi = items[at + 1].lo;
     }
 }
 
