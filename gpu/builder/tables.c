@@ -82,8 +82,11 @@ struct scene_view tables_view(const struct tables *tables)
 
 struct draw_graph tables_graph(const struct tables *tables)
 {
+    /* The kernels take the address of a node's first cut even if it has none, which a null pointer forbids.
+     */
+    static const struct draw_cut no_cuts[1];
     return (struct draw_graph){tables->draw_nodes.items, tables->draw_runs.items, tables->draw_edges.items,
-                               tables->draw_cuts.items};
+                               tables->draw_cuts.count ? tables->draw_cuts.items : no_cuts};
 }
 
 void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUNT])
