@@ -216,12 +216,13 @@ def test_a_ray_through_too_many_cells_is_refused_with_the_place_of_the_volume(da
     solids = '<box name="Bar" x="900" y="10" z="10"/>'
     volumes = volume("Cell", "Bar") + volume("Slab", "Bar", daughters=replica(3000, "x", 1e-4, "mm"))
     slabs = replica(3000, "x", 0.3, "mm").replace('"Cell"', '"Slab"')
-    text = gdml(solids, volumes + volume("Stack", "Bar", daughters=slabs), physvol("Stack"))
-    stack, ray = daemon.upload(text)["id"], {"view": "x", "volume": "Stack", "width": 1, "height": 1}
-    for walked in ({"quantity": "steps"}, {"overlap": "geant4"}):
-        problem = daemon.ask(stack, "render", **ray, **walked).problem(422)
-        assert "8388608 volumes" in problem["detail"]
-        assert (problem["file"], problem["line"]) == ("upload.gdml", 6)
-    # The rasteriser has room for that many.
-    reply = daemon.ask(stack, "render", **ray, format="f32")
-    assert struct.unpack("<f", reply.body) == pytest.approx([90], rel=1e-4)
+    text = gdml(solids, volumes + volume("Stack", "Bar", daughters=slabs), 2 * physvol("Stack"))
+    stacks, ray = daemon.upload(text)["id"], {"view": "x", "width": 1, "height": 1}
+    problem = daemon.ask(stacks, "render", **ray, volume="Stack", quantity="steps").problem(422)
+    assert "8388608 volumes" in problem["detail"]
+    assert (problem["file"], problem["line"]) == ("upload.gdml", 6)
+    assert "8388608 volumes" in daemon.ask(stacks, "render", **ray, overlap="geant4").problem(422)["detail"]
+    # The rasteriser has room for that many, and serves both rules where nothing overlaps.
+    for rule in ("placed", "geant4"):
+        reply = daemon.ask(stacks, "render", **ray, volume="Stack", overlap=rule, format="f32")
+        assert struct.unpack("<f", reply.body) == pytest.approx([90], rel=1e-4)
