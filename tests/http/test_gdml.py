@@ -3,7 +3,6 @@
 import gzip
 import io
 import math
-import struct
 import zipfile
 
 import numpy as np
@@ -224,5 +223,4 @@ def test_a_ray_through_too_many_cells_is_refused_with_the_place_of_the_volume(da
     assert "8388608 volumes" in daemon.ask(stacks, "render", **ray, overlap="geant4").problem(422)["detail"]
     # The rasteriser has room for that many, and serves both rules where nothing overlaps.
     for rule in ("placed", "geant4"):
-        reply = daemon.ask(stacks, "render", **ray, volume="Stack", overlap=rule, format="f32")
-        assert struct.unpack("<f", reply.body) == pytest.approx([90], rel=1e-4)
+        assert daemon.image(stacks, **ray, volume="Stack", overlap=rule).item() == pytest.approx(90, rel=1e-4)
