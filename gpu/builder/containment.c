@@ -8,8 +8,6 @@ enum {
     MAX_CLIPPED = MAX_CORNERS + MAX_CORNERS * MAX_CORNERS / 2,
 };
 
-#define PARALLEL 1e-14 /* the sine of an angle that is only rounding */
-
 struct containment {
     const struct tables *tables;
     double tolerance;
@@ -57,11 +55,6 @@ static double support(const struct mapped_hull *hull, double x, double y, double
     return hull_support_mapped(hull->hull, &hull->map, (struct vec3){x, y, z});
 }
 
-static bool is_upright(const struct mapped_hull *hull)
-{
-    return hull->rigid && fabs(hull->map.row[2].x) + fabs(hull->map.row[2].y) < PARALLEL;
-}
-
 static void set_corners(struct hull_node *box, struct bounds bounds)
 {
     for (int i = 0; i < 8; i++)
@@ -71,49 +64,6 @@ static void set_corners(struct hull_node *box, struct bounds bounds)
     box->hull = (struct hull){.points = box->points, .point_count = 8};
     box->transform = (struct csg_transform){AFFINE_IDENTITY, NO_INDEX, true};
     box->node = (struct csg_node){.transform = &box->transform, .hull = &box->hull, .bounds = bounds};
-}
-
-/* The direction from the z axis to the nearest point of a hull of points, as seen along that axis. */
-static struct vec3 nearest_direction(const struct mapped_hull *hull)
-{
-    struct vec3 flat[MAX_CLIPPED], nearest = {0};
-    double least = INFINITY;
-    for (uint32_t i = 0; i < hull->hull->point_count && i < MAX_CLIPPED; i++) {
-        flat[i] = affine_point(&hull->map, hull->hull->points[i]);
-        flat[i].z = 0;
-        for (uint32_t k = 0; k <= i; k++) {
-            struct vec3 edge = vec3_sub(flat[k], flat[i]);
-            double square = vec3_dot(edge, edge), share = square > 0 ? -vec3_dot(flat[i], edge) / square : 0;
-            struct vec3 point = vec3_add(flat[i], vec3_scale(edge, max_of(0, min_of(1, share))));
-            if (vec3_dot(point, point) < least) {
-                least = vec3_dot(point, point);
-                nearest = point;
-            }
-        }
-    }
-    return nearest;
-}
-
-/* Whether a hull keeps out of the endless cone whose radius is `radius` + `slope` z. */
-static bool avoids_bore(const struct mapped_hull *hull, double radius, double slope, double tolerance)
-{
-    const struct hull *own = hull->hull;
-    if (is_upright(hull) && own->inner[0] + own->inner[1] > 0) {
-        double offset = hypot(hull->map.shift.x, hull->map.shift.y), worst = -INFINITY;
-        for (int end = 0; end < 2; end++) {
-            double z = hull->map.shift.z + hull->map.row[2].z * own->z[end];
-            worst = max_of(worst, radius + slope * z + offset - own->inner[end]);
-        }
-        if (worst <= tolerance)
-            return true;
-    }
-    for (int attempt = 0; attempt < (own->point_count ? 2 : 1); attempt++) {
-        struct vec3 out = attempt ? nearest_direction(hull) : hull_middle(hull);
-        double length = hypot(out.x, out.y);
-        if (length > 0 && radius + support(hull, -out.x / length, -out.y / length, slope) <= tolerance)
-            return true;
-    }
-    return false;
 }
 
 static bool within_planes(const struct containment *proof, const struct quad64 *planes, uint32_t count,
@@ -133,7 +83,7 @@ static bool within_cone(const struct containment *proof, struct op op, const str
     if (!(hull_beyond_cone(hull, z, radii) <= proof->tolerance))
         return false;
     return (q->w == 0 && slopes.y == 0) ||
-           avoids_bore(hull, q->w - slopes.y * q->x, slopes.y, proof->tolerance);
+           hull_avoids_cone(hull, q->w - slopes.y * q->x, slopes.y, proof->tolerance);
 }
 
 /* A ball about the origin, or nothing. */
@@ -198,7 +148,7 @@ static bool hole_holds_hole(const struct containment *proof, struct inner_node h
         bool found = false;
         for (uint32_t k = 0; k < outer->op.count && !found; k++) {
             struct quad64 other = quads[outer->op.at + k];
-            found = vec3_length(vec3_sub(normal, (struct vec3){other.x, other.y, other.z})) < PARALLEL &&
+            found = vec3_length(vec3_sub(normal, (struct vec3){other.x, other.y, other.z})) < HULL_PARALLEL &&
                     own.w - vec3_dot(normal, map.shift) <= other.w + proof->tolerance;
         }
         if (!found)
@@ -277,7 +227,7 @@ static bool slab_within(struct containment *proof, struct inner_node inner, cons
     struct mapped_hull hull = hull_in(section, inner);
     struct hull_node clipped;
     clipped.transform = *section->transform;
-    if (is_upright(&hull) && !hull.hull->point_count && hull.hull->rounding == 0) {
+    if (hull_is_upright(&hull) && !hull.hull->point_count && hull.hull->rounding == 0) {
         clipped.hull = hull_clipped_to_heights(&hull, section->hull->z);
         clipped.transform.to_solid = affine_compose(&section->transform->to_solid, &hull.map);
         clipped.transform.frame = 0;

@@ -8,9 +8,6 @@ enum { PLANES_IN_A_PRIMITIVE = 16 };
 
 #define NO_WALL 1e-8 /* mm: what rounding leaves between faces that are meant to coincide */
 
-static const struct bounds EVERYWHERE = {{-UNBOUNDED, -UNBOUNDED, -UNBOUNDED},
-                                         {UNBOUNDED, UNBOUNDED, UNBOUNDED}};
-
 void *csg_allocate(struct csg_builder *csg, size_t count, size_t size)
 {
     void *memory = csg->tables->out_of_memory ? NULL : arena_take(csg->arena, count, size);

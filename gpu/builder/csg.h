@@ -33,6 +33,7 @@ struct csg_node {
 };
 
 #define UNBOUNDED 1e30
+#define EVERYWHERE ((struct bounds){{-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}, {UNBOUNDED, UNBOUNDED, UNBOUNDED}})
 
 /* Where nodes are made. Once memory has run out, the functions below give NULL. */
 struct csg_builder {

@@ -93,8 +93,8 @@ static void add(struct scene *scene, struct cut_target target, struct cut cut, s
         list->slop = max_of(list->slop, depth);
         return;
     }
-    /* A volume that its own overlap takes is kept, for what that puts at stake. */
-    list->takes_all = cut.tag_index == NO_INDEX &&
+    /* A volume that its own sibling takes is kept, for what that puts at stake. */
+    list->takes_all = (cut.inside || cut.tag_index == NO_INDEX) &&
                       lies(scene, target.node, &cut, !cut.inside, CUTS_NEGLIGIBLE * target.thinnest);
     list->overflows |= list->count == DRAW_MAX_CUTS;
     if (list->takes_all || list->overflows)
@@ -209,21 +209,24 @@ bool cuts_match(const struct cut *cuts, const struct cut_list *list, double reac
     return true;
 }
 
-struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut)
+struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut, bool turned)
 {
-    const struct solid *solid = scene_solid(scene, cut->volume);
+    struct draw_cut compiled = {.first_op = cut->piece.first_op,
+                                .tag_index = cut->tag_index,
+                                .material = (uint16_t)scene->model->volumes.items[cut->volume].material,
+                                .flatness = program_flatness(&scene->tables, cut->piece.first_op),
+                                .inside = cut->inside,
+                                .is_mother = cut->inside,
+                                .turned = turned};
+    if (!turned)
+        return compiled;
+    double excess = scene_solid(scene, cut->volume)->excess;
     struct affine to_parent = affine_inverse(&cut->to_cutter);
     struct quad64 frame[FRAME_QUADS];
     tables_frame_set(frame, &to_parent);
-    struct draw_cut compiled = {
-        .first_op = cut->piece.first_op,
-        .tag_index = cut->tag_index,
-        .material = (uint16_t)scene->model->volumes.items[cut->volume].material,
-        .reach = (float)(vec3_length(to_parent.shift) + solid->excess),
-        .radial_reach = (float)(hypot(cut->to_cutter.shift.x, cut->to_cutter.shift.y) + solid->excess),
-        .tilt = (float)hypot(cut->to_cutter.row[2].x, cut->to_cutter.row[2].y),
-        .flatness = program_flatness(&scene->tables, cut->piece.first_op),
-        .inside = cut->inside};
+    compiled.reach = (float)(vec3_length(to_parent.shift) + excess);
+    compiled.radial_reach = (float)(hypot(cut->to_cutter.shift.x, cut->to_cutter.shift.y) + excess);
+    compiled.tilt = (float)hypot(cut->to_cutter.row[2].x, cut->to_cutter.row[2].y);
     for (int i = 0; i < FRAME_QUADS; i++)
         compiled.frame[i] =
             (struct quad32){(float)frame[i].x, (float)frame[i].y, (float)frame[i].z, (float)frame[i].w};

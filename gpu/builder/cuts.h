@@ -53,4 +53,5 @@ void cuts_share(struct scene *scene, struct cut_target target, const struct cut_
 uint64_t cuts_hash(const struct cut_list *list, uint64_t seed);
 bool cuts_match(const struct cut *cuts, const struct cut_list *list, double reach);
 
-struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut);
+/* With the whole program of its piece. Unless it is `turned`, it is asked in the frame of what it cuts. */
+struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut, bool turned);

@@ -4,18 +4,20 @@
 #include <string.h>
 
 #include "gpu/base/load_budget.h"
-#include "gpu/builder/cuts.h"
 #include "gpu/builder/pieces.h"
 #include "gpu/builder/polar.h"
 #include "gpu/builder/program.h"
 #include "gpu/builder/runs.h"
+#include "gpu/builder/trim.h"
 
 /* Following a cut down the tree takes proofs and nodes. When these are spent, the walk takes what is left. */
-enum { SPARE_PROOFS = 100000, PROOFS_PER_PLACEMENT = 4, SPARE_NODES = 30000 };
+enum { SPARE_PROOFS = 100000, PROOFS_PER_PLACEMENT = 4, SPARE_NODES = 30000, TRIM_STEPS_PER_NODE = 400 };
 /* A volume that the world has only with cuts gets nodes of its own, for pictures of it alone, if it holds so
  * many. */
 enum { LEAST_TOP_PLACEMENTS = 500 };
 enum { MAX_PIECE_RUNS = DRAW_MAX_RUNS / 4, MAX_BEAM_OPS = 2048 };
+
+#define SLIVER 1e-5 /* of its reach: what cuts leave so thin, single precision may miss */
 
 /* What is known of a placement from its own mother alone. */
 struct own_cuts {
@@ -39,8 +41,8 @@ struct node_plan {
     const struct csg_node *solid;
     const struct cut *cuts;
     uint32_t volume, record, cut_count;
-    uint32_t node, height;
-    uint32_t next; /* with the same bucket */
+    uint32_t node, height; /* NO_INDEX if its cuts leave nothing */
+    uint32_t next;         /* with the same bucket */
 };
 
 struct graph_builder {
@@ -48,6 +50,7 @@ struct graph_builder {
     struct tables *tables;
     struct arena arena;
     struct volume_plan *volumes;
+    struct trimmer *trimmer;
     ARRAY(struct node_plan) plans;
     uint32_t *buckets;
     size_t bucket_count, proofs, max_proofs, max_plans;
@@ -98,43 +101,58 @@ static bool takes_beams(const struct tables *tables, uint32_t first_op)
     return false;
 }
 
+/* With a record, it is for the walk. */
 static struct draw_node node_of(struct graph_builder *builder, uint32_t volume, struct piece piece,
-                                const struct cut_list *list)
+                                const struct trimmed *trimmed, uint32_t record)
 {
     struct tables *tables = builder->tables;
     const struct solid *solid = scene_solid(builder->scene, volume);
     const struct csg_node *csg = piece.node;
-    struct draw_node node = runs_node_of(csg->bounds, 2 * CUTS_NEGLIGIBLE * solid->thinnest +
-                                                          8 * CUTS_QUANTUM + 1e-6 * solid->excess);
-    node.slop = (float)(2 * CUTS_NEGLIGIBLE * solid->thinnest + 8 * CUTS_QUANTUM);
+    double slop = 2 * CUTS_NEGLIGIBLE * solid->thinnest + 8 * CUTS_QUANTUM;
+    struct draw_node node =
+        runs_node_of(trimmed->box, bounds_reach(csg->bounds, (struct vec3){0}), slop + 1e-6 * solid->excess);
+    node.slop = (float)slop;
     struct bounds polar = polar_bounds(csg, &AFFINE_IDENTITY, 1);
-    double margin = node.half[0] - bounds_half(csg->bounds).x;
+    double margin = node.half[0] - bounds_half(trimmed->box).x;
     node.bore = (float)max_of(0, polar.min.x - 2 * margin);
     node.radius = (float)min_of(node.radius, polar.max.x + 2 * margin);
     node.reach += (float)solid->excess;
-    node.traits = solids_plate_trait(csg->bounds) | (solid->thin ? TRAIT_THIN : 0);
-    node.first_op = piece.first_op;
-    bool one_shell = csg->one_op && op_is_shell(csg->op.code) && csg->op.frame == NO_INDEX;
-    node.one_shell = one_shell;
-    node.flatness = program_flatness(tables, piece.first_op);
-    node.kind = one_shell && !list->count   ? DRAW_SIMPLE
-                : node.flatness == FLAT_NOT ? DRAW_COMPOSITE
-                                            : DRAW_FLAT;
-    node.code = (uint8_t)csg->op.code;
-    node.is_round = one_shell && (node.code == OP_CONE || (node.code == OP_TUBE && !csg->op.count));
-    node.count = csg->op.count;
-    node.at = csg->op.at;
+    struct vec3 half = bounds_half(trimmed->box);
+    bool is_sliver =
+        trimmed->first_op != piece.first_op && min_of(half.x, min_of(half.y, half.z)) < SLIVER * node.reach;
+    node.traits = solids_plate_trait(csg->bounds) | (solid->thin || is_sliver ? TRAIT_THIN : 0);
+    node.first_op = trimmed->first_op;
+    node.first_cut = trimmed->first_cut;
+    node.cut_count = trimmed->cut_count;
+    node.record = record;
+    if (tables->out_of_memory)
+        return node;
+    struct op op = tables->ops.items[node.first_op];
+    bool one_shell = csg->one_op && op_is_shell(op.code) && op.frame == NO_INDEX;
+    node.one_shell = one_shell && record == NO_INDEX;
+    node.flatness = program_flatness(tables, node.first_op);
+    bool is_flat = node.flatness != FLAT_NOT;
+    for (uint32_t i = node.first_cut; i < node.first_cut + node.cut_count; i++)
+        is_flat &= tables->draw_cuts.items[i].flatness != FLAT_NOT;
+    node.kind = record != NO_INDEX             ? DRAW_WALK
+                : one_shell && !node.cut_count ? DRAW_SIMPLE
+                : is_flat                      ? DRAW_FLAT
+                                               : DRAW_COMPOSITE;
+    node.code = (uint8_t)op.code;
+    node.is_round = one_shell && (op.code == OP_CONE || (op.code == OP_TUBE && !op.count));
+    node.count = op.count;
+    node.at = op.at;
     node.sparse = one_shell ? node.bore > 0.3 * node.radius ||
-                                  (node.code == OP_TUBE ? node.count > 0 : csg->kind == CSG_INTERSECTION)
-                            : !tables->out_of_memory && takes_beams(tables, piece.first_op);
-    node.first_cut = (uint32_t)tables->draw_cuts.count;
-    node.cut_count = list->count;
-    for (uint32_t i = 0; i < list->count; i++) {
-        struct draw_cut cut = cuts_compile(builder->scene, &list->items[i]);
-        node.kind = cut.flatness == FLAT_NOT ? DRAW_COMPOSITE : node.kind;
-        tables->out_of_memory |= !ARRAY_PUSH(tables->draw_cuts, cut);
-    }
+                                  (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION)
+                            : takes_beams(tables, node.first_op);
     return node;
+}
+
+static struct trimmed trim_piece(struct graph_builder *builder, uint32_t volume, struct piece piece,
+                                 const struct cut_list *list, bool joins)
+{
+    return trim(builder->trimmer, piece, list->count ? CUTS_NEGLIGIBLE * thinnest_in(builder, volume) : 0,
+                list, joins);
 }
 
 static struct node_plan plan_of(uint32_t volume, struct piece piece, uint32_t record,
@@ -160,16 +178,16 @@ static uint32_t find_plan(const struct graph_builder *builder, const struct node
     return 0;
 }
 
-/* Returns 0 when out of memory. */
-static uint32_t add_plan(struct graph_builder *builder, struct node_plan plan, struct draw_node node)
+/* Without a node, nothing is left of it. Returns 0 when out of memory. */
+static uint32_t add_plan(struct graph_builder *builder, struct node_plan plan, const struct draw_node *node)
 {
     struct tables *tables = builder->tables;
     uint32_t *bucket = &builder->buckets[plan.hash % builder->bucket_count];
     plan.cuts = arena_copy(&builder->arena, plan.cuts, plan.cut_count, sizeof *plan.cuts);
-    plan.node = (uint32_t)tables->draw_nodes.count;
+    plan.node = node ? (uint32_t)tables->draw_nodes.count : NO_INDEX;
     plan.next = *bucket;
     tables->out_of_memory |=
-        !plan.cuts || !ARRAY_PUSH(tables->draw_nodes, node) || !ARRAY_PUSH(builder->plans, plan);
+        !plan.cuts || (node && !ARRAY_PUSH(tables->draw_nodes, *node)) || !ARRAY_PUSH(builder->plans, plan);
     return tables->out_of_memory ? 0 : (*bucket = (uint32_t)builder->plans.count - 1);
 }
 
@@ -181,11 +199,11 @@ static uint32_t plan_leaf(struct graph_builder *builder, uint32_t volume, struct
     uint32_t known = find_plan(builder, &plan, list);
     if (known)
         return known;
-    struct draw_node node = node_of(builder, volume, piece, list);
-    node.kind = record == NO_INDEX ? node.kind : DRAW_WALK;
-    node.one_shell &= record == NO_INDEX;
-    node.record = record;
-    return add_plan(builder, plan, node);
+    struct trimmed trimmed = trim_piece(builder, volume, piece, list, record == NO_INDEX);
+    if (trimmed.is_gone)
+        return add_plan(builder, plan, NULL);
+    struct draw_node node = node_of(builder, volume, piece, &trimmed, record);
+    return add_plan(builder, plan, &node);
 }
 
 static struct piece whole_of(const struct graph_builder *builder, uint32_t volume)
@@ -272,6 +290,8 @@ static void add_child(const struct graph_builder *builder, struct child_list *ch
                       struct draw_child child)
 {
     const struct node_plan *made = &builder->plans.items[plan];
+    if (made->node == NO_INDEX)
+        return;
     child.node = made->node;
     children->items[children->count++] = child;
     children->height = made->height > children->height ? made->height : children->height;
@@ -363,10 +383,13 @@ static uint32_t plan_volume(struct graph_builder *builder, uint32_t volume, cons
     uint32_t made = list->count ? find_plan(builder, &plan, list) : builder->volumes[volume].uncut;
     if (made)
         return made;
+    struct trimmed trimmed = trim_piece(builder, volume, whole, list, true);
+    if (trimmed.is_gone)
+        return add_plan(builder, plan, NULL);
     struct child_list daughters = {0}, pieces = {0};
     if (list_daughters(builder, volume, list, &daughters)) {
         list_pieces(builder, volume, list, &pieces);
-        struct draw_node node = node_of(builder, volume, whole, list);
+        struct draw_node node = node_of(builder, volume, whole, &trimmed, NO_INDEX);
         node.first_run = (uint32_t)tables->draw_runs.count;
         runs_write(tables, pieces.items, pieces.count);
         node.first_daughter_run = (uint32_t)tables->draw_runs.count;
@@ -376,7 +399,7 @@ static uint32_t plan_volume(struct graph_builder *builder, uint32_t volume, cons
                      : pieces.count           ? scene_solid(builder->scene, volume)->pieces.count
                                               : 0;
         plan.height += daughters.height > pieces.height ? daughters.height : pieces.height;
-        made = add_plan(builder, plan, node);
+        made = add_plan(builder, plan, &node);
     } else {
         made = plan_leaf(builder, volume, whole, scene_top_record(builder->scene, volume), list);
     }
@@ -431,6 +454,11 @@ bool graph_build(struct scene *scene)
     builder.bucket_count = model->volumes.count + model->placements.count + 1024;
     builder.buckets = take(&builder, builder.bucket_count, sizeof *builder.buckets);
     builder.volumes = take(&builder, model->volumes.count, sizeof *builder.volumes);
+    builder.trimmer = take(&builder, 1, sizeof *builder.trimmer);
+    if (builder.trimmer) {
+        builder.trimmer->scene = scene;
+        builder.trimmer->steps_left = (int64_t)builder.max_plans * TRIM_STEPS_PER_NODE;
+    }
     scene->tables.out_of_memory |= !ARRAY_PUSH(builder.plans, (struct node_plan){0});
     if (!scene->tables.out_of_memory)
         add_top(&builder, model->world);

@@ -1,5 +1,7 @@
 #include "gpu/builder/hull.h"
 
+enum { MAX_SEARCHED_POINTS = 144 };
+
 void hull_set_wedge(struct hull *hull, struct wedge phi)
 {
     hull->has_wedge = phi.delta < 2 * PI;
@@ -85,4 +87,54 @@ struct vec3 hull_middle(const struct mapped_hull *b)
     for (uint32_t i = 0; i < b->hull->point_count; i++)
         middle = vec3_add(middle, vec3_scale(b->hull->points[i], 1.0 / b->hull->point_count));
     return affine_point(&b->map, middle);
+}
+
+bool hull_is_upright(const struct mapped_hull *b)
+{
+    return b->rigid && fabs(b->map.row[2].x) + fabs(b->map.row[2].y) < HULL_PARALLEL;
+}
+
+/* The direction from the z axis to the nearest point of a hull of points, as seen along that axis. */
+static struct vec3 nearest_direction(const struct mapped_hull *hull)
+{
+    struct vec3 flat[MAX_SEARCHED_POINTS], nearest = {0};
+    double least = INFINITY;
+    for (uint32_t i = 0; i < hull->hull->point_count && i < MAX_SEARCHED_POINTS; i++) {
+        flat[i] = affine_point(&hull->map, hull->hull->points[i]);
+        flat[i].z = 0;
+        for (uint32_t k = 0; k <= i; k++) {
+            struct vec3 edge = vec3_sub(flat[k], flat[i]);
+            double square = vec3_dot(edge, edge), share = square > 0 ? -vec3_dot(flat[i], edge) / square : 0;
+            struct vec3 point = vec3_add(flat[i], vec3_scale(edge, max_of(0, min_of(1, share))));
+            if (vec3_dot(point, point) < least) {
+                least = vec3_dot(point, point);
+                nearest = point;
+            }
+        }
+    }
+    return nearest;
+}
+
+bool hull_avoids_cone(const struct mapped_hull *hull, double radius, double slope, double tolerance)
+{
+    const struct hull *own = hull->hull;
+    if (hull_is_upright(hull) && own->inner[0] + own->inner[1] > 0) {
+        double offset = hypot(hull->map.shift.x, hull->map.shift.y), worst = -INFINITY;
+        for (int end = 0; end < 2; end++) {
+            double z = hull->map.shift.z + hull->map.row[2].z * own->z[end];
+            worst = max_of(worst, radius + slope * z + offset - own->inner[end]);
+        }
+        if (worst <= tolerance)
+            return true;
+    }
+    for (int attempt = 0; attempt < (own->point_count ? 2 : 1); attempt++) {
+        struct vec3 out = attempt ? nearest_direction(hull) : hull_middle(hull);
+        double length = hypot(out.x, out.y);
+        if (length > 0 &&
+            radius + hull_support_mapped(own, &hull->map,
+                                         (struct vec3){-out.x / length, -out.y / length, slope}) <=
+                tolerance)
+            return true;
+    }
+    return false;
 }

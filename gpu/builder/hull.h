@@ -36,3 +36,10 @@ double hull_beyond_cone(const struct mapped_hull *b, const double z[2], const do
 /* Cuts a round hull that is parallel to the z axis down to what lies between two heights. */
 struct hull hull_clipped_to_heights(const struct mapped_hull *b, const double z[2]);
 struct vec3 hull_middle(const struct mapped_hull *b);
+
+#define HULL_PARALLEL 1e-14 /* the sine of an angle that is only rounding */
+
+/* Whether its z axis is parallel to that of the frame. */
+bool hull_is_upright(const struct mapped_hull *b);
+/* Whether it keeps out of the endless cone whose radius is `radius` + `slope` z. */
+bool hull_avoids_cone(const struct mapped_hull *hull, double radius, double slope, double tolerance);

@@ -11,10 +11,10 @@ enum {
 
 #define BOX_MARGIN 3e-6 /* of its reach; more than the rounding of a footprint and the tolerance of a ray */
 
-struct draw_node runs_node_of(struct bounds box, double slop)
+struct draw_node runs_node_of(struct bounds box, double reach, double slop)
 {
     struct vec3 centre = bounds_centre(box), half = bounds_half(box);
-    double reach = bounds_reach(box, (struct vec3){0}), margin = BOX_MARGIN * reach + slop;
+    double margin = BOX_MARGIN * reach + slop;
     return (struct draw_node){
         .centre = {(float)centre.x, (float)centre.y, (float)centre.z},
         .half = {(float)(half.x + margin), (float)(half.y + margin), (float)(half.z + margin)},
@@ -93,7 +93,7 @@ struct draw_child runs_add_group(struct tables *tables, const struct draw_child 
         (uint32_t)tables->draw_nodes.count, {frame, NO_INDEX}, NO_INDEX, .box = BOUNDS_EMPTY};
     for (size_t i = 0; i < count; i++)
         group.box = bounds_union(group.box, children[i].box);
-    struct draw_node node = runs_node_of(group.box, 0);
+    struct draw_node node = runs_node_of(group.box, bounds_reach(group.box, (struct vec3){0}), 0);
     node.first_run = node.first_daughter_run = (uint32_t)tables->draw_runs.count;
     runs_write(tables, children, count);
     node.end_run = (uint32_t)tables->draw_runs.count;

@@ -23,5 +23,5 @@ void runs_write(struct tables *tables, const struct draw_child *children, size_t
 /* Puts such children in a group, whose frame is `frame`. */
 struct draw_child runs_add_group(struct tables *tables, const struct draw_child *children, size_t count,
                                  uint32_t frame);
-/* A node that draws nothing yet, with a box that allows for rounding. */
-struct draw_node runs_node_of(struct bounds box, double slop);
+/* A node that draws nothing yet, with a box that allows for the rounding of numbers up to `reach`. */
+struct draw_node runs_node_of(struct bounds box, double reach, double slop);

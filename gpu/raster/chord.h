@@ -109,6 +109,11 @@ TRACE struct chord simple_chord(const struct scene_view *scene, const struct dra
                     shell_slack(&shell, rays->range) + corner_error(node, rays, body), state->slop);
 }
 
+TRACE struct ray cut_ray(const struct draw_cut *cut, struct ray ray)
+{
+    return cut->turned ? frame_ray(cut->frame, ray) : ray;
+}
+
 TRACE struct tolerance cut_tolerance(const struct draw_cut *cut, struct tolerance tolerance)
 {
     tolerance.offset += RAY_ROUNDINGS * cut->reach;
@@ -144,10 +149,10 @@ TRACE struct chord flat_chord(const struct pass *pass, const struct region *regi
             struct tolerance tolerance = i < 0 ? rays->tolerance : cut_tolerance(cut, rays->tolerance);
             error += flat_cut(&pass->scene, i < 0 ? node->first_op : cut->first_op,
                               (enum flatness)(i < 0 ? node->flatness : cut->flatness), i < 0 || cut->inside,
-                              i < 0 ? rays->ray : frame_ray(cut->frame, rays->ray), &tolerance, i < 0, &now);
+                              i < 0 ? rays->ray : cut_ray(cut, rays->ray), &tolerance, i < 0, &now);
             real before = left;
             left = gapped_length(now.body, now.gap);
-            if (i < 0)
+            if (i < 0 || cut->tag_index == NO_INDEX)
                 uncut = now;
             else if (any_lane(left < before))
                 rate = pick(left < before, vmax(rate, splat(cut_stake(pass, state, cut))), rate);
@@ -192,7 +197,7 @@ TRACE struct span cut_span(const struct pass *pass, const struct region *region,
         struct lookahead lookahead = cutting->lookahead;
         struct ray ray = rays->ray;
         if (i >= 0) {
-            ray = frame_ray(cut->frame, ray);
+            ray = cut_ray(cut, ray);
             tolerance = cut_tolerance(cut, tolerance);
             lookahead = lookahead_start();
         }
@@ -206,6 +211,8 @@ TRACE struct span cut_span(const struct pass *pass, const struct region *region,
             continue;
         }
         span = span_combine(span, cut->inside ? COMBINE_INTERSECT : COMBINE_SUBTRACT, found, asked.lo);
+        if (cut->tag_index == NO_INDEX)
+            uncut = interval_of(span.lo, vmin(span.hi, rays->range.hi));
         rate = pick((span.lo > asked.lo) | (span.hi < asked.hi),
                     vmax(rate, splat(cut_stake(pass, state, cut))), rate);
     }

@@ -36,7 +36,9 @@ struct ALIGNED draw_cut {
         tilt; /* likewise across its z axis, and the sine of the angle from the node's to that */
     uint16_t material;
     uint8_t flatness;
-    bool inside; /* the node counts only inside it; else only outside */
+    bool inside;    /* the node counts only inside it; else only outside */
+    bool is_mother; /* the volume is, and not a sibling */
+    bool turned;    /* else it is given in the node's frame */
 };
 
 struct ALIGNED draw_node {

@@ -59,8 +59,8 @@ TRACE float cut_stake(const struct pass *pass, const struct draw_state *state, c
 {
     if (cut->tag_index == NO_INDEX)
         return 0;
-    return cut->inside ? state->mean_weight
-                       : fabsf(state->mean_weight - mean_weight_of(pass, cut->tag_index, cut->material));
+    return cut->is_mother ? state->mean_weight
+                          : fabsf(state->mean_weight - mean_weight_of(pass, cut->tag_index, cut->material));
 }
 
 TRACE bool node_changes_sums(const struct pass *pass, const struct region *region,
