@@ -84,13 +84,13 @@ static struct cut_target target_of(struct graph_builder *builder, uint32_t volum
     return (struct cut_target){scene_solid(builder->scene, volume)->node, thinnest_in(builder, volume)};
 }
 
-/* Beams are grown in the solid's own lengths, and cannot follow an OP_INVERT. */
+/* Beams are grown in the solid's own lengths. */
 static bool takes_beams(const struct tables *tables, uint32_t first_op)
 {
     for (uint32_t at = first_op; at < first_op + MAX_BEAM_OPS; at++) {
         struct op op = tables->ops.items[at];
-        if (op.code == OP_STOP || op.code == OP_INVERT)
-            return op.code == OP_STOP;
+        if (op.code == OP_STOP)
+            return true;
         for (int i = 0; op_is_shell(op.code) && op.frame != NO_INDEX && i < 3 * FRAME_QUADS; i++) {
             struct quad64 a = tables->quads.items[op.frame + i / 3],
                           b = tables->quads.items[op.frame + i % 3];
@@ -132,8 +132,11 @@ static struct draw_node node_of(struct graph_builder *builder, uint32_t volume, 
     node.one_shell = one_shell && record == NO_INDEX;
     node.flatness = program_flatness(tables, node.first_op);
     bool is_flat = node.flatness != FLAT_NOT;
-    for (uint32_t i = node.first_cut; i < node.first_cut + node.cut_count; i++)
+    node.takes_beams = takes_beams(tables, node.first_op);
+    for (uint32_t i = node.first_cut; i < node.first_cut + node.cut_count; i++) {
         is_flat &= tables->draw_cuts.items[i].flatness != FLAT_NOT;
+        node.takes_beams = node.takes_beams && takes_beams(tables, tables->draw_cuts.items[i].first_op);
+    }
     node.kind = record != NO_INDEX             ? DRAW_WALK
                 : one_shell && !node.cut_count ? DRAW_SIMPLE
                 : is_flat                      ? DRAW_FLAT
@@ -142,9 +145,8 @@ static struct draw_node node_of(struct graph_builder *builder, uint32_t volume, 
     node.is_round = one_shell && (op.code == OP_CONE || (op.code == OP_TUBE && !op.count));
     node.count = op.count;
     node.at = op.at;
-    node.sparse = one_shell ? node.bore > 0.3 * node.radius ||
-                                  (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION)
-                            : takes_beams(tables, node.first_op);
+    node.sparse = !one_shell || node.bore > 0.3 * node.radius ||
+                  (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION);
     return node;
 }
 

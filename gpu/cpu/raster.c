@@ -53,7 +53,7 @@ static void run_region(const void *context, size_t number)
     struct region region = raster_region(job->plan, &job->layout, 0, job->plan->rows, number);
     size_t rays = (size_t)region.width * region.height,
            beams = (size_t)beams_in(region.width) * beams_in(region.height);
-    size_t words = RAY_WORDS * rays;
+    size_t words = RAY_WORDS * rays * (region_has_patches(&region) ? 2 : 1);
     uint32_t bins = 0;
     if (pass->output.kind == OUTPUT_TALLY) {
         bins_of_region(pass, &region, &region.first_bin, &bins);
@@ -64,6 +64,7 @@ static void run_region(const void *context, size_t number)
     if (region.sums && region.directions) {
         if (pass->output.kind == OUTPUT_IMAGE)
             region_set_sums(&region, region.sums);
+        region.corners = region_has_patches(&region) ? region.sums + RAY_WORDS * rays : NULL;
         region.beams = region.directions + rays;
         region.limits = (struct ray_limits *)(region.beams + beams);
         bool drawn = !job->gave_up && REGION[job->vectors](pass, &region);

@@ -34,29 +34,34 @@ static void poll_halt(struct region_job *job)
 }
 
 #define DRAW_AS(name, kind)                                                                                  \
-    static void name(const struct instance_job *instance)                                                    \
+    static void draw_##name(const struct instance_job *instance, const struct pairs *pairs)                  \
     {                                                                                                        \
         draw_pairs(instance->job->pass, instance->job->region, instance->node, kind, instance->state,        \
-                   &instance->rays, &instance->pairs);                                                       \
+                   &instance->rays, pairs);                                                                  \
     }
 
-DRAW_AS(draw_simple, DRAW_SIMPLE)
-DRAW_AS(draw_flat, DRAW_FLAT)
-DRAW_AS(draw_composite, DRAW_COMPOSITE)
-DRAW_AS(draw_walk, DRAW_WALK)
+DRAW_AS(simple, DRAW_SIMPLE)
+DRAW_AS(flat, DRAW_FLAT)
+DRAW_AS(composite, DRAW_COMPOSITE)
+DRAW_AS(walk, DRAW_WALK)
+
+TRACE void draw(const struct instance_job *instance, struct pairs *pairs)
+{
+    static void (*const as[])(const struct instance_job *,
+                              const struct pairs *) = {[DRAW_SIMPLE] = draw_simple,
+                                                       [DRAW_FLAT] = draw_flat,
+                                                       [DRAW_COMPOSITE] = draw_composite,
+                                                       [DRAW_WALK] = draw_walk};
+    pairs->index = truncated(pairs->row * (float)instance->job->region->width + pairs->column);
+    poll_halt(instance->job);
+    if (!instance->job->stopped)
+        as[instance->node->kind](instance, pairs);
+}
 
 static void flush(struct instance_job *instance)
 {
-    static void (*const draw[])(const struct instance_job *) = {[DRAW_SIMPLE] = draw_simple,
-                                                                [DRAW_FLAT] = draw_flat,
-                                                                [DRAW_COMPOSITE] = draw_composite,
-                                                                [DRAW_WALK] = draw_walk};
     instance->pairs.wanted = lane_numbers() < (float)instance->count;
-    instance->pairs.index =
-        truncated(instance->pairs.row * (float)instance->job->region->width + instance->pairs.column);
-    poll_halt(instance->job);
-    if (!instance->job->stopped)
-        draw[instance->node->kind](instance);
+    draw(instance, &instance->pairs);
     instance->count = 0;
 }
 
@@ -78,50 +83,52 @@ TRACE void add_cell(struct instance_job *instance, struct cell cell)
     }
 }
 
-/* Of up to LANES blocks, those that the instance may meet. */
-static mask blocks_met(const struct instance_job *instance, enum cell_kind kind, const struct cell *cells,
-                       unsigned count)
+/* The patches of an instance whose rays differ, and that are still to be cut up. */
+struct patch_stack {
+    struct cell items[LANES * MAX_PATCH_CUTS];
+    unsigned count;
+};
+
+/* Up to LANES blocks or patches. */
+static void add_beams(struct instance_job *instance, const struct cell *cells, unsigned count,
+                      struct patch_stack *stack)
 {
     const struct region *region = instance->job->region;
-    struct pairs blocks = {.wanted = lane_numbers() < (float)count};
+    struct cell_packet packet = {.corner.wanted = lane_numbers() < (float)count};
     for (unsigned i = 0; i < count; i++)
-        blocks_set(&blocks, i, region, kind, cells[i]);
-    return beams_meet(&instance->job->pass->scene, region, instance->node, instance->node->kind,
-                      &instance->rays, kind, &blocks);
-}
-
-static void add_blocks(struct instance_job *instance, const struct cell *cells, unsigned count)
-{
-    FOR_SET_LANES (i, blocks_met(instance, CELL_BLOCK, cells, count))
-        add_cell(instance, cells[i]);
-}
-
-static void add_wide_block(struct instance_job *instance, const struct outline *outline, struct cell block)
-{
-    struct cell cells[BEAM_RAYS];
-    unsigned count = 0;
-    for (int32_t i = 0; i < BEAM_RAYS; i++) {
-        cells[count] = outline_inner_block(outline, block.columns.first, block.rows.first, i);
-        count += cell_has_rays(cells[count]);
+        cell_packet_set(&packet, i, region, cells[i]);
+    struct verdict verdict = cells_ask(&instance->job->pass->scene, region, instance->node,
+                                       instance->node->kind, &instance->rays, &packet);
+    packet.corner.wanted = unless(verdict.met, verdict.varies);
+    if (any_lane(packet.corner.wanted))
+        draw(instance, &packet.corner);
+    FOR_SET_LANES (i, verdict.varies) {
+        TRACE_ASSERT(stack->count < COUNT(stack->items));
+        if (cell_rays(cells[i]) > FEW_RAYS)
+            stack->items[stack->count++] = cells[i];
+        else
+            add_cell(instance, cells[i]);
     }
-    for (unsigned first = 0; first < count; first += LANES)
-        add_blocks(instance, cells + first, count - first < LANES ? count - first : LANES);
 }
 
-static void add_outline_in_blocks(struct instance_job *instance, const struct outline *outline,
-                                  enum cell_kind kind)
+static void add_outline_in_beams(struct instance_job *instance, const struct outline *outline,
+                                 enum cell_kind kind)
 {
-    for (int32_t next = 0; next < outline->cells && !instance->job->stopped;) {
+    struct patch_stack stack;
+    stack.count = 0;
+    for (int32_t next = 0; (stack.count || next < outline->cells) && !instance->job->stopped;) {
         struct cell cells[LANES];
         unsigned count = 0;
-        while (count < LANES && next < outline->cells)
-            cells[count++] = outline_block(outline, kind, next++);
-        if (kind == CELL_BLOCK) {
-            add_blocks(instance, cells, count);
-            continue;
+        while (!stack.count && count < LANES && next < outline->cells)
+            cells[count++] = outline_cell(outline, kind, next++);
+        unsigned taken = stack.count < LANES / QUARTERS ? stack.count : LANES / QUARTERS;
+        stack.count -= taken;
+        for (unsigned i = 0; i < taken * QUARTERS; i++) {
+            cells[count] = patch_quarter(stack.items[stack.count + i / QUARTERS], outline->patch.grain,
+                                         (int32_t)(i % QUARTERS));
+            count += cell_rays(cells[count]) > 0;
         }
-        FOR_SET_LANES (i, blocks_met(instance, kind, cells, count))
-            add_wide_block(instance, outline, cells[i]);
+        add_beams(instance, cells, count, &stack);
     }
 }
 
@@ -134,9 +141,9 @@ static __attribute__((noinline)) void draw_instance(struct region_job *job, cons
     struct instance_job instance = {job, node, state,
                                     instance_rays_of(job->region, frame, box, node, footprint, state->slop),
                                     .count = 0};
-    struct outline outline = outline_of(job->region, box, footprint, cells);
+    struct outline outline = outline_of(job->region, node, box, footprint, cells);
     if (cells != CELL_ROW)
-        add_outline_in_blocks(&instance, &outline, cells);
+        add_outline_in_beams(&instance, &outline, cells);
     for (int32_t i = 0; cells == CELL_ROW && i < outline.cells; i++)
         add_cell(&instance, outline_row(&outline, i));
     if (instance.count)
@@ -220,8 +227,8 @@ static void draw_run(struct region_job *job, struct draw_run run, const struct p
         struct footprint footprint = footprint_of(job->pass, region, &box, node);
         if (!(footprint.rays > 0))
             continue;
-        struct draw_choice choice =
-            node_choose(job->pass, region, node, &state, footprint.rays, footprint_rectangle(&footprint));
+        struct appearance seen = {footprint.rays, footprint_rectangle(&footprint), is_aligned(&box)};
+        struct draw_choice choice = node_choose(job->pass, region, node, &state, seen);
         if (choice.draws)
             draw_instance(job, node, &state, &frame, &box, &footprint, choice.cells);
         if (choice.first_run == choice.end_run)
@@ -256,6 +263,21 @@ static void tabulate(struct region_job *job)
     job->sine = cosine > 0 ? sqrtf(1 - cosine * cosine) : 0;
 }
 
+/* Gives each ray its share of the patches. */
+static void spread_corners(const struct region *region)
+{
+    size_t width = (size_t)region->width;
+    for (size_t row = 0; row < (size_t)RAY_WORDS * region->height; row++) {
+        uint64_t *corners = region->corners + row * width, *sums = region->sums + row * width, left = 0;
+        bool is_first = row % (size_t)region->height == 0;
+        for (size_t x = 0; x < width; x++) {
+            left += corners[x];
+            corners[x] = is_first ? left : left + (corners - width)[x];
+            sums[x] += corners[x];
+        }
+    }
+}
+
 bool KERNEL(region)(const struct pass *pass, const struct region *region)
 {
     struct region_job job = {pass, region,
@@ -266,6 +288,8 @@ bool KERNEL(region)(const struct pass *pass, const struct region *region)
         tabulate(&job);
     struct parent camera = parent_of(region, &region->camera);
     draw_run(&job, region->graph.runs[region->top_run], &camera, &(struct draw_state){0});
+    if (region_has_patches(region))
+        spread_corners(region);
     return !job.stopped;
 }
 

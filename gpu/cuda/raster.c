@@ -182,9 +182,10 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
     struct workspace *workspace = run->cuda->workspaces[turn];
     size_t rays = (size_t)region.width * region.height;
     region_set_sums(&region, workspace->sums);
-    region.directions = workspace->directions;
-    region.beams = workspace->beams;
-    region.limits = workspace->limits;
+    region.directions = workspace->tables.directions;
+    region.beams = workspace->tables.beams;
+    region.limits = workspace->tables.limits;
+    region.corners = workspace->corners;
     struct region_run job = {run,
                              pass,
                              region,
@@ -197,6 +198,8 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
     size_t words =
         pass->output.kind == OUTPUT_IMAGE ? RAY_WORDS * rays : pass->source.bins * tally_bin_words(pass);
     TRY(run, cudaMemsetAsync(workspace->sums, 0, words * sizeof(uint64_t), run->slot->stream));
+    if (region_has_patches(&region))
+        TRY(run, cudaMemsetAsync(region.corners, 0, words * sizeof(uint64_t), run->slot->stream));
     launch_raster_start(pass, &region, workspace, run->slot->stream);
     expand_level(&job, (struct graph_level){0, BATCH_HEAD_WORDS + FRAME_WORDS, plan->height, {1, 0, 1}});
     if (goes_on(&job))
@@ -212,6 +215,8 @@ static bool resolve_region(struct region_run *job)
     if (!job->wanted)
         return false;
     TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, run->slot->stream));
+    if (region_has_patches(&job->region))
+        launch_raster_spread(&job->region, run->slot->stream);
     launch_raster_resolve(job->pass, &job->region, !job->gave_up, queue, run->slot->stream);
     TRY(run, cudaEventRecord(run->slot->fork, run->slot->stream));
     launch_refine(job->pass, queue, run->cuda->multiprocessors, run->slot->stream);
@@ -292,5 +297,6 @@ void cuda_raster_warm_up(struct cuda *cuda, struct slot *slot)
     launch_raster_expand(&pass, &region, workspace, &(struct expansion){0}, 1, slot->stream);
     for (int kind = 0; kind < DRAW_KINDS; kind++)
         launch_raster_draw(&pass, &region, workspace, kind, (struct item_range){0}, 1, slot->stream);
+    launch_raster_spread(&region, slot->stream);
     launch_raster_resolve(&pass, &region, true, &slot->device->queue, slot->stream);
 }

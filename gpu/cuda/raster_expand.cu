@@ -36,11 +36,9 @@ TRACE float rays_in_a_band(const struct draw_node *node, enum cell_kind cells)
                  : node->kind == DRAW_FLAT      ? 2048.0F
                  : node->kind == DRAW_COMPOSITE ? 512.0F
                                                 : 32.0F;
-    /* Beams pass over some of them. */
-    return rays / (float)(1 + node->cut_count) *
-           (cells == CELL_WIDE_BLOCK ? 8.0F
-            : cells == CELL_BLOCK    ? 2.0F
-                                     : 1.0F);
+    /* Beams pass over some of them, and most of a ring. */
+    bool is_ring = cells == CELL_PATCH && node->bore > 0.7F * node->radius;
+    return rays / (float)(1 + node->cut_count) * (is_ring ? 8.0F : cells == CELL_ROW ? 1.0F : 2.0F);
 }
 
 TRACE void list_draw(struct workspace *workspace, const struct draw_node *node, struct run_entry entry,
@@ -131,8 +129,9 @@ static __global__ void __launch_bounds__(THREADS, 5)
         if (!lanes)
             continue;
         float rays = lane_sum(chunk.footprint.rays), share = 1 / (float)__popc(lanes);
-        struct draw_choice choice = node_choose(&pass, &region, chunk.node, &chunk.state, rays * share,
-                                                lane_sum(footprint_rectangle(&chunk.footprint)) * share);
+        struct appearance seen = {rays * share, lane_sum(footprint_rectangle(&chunk.footprint)) * share,
+                                  2 * __popc(lane_bits(is_aligned(&chunk.box)) & lanes) > __popc(lanes)};
+        struct draw_choice choice = node_choose(&pass, &region, chunk.node, &chunk.state, seen);
         if (choice.draws)
             list_draw(workspace, chunk.node, entry, item - entry.first_item, choice.cells, rays);
         __syncwarp();

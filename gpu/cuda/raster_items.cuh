@@ -19,11 +19,11 @@ TRACE uint64_t warp_add(uint64_t *counter, uint64_t amount)
 }
 
 /* The inclusive prefix sum over the lanes. */
-TRACE int32_t warp_scan(int32_t value)
+template <typename Number> TRACE Number warp_scan(Number value)
 {
     UNROLLED
     for (unsigned step = 1; step < LANES; step *= 2) {
-        int32_t other = __shfl_up_sync(WHOLE_WARP, value, step);
+        Number other = __shfl_up_sync(WHOLE_WARP, value, step);
         value += own_lane() >= step ? other : 0;
     }
     return value;

@@ -65,8 +65,13 @@ struct raster_counters {
 
 struct workspace {
     uint64_t sums[RAY_WORDS * REGION_RAYS];
-    struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
-    struct ray_limits limits[REGION_RAYS];
+    union {
+        struct {
+            struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
+            struct ray_limits limits[REGION_RAYS];
+        } tables;
+        uint64_t corners[RAY_WORDS * REGION_RAYS];
+    };
     struct run_entry inner[INNER_ENTRIES]; /* nodes that have children; a stack, as is the pool */
     struct run_entry leaves[LEAF_ENTRIES];
     struct draw_entry draws[DRAW_KINDS][DRAW_ENTRIES];
@@ -100,6 +105,8 @@ C_LINKAGE void launch_raster_expand(const struct pass *pass, const struct region
 C_LINKAGE void launch_raster_draw(const struct pass *pass, const struct region *region,
                                   struct workspace *workspace, enum draw_kind kind, struct item_range items,
                                   unsigned multiprocessors, cudaStream_t stream);
+/* Gives each ray its share of the patches. */
+C_LINKAGE void launch_raster_spread(const struct region *region, cudaStream_t stream);
 /* Writes the region's pixels or, unless it was `drawn`, leaves them all to the queue. */
 C_LINKAGE void launch_raster_resolve(const struct pass *pass, const struct region *region, bool drawn,
                                      struct refine_queue *queue, cudaStream_t stream);

@@ -5,11 +5,11 @@
 #include "gpu/raster/flat.h"
 #include "gpu/raster/instance.h"
 #include "gpu/raster/rays.h"
-#include "gpu/trace/beam.h"
 
 struct pairs {
-    real column, row; /* in the region */
-    integer index;    /* row * width + column */
+    real column, row;      /* in the region */
+    integer index;         /* row * width + column */
+    integer columns, rows; /* of the patch that starts here, whose rays are all alike; else 0 */
     mask wanted;
 };
 
@@ -249,52 +249,4 @@ TRACE struct chord composite_chord(const struct pass *pass, const struct region 
     struct chord chord = chord_of(node, rays, length, ends, cutting.error, state->slop);
     chord.stake = cutting.stake;
     return chord;
-}
-
-/* Makes one lane of some pairs stand for a block: its corner, and its number. */
-TRACE void blocks_set(struct pairs *blocks, unsigned lane, const struct region *region, enum cell_kind kind,
-                      struct cell cell)
-{
-    int32_t x = cell.columns.first >> kind, y = cell.rows.first >> kind;
-    LANE(blocks->column, lane) = (float)(x << kind);
-    LANE(blocks->row, lane) = (float)(y << kind);
-    LANE(blocks->index, lane) = y * beams_in(region->width) + x;
-}
-
-/* Which of some blocks of rays may meet the node. */
-TRACE mask beams_meet(const struct scene_view *scene, const struct region *region,
-                      const struct draw_node *node, enum draw_kind kind, const struct instance_rays *rays,
-                      enum cell_kind cells, const struct pairs *blocks)
-{
-    scalar size = node_size(node);
-    real shift = splat(0), radius;
-    struct ray ray;
-    if (region->parallel) {
-        float half_side = 0.5F * (float)((1 << cells) - 1);
-        real column = blocks->column + half_side, row = blocks->row + half_side;
-        ray = parallel_ray(rays, column, row);
-        shift = parallel_shift(rays, column, row);
-        radius = splat(half_side * region->diagonal);
-    } else {
-        struct diverging_ray axis = diverging_ray_of(rays, node, region->beams, blocks->index);
-        ray = axis.ray;
-        shift = axis.shift;
-        radius = axis.spread * (most(rays->shift, size) + size);
-    }
-    radius = radius * 1.001F + 4 * rays->offset;
-    struct tolerance beam = {size + radius, radius, radius, splat(0), splat(0)};
-    struct ray centred = {{ray.p.x - node->centre[0], ray.p.y - node->centre[1], ray.p.z - node->centre[2]},
-                          ray.d};
-    quad half = {node->half[0], node->half[1], node->half[2], 0};
-    struct interval range =
-        interval_intersect(box_bracket(half, centred, &beam).grown,
-                           interval_of(rays->near - shift - radius, rays->far - shift + radius));
-    mask meets = blocks->wanted & (range.lo < range.hi);
-    if (!any_lane(meets) || (kind != DRAW_SIMPLE && !node->sparse))
-        return meets;
-    if (kind != DRAW_SIMPLE)
-        return program_meets_beam(scene, node->first_op, ray, pick(meets, range.lo, splat(FAR)), range.hi,
-                                  beam);
-    struct shell shell = primitive_shell(node->code, scene->quads32 + node->at, node->count, ray, &beam);
-    return meets & (shell_grown_length(&shell, range) > 0);
 }

@@ -47,7 +47,7 @@ struct ALIGNED draw_node {
 
     uint8_t kind, traits;
     uint8_t code;   /* with `count` and `at`, of a simple one */
-    bool sparse;    /* it may fill little of its box, and its program can be asked about beams */
+    bool sparse;    /* it may fill little of its box */
     uint32_t count; /* or else of its pieces */
     uint32_t at;
     uint32_t first_op;
@@ -63,6 +63,7 @@ struct ALIGNED draw_node {
     uint8_t flatness;
     bool is_round;  /* a whole tube or cone */
     bool one_shell; /* its own solid is that of a simple one */
+    bool takes_beams;
 };
 
 /* Instances of one node in another. Each has an edge. */

@@ -4,24 +4,72 @@
 #include "gpu/trace/rounding.h"
 #include "gpu/trace/stake.h"
 
-#include "gpu/raster/chord.h"
+#include "gpu/raster/patches.h"
+
+/* For one lane. */
+TRACE void patch_add(const struct region *region, const struct pairs *pairs, unsigned lane,
+                     const uint64_t *amounts)
+{
+    int32_t columns = LANE(pairs->columns, lane), rows = LANE(pairs->rows, lane);
+    bool has_right = (int32_t)LANE(pairs->column, lane) + columns < region->width;
+    bool has_bottom = (int32_t)LANE(pairs->row, lane) + rows < region->height;
+    int32_t index = LANE(pairs->index, lane), down = rows * region->width;
+    UNROLLED
+    for (int word = 0; word < RAY_WORDS; word++, index += region->width * region->height) {
+        owned_add(region->corners + index, amounts[word]);
+        if (has_right)
+            owned_add(region->corners + (index + columns), -amounts[word]);
+        if (has_bottom)
+            owned_add(region->corners + (index + down), -amounts[word]);
+        if (has_right && has_bottom)
+            owned_add(region->corners + (index + down + columns), amounts[word]);
+    }
+}
+
+/* For one lane. */
+TRACE void mark_large_error(const struct region *region, const struct pairs *pairs, unsigned lane)
+{
+    int32_t row = 0;
+    ROLLED
+    do {
+        int32_t column = 0;
+        ROLLED
+        do
+            owned_or(region->squares + (LANE(pairs->index, lane) + row * region->width + column),
+                     LARGE_ERROR);
+        while (++column < LANE(pairs->columns, lane));
+    } while (++row < LANE(pairs->rows, lane));
+}
 
 /* Both are lengths times weights. An error too large for the sum of squares marks the ray instead. */
 TRACE void image_add(const struct region *region, const struct pairs *pairs, real value, real error)
 {
-    mask counts = pairs->wanted & (error > 0);
+    mask counts = pairs->wanted & (error > 0), is_patch = pairs->rows > 0;
     value = value * region->per_weight * region->scale;
     error = error * region->per_weight * region->scale;
     real square = (error * ERROR_SCALE) * (error * ERROR_SCALE) + 1;
     mask is_large = unless(counts, square < MAX_SQUARE);
     FOR_SET_LANES (i, unless(counts, is_large)) {
-        owned_add(region->sums + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(value, i));
-        owned_add(region->squares + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(square, i));
+        uint64_t amounts[RAY_WORDS] = {(uint64_t)(int64_t)LANE(value, i), (uint64_t)(int64_t)LANE(square, i),
+                                       (uint64_t)(int64_t)LANE(error, i)};
+        if (LANE(is_patch, i)) {
+            patch_add(region, pairs, i, amounts);
+            continue;
+        }
+        owned_add(region->sums + LANE(pairs->index, i), amounts[0]);
+        owned_add(region->squares + LANE(pairs->index, i), amounts[1]);
         if (region->parallel)
-            owned_add(region->errors + LANE(pairs->index, i), (uint64_t)(int64_t)LANE(error, i));
+            owned_add(region->errors + LANE(pairs->index, i), amounts[2]);
     }
     FOR_SET_LANES (i, is_large)
-        owned_or(region->squares + LANE(pairs->index, i), LARGE_ERROR);
+        mark_large_error(region, pairs, i);
+}
+
+/* Of a patch's rows or columns, the first that has the first samples of pixels, if there is one. */
+TRACE uint32_t first_sampled(uint32_t first, int32_t count, uint32_t samples)
+{
+    uint32_t ahead = (samples - first % samples) % samples;
+    return (int32_t)ahead < count ? first + ahead : first;
 }
 
 TRACE void stakes_offer(const struct pass *pass, const struct region *region, const struct pairs *pairs,
@@ -33,8 +81,10 @@ TRACE void stakes_offer(const struct pass *pass, const struct region *region, co
     float best;
     memcpy(&best, &best_bits, sizeof best);
     FOR_SET_LANES (i, pairs->wanted & (stake > 0) & (stake >= best)) {
-        struct grid_place place =
-            region_place(pass, region, (uint32_t)LANE(pairs->column, i), (uint32_t)LANE(pairs->row, i));
+        uint32_t n = pass->source.samples;
+        struct grid_place place = region_place(
+            pass, region, first_sampled((uint32_t)LANE(pairs->column, i), LANE(pairs->columns, i), n),
+            first_sampled((uint32_t)LANE(pairs->row, i), LANE(pairs->rows, i), n));
         if (place.sample == 0)
             stake_offer(pass, pass_ray_number(pass, place.bin, place.column, place.row), LANE(stake, i));
     }

@@ -83,8 +83,7 @@ TRACE struct shell quadric_shell(const quad *q, struct ray ray, const struct tol
     return shell;
 }
 
-#define TOUCHING_SLACK 32       /* times the tolerance */
-enum { FEW_GUARDED_NODES = 7 }; /* holes so few are quicker to ask than their boxes */
+#define TOUCHING_SLACK 32 /* times the tolerance */
 
 /* Keeps of `now` what a program's operands leave or, with `removes`, takes away each of those that it joins.
  * `opens` says that `now` is only a range. Moves `next_op` past them, and returns the error to expect. */
@@ -98,7 +97,7 @@ TRACE real flat_apply(const struct scene_view *scene, uint32_t *next_op, struct 
         at++;
         if (op.code == OP_GUARD) {
             struct csg_state state = {span_none(), now->body.lo, now->body.hi};
-            bool is_few = op.combine == COMBINE_SUBTRACT && op.count - op.at <= FEW_GUARDED_NODES;
+            bool is_few = guard_is_needless(op);
             op.combine = COMBINE_UNION;
             at = is_few ? at : pass_guard(scene, op, ray, &state);
             continue;

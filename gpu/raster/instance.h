@@ -1,7 +1,7 @@
 /* What a request makes of an instance of a node: its weights, whether and how it is drawn, and its rays. */
 #pragma once
 
-#include "gpu/raster/footprint.h"
+#include "gpu/raster/cells.h"
 #include "gpu/raster/state.h"
 
 TRACE uint16_t part_of(const struct pass *pass, uint32_t material, uint32_t tag, uint16_t mothers)
@@ -85,31 +85,49 @@ TRACE bool node_matters(const struct pass *pass, const struct region *region, co
     return node->first_daughter_run < node->end_run || node_changes_sums(pass, region, node, state);
 }
 
-/* What to do with some instances of a node, whose footprints have `rays` each, on average. */
+/* What to do with some instances of a node. */
 struct draw_choice {
     bool draws;
     enum cell_kind cells;
     uint32_t first_run, end_run; /* to follow */
 };
 
-enum { LEAST_RAYS_FOR_PIECE = 12, LEAST_RAYS_FOR_BLOCKS = 128, LEAST_RAYS_FOR_WIDE_BLOCKS = 2048 };
+/* How some instances lie in the picture, on average. */
+struct appearance {
+    float rays, rectangle; /* in a footprint, and in its rectangle */
+    bool is_aligned;       /* as in is_aligned(), for most */
+};
 
-/* `rectangle` is likewise the area of their rectangles. */
+/* A patch whose edges lie along the rays' rows is soon found alike. One at a slant must be large. */
+enum {
+    LEAST_RAYS_FOR_PIECE = 12,
+    LEAST_RAYS_FOR_BLOCKS = 128,
+    LEAST_RAYS_FOR_ALIGNED_PATCHES = 12,
+    LEAST_RAYS_FOR_PATCHES = 1500
+};
+
+TRACE enum cell_kind cells_for(const struct region *region, const struct draw_node *node,
+                               struct appearance seen)
+{
+    if (!node->takes_beams || seen.rectangle >= 5 * seen.rays)
+        return CELL_ROW;
+    if (!region->parallel)
+        return seen.rays >= LEAST_RAYS_FOR_BLOCKS ? CELL_BLOCK : CELL_ROW;
+    bool may_be_alike = region_has_patches(region) && node->kind != DRAW_WALK;
+    bool pays = (node->sparse && seen.rays >= LEAST_RAYS_FOR_BLOCKS) ||
+                (may_be_alike &&
+                 seen.rays >= (seen.is_aligned ? LEAST_RAYS_FOR_ALIGNED_PATCHES : LEAST_RAYS_FOR_PATCHES));
+    return pays ? CELL_PATCH : CELL_ROW;
+}
+
 TRACE struct draw_choice node_choose(const struct pass *pass, const struct region *region,
-                                     const struct draw_node *node, const struct draw_state *state, float rays,
-                                     float rectangle)
+                                     const struct draw_node *node, const struct draw_state *state,
+                                     struct appearance seen)
 {
     bool counts = node_changes_sums(pass, region, node, state);
     bool in_pieces = counts && node->kind != DRAW_NOTHING && node->first_run < node->first_daughter_run &&
-                     rays >= (float)node->count * LEAST_RAYS_FOR_PIECE;
-    bool loose = node->sparse || node->kind == DRAW_WALK || !region->parallel;
-    bool in_blocks = loose && rays >= LEAST_RAYS_FOR_BLOCKS && rectangle < 5 * rays;
-    bool in_wide_blocks =
-        region->parallel && rays >= LEAST_RAYS_FOR_WIDE_BLOCKS && node->bore > 0.7F * node->radius;
-    struct draw_choice choice = {counts && !in_pieces,
-                                 !in_blocks       ? CELL_ROW
-                                 : in_wide_blocks ? CELL_WIDE_BLOCK
-                                                  : CELL_BLOCK,
+                     seen.rays >= (float)node->count * LEAST_RAYS_FOR_PIECE;
+    struct draw_choice choice = {counts && !in_pieces, cells_for(region, node, seen),
                                  in_pieces ? node->first_run : node->first_daughter_run,
                                  state->hidden && node->kind != DRAW_NOTHING ? node->first_daughter_run
                                                                              : node->end_run};

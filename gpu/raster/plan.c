@@ -83,7 +83,6 @@ static bool aim(struct raster_plan *plan, const struct pass *pass, double reach)
               : binned                                ? false
               : camera->projection == PROJECTION_CONE ? aim_cone(grid, camera)
                                                       : aim_parallel(grid, pass, reach);
-    grid->diagonal = (float)hypot(grid->step_a, grid->step_b);
     grid->per_a = 1 / grid->step_a;
     grid->per_b = 1 / grid->step_b;
     return ok && (grid->parallel || (camera->near >= 0 && vec3_length(grid->camera.origin) < LARGEST_SINGLE));

@@ -5,11 +5,10 @@
 #include "gpu/raster/data.h"
 #include "gpu/trace/camera.h"
 
-/* The rays of a footprint are taken by rows, or by square blocks that are first asked about as beams. The
- * value is the log of a block's side. A wide block, of parallel rays only, holds as many blocks as a block
- * holds rays. */
-enum cell_kind { CELL_ROW = 0, CELL_BLOCK = 2, CELL_WIDE_BLOCK = 4 };
-enum { BEAM_SIDE = 1 << CELL_BLOCK, BEAM_RAYS = BEAM_SIDE * BEAM_SIDE };
+/* The rays of a footprint are taken by rows, or by rectangles that are first asked about as beams: fixed
+ * blocks of rays that diverge, and patches of parallel ones, which are cut up until their rays are alike. */
+enum cell_kind { CELL_ROW, CELL_BLOCK, CELL_PATCH };
+enum { BEAM_SIDE = 4, BEAM_RAYS = BEAM_SIDE * BEAM_SIDE, MAX_PATCH_SIDE = 64 };
 
 /* The camera as an instance sees it. Frames are composed in double precision, once for all of an instance's
  * rays, so that each ray starts beside its solid with all its digits. */
@@ -71,7 +70,6 @@ struct region {
      * cone, and the window's own for outward rays, with phi in radians. */
     double a, b, step_a, step_b;
     double per_a, per_b; /* 1 over the steps */
-    float diagonal;      /* of the two steps */
     float stagger;       /* how many steps a ray may lie from its place */
     double near, far;    /* from the camera's origin */
     bool parallel, within;
@@ -83,13 +81,26 @@ struct region {
     uint64_t *sums;             /* of each ray of an image, or of the bins of a tally */
     uint32_t first_bin;         /* of those */
     uint64_t *squares, *errors; /* of each ray of an image; the latter only if they are parallel */
-    float scale;                /* units in a mm of the heaviest material */
-    float per_weight;           /* 1 over its weight */
+    /* With region_has_patches(), all three again. A patch adds to its corners, so that a ray's share is the
+     * sum over all that lie above it and to its left. */
+    uint64_t *corners;
+    float scale;      /* units in a mm of the heaviest material */
+    float per_weight; /* 1 over its weight */
 };
 
 HOST_DEVICE int32_t beams_in(int32_t rays)
 {
     return (rays + BEAM_SIDE - 1) / BEAM_SIDE;
+}
+
+HOST_DEVICE bool region_has_tables(const struct region *region)
+{
+    return !region->parallel || region->within;
+}
+
+HOST_DEVICE bool region_has_patches(const struct region *region)
+{
+    return !region_has_tables(region);
 }
 
 /* Of an image, in RAY_WORDS for each ray. */
@@ -158,11 +169,6 @@ HOST_DEVICE uint32_t region_tile(const struct pass *pass, const struct region *r
     uint32_t n = pass->source.samples, across = region_tiles_across(pass, region);
     return (region->first_row / (n * TILE_HEIGHT) + number / across) * pass->source.tiles_across +
            region->first_column / (n * TILE_WIDTH) + number % across;
-}
-
-HOST_DEVICE bool region_has_tables(const struct region *region)
-{
-    return !region->parallel || region->within;
 }
 
 /* Fills in one ray's direction and limits. */

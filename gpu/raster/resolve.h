@@ -29,7 +29,7 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
     float unit = 1 / (region->scale * region->per_weight);
     real total = splat(0), errors = splat(0);
     mask in_doubt = no_lanes();
-    struct pairs pairs = {splat(0), splat(0), no_lanes(), no_lanes()};
+    struct pairs pairs = {splat(0), splat(0), no_lanes(), no_lanes(), no_lanes(), no_lanes()};
     ROLLED
     for (uint32_t sample = 0; sample < n * n; sample++) {
         real sum = splat(0), error = splat(0), alike = splat(0), wanted = splat(0);

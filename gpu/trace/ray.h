@@ -94,12 +94,12 @@ TRACE mask box_test(const struct inverse_ray *inverse, struct bvh_node box, real
     return lo <= hi;
 }
 
-TRACE mask grown_box_test(const struct inverse_ray *inverse, struct bvh_node box, real margin, real lo,
-                          real hi)
+TRACE mask grown_box_test(const struct inverse_ray *inverse, struct bvh_node box, struct real3 margins,
+                          real lo, real hi)
 {
-    slab_test(inverse->rate.x, inverse->start.x, box.centre[0], box.half[0] + margin, &lo, &hi);
-    slab_test(inverse->rate.y, inverse->start.y, box.centre[1], box.half[1] + margin, &lo, &hi);
-    slab_test(inverse->rate.z, inverse->start.z, box.centre[2], box.half[2] + margin, &lo, &hi);
+    slab_test(inverse->rate.x, inverse->start.x, box.centre[0], box.half[0] + margins.x, &lo, &hi);
+    slab_test(inverse->rate.y, inverse->start.y, box.centre[1], box.half[1] + margins.y, &lo, &hi);
+    slab_test(inverse->rate.z, inverse->start.z, box.centre[2], box.half[2] + margins.z, &lo, &hi);
     return lo <= hi;
 }
 

@@ -74,6 +74,13 @@ TRACE struct span span_combine(struct span so_far, uint32_t combine, struct span
     return span_pick(from < FAR, span_intersect(so_far, operand), so_far);
 }
 
+/* Holes so few are quicker to ask than their boxes. */
+TRACE bool guard_is_needless(struct op guard)
+{
+    enum { FEW_NODES = 7 };
+    return guard.combine == COMBINE_SUBTRACT && guard.count - guard.at <= FEW_NODES;
+}
+
 /* The op to go on with: the next operand whose box a ray meets, or what follows them all. */
 TRACE uint32_t pass_guard(const struct scene_view *scene, struct op guard, struct ray ray,
                           const struct csg_state *now)
