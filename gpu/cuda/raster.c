@@ -207,8 +207,8 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
     return job;
 }
 
-/* The workspace is given back only when the stream has finished with it. */
-static bool resolve_region(struct region_run *job)
+/* Waits for the stream to finish with the workspace. */
+static bool resolve_region(struct region_run *job, const struct raster_plan *plan)
 {
     struct cuda_run *run = job->run;
     struct refine_queue *queue = &run->slot->device->queue;
@@ -218,11 +218,10 @@ static bool resolve_region(struct region_run *job)
     if (region_has_patches(&job->region))
         launch_raster_spread(&job->region, run->slot->stream);
     launch_raster_resolve(job->pass, &job->region, !job->gave_up, queue, run->slot->stream);
-    TRY(run, cudaEventRecord(run->slot->fork, run->slot->stream));
-    launch_refine(job->pass, queue, run->cuda->multiprocessors, run->slot->stream);
+    launch_raster_refine(job->pass, queue, plan->heaviest_ray, job->workspace, run->cuda->multiprocessors,
+                         run->slot->stream);
     TRY(run, cudaGetLastError());
-    TRY(run, cudaEventSynchronize(run->slot->fork));
-    return true;
+    return run_wait(run, job->done);
 }
 
 bool cuda_raster_rows(struct cuda_run *run, const struct raster_plan *plan, const struct pass *pass,
@@ -232,14 +231,14 @@ bool cuda_raster_rows(struct cuda_run *run, const struct raster_plan *plan, cons
     size_t count = (size_t)layout.across * layout.down;
     for (size_t i = 0; i < count && !run->status; i++) {
         double share = done[0] + (done[1] - done[0]) * (double)i / (double)count;
-        if (i && !(run_wait(run, share) && control_proceed(run->control, share)))
+        if (i && !control_proceed(run->control, share))
             return false;
         int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, share);
         if (turn < 0)
             return false;
         struct region_run job =
             draw_region(run, plan, pass, raster_region(plan, &layout, first_row, end_row, i), turn, share);
-        bool wanted = resolve_region(&job);
+        bool wanted = resolve_region(&job, plan);
         if (!wanted || run->status)
             cudaStreamSynchronize(run->slot->stream);
         turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
@@ -299,4 +298,5 @@ void cuda_raster_warm_up(struct cuda *cuda, struct slot *slot)
         launch_raster_draw(&pass, &region, workspace, kind, (struct item_range){0}, 1, slot->stream);
     launch_raster_spread(&region, slot->stream);
     launch_raster_resolve(&pass, &region, true, &slot->device->queue, slot->stream);
+    launch_raster_refine(&pass, &slot->device->queue, 1, workspace, 1, slot->stream);
 }

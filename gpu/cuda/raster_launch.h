@@ -65,7 +65,7 @@ struct raster_counters {
 
 struct workspace {
     uint64_t sums[RAY_WORDS * REGION_RAYS];
-    union {
+    union __attribute__((aligned(128))) {
         struct {
             struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
             struct ray_limits limits[REGION_RAYS];
@@ -110,3 +110,7 @@ C_LINKAGE void launch_raster_spread(const struct region *region, cudaStream_t st
 /* Writes the region's pixels or, unless it was `drawn`, leaves them all to the queue. */
 C_LINKAGE void launch_raster_resolve(const struct pass *pass, const struct region *region, bool drawn,
                                      struct refine_queue *queue, cudaStream_t stream);
+/* Walks the pixels of the queue in double precision. No ray's sum exceeds `bound`, a power of two. */
+C_LINKAGE void launch_raster_refine(const struct pass *pass, const struct refine_queue *queue, double bound,
+                                    struct workspace *workspace, unsigned multiprocessors,
+                                    cudaStream_t stream);

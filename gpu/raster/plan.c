@@ -139,6 +139,7 @@ bool raster_plan(const struct engine *engine, const struct host_pass *layer, str
         return false;
     plan->grid.per_weight = (float)exp2(-ceil(log2(heaviest)));
     plan->grid.scale = (float)(SUM_RANGE * exp2(-ceil(log2(longest))));
+    plan->heaviest_ray = exp2(ceil(log2(2 * info->radius * heaviest)));
     return engine->method == METHOD_RASTER || (info->placements >= DEEP_TALLY && is_deep(scene, pass));
 }
 

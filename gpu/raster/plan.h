@@ -16,7 +16,8 @@ struct raster_plan {
     uint32_t columns, rows;
     uint32_t column_unit, row_unit; /* a region is whole tiles of an image */
     bool b_is_angle;
-    uint32_t height; /* of the draw graph */
+    uint32_t height;     /* of the draw graph */
+    double heaviest_ray; /* a power of two that no ray's sum exceeds */
 };
 
 /* False if the walk must trace the pass, or would be quicker on this back end. */

@@ -64,14 +64,8 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
         total += sum;
     }
     in_doubt |= unless(pairs.wanted, errors <= TRUSTED_ERROR * total);
-    FOR_SET_LANES (i, unless(pairs.wanted, in_doubt)) {
-        struct pixel pixel = tile_pixel(pass, tile, first + i);
-        const struct image_output *image = &pass->output.image;
-        float *value =
-            image->values + (size_t)(pixel.row - image->first_row) * pass->source.camera.width + pixel.column;
-        float mean = LANE(total, i) / (float)(n * n);
-        *value = image->subtract ? *value - mean : mean;
-    }
+    FOR_SET_LANES (i, unless(pairs.wanted, in_doubt))
+        pixel_write(pass, tile_pixel(pass, tile, first + i), LANE(total, i) / (float)(n * n));
     return in_doubt;
 }
 

@@ -62,8 +62,7 @@ TRACE struct measurement measure_sum(const struct pass *pass, const struct packe
     }
     real sum = team_sum(team, running.sum);
     real noise = rounding_noise(team_sum(team, running.squares), team_sum(team, running.errors));
-    struct measurement reading = {pick(sum > 64 * noise, sum, splat(0)), stake, noise, no_lanes(),
-                                  walk.gave_up};
+    struct measurement reading = {above_noise(sum, noise), stake, noise, no_lanes(), walk.gave_up};
     if (!TRACE_DOUBLE) {
         mask grazes = team_sum(team, pick(walk.grazes, splat(1), splat(0))) > 0;
         reading.needs_double = grazes | unless(packet->near < packet->far, noise <= TRUSTED_ERROR * sum);

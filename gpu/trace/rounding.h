@@ -70,3 +70,9 @@ TRACE real rounding_noise(real squares, real errors)
 {
     return vmax(vsqrt(squares), errors / 2);
 }
+
+/* What rounding leaves of a mother that its daughters fill reads 0. */
+TRACE real above_noise(real sum, real noise)
+{
+    return pick(sum > 64 * noise, sum, splat(0));
+}

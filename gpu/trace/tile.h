@@ -84,6 +84,12 @@ TRACE float *pixel_value(const struct pass *pass, struct pixel pixel)
            (size_t)(pixel.row - pass->output.image.first_row) * pass->source.camera.width + pixel.column;
 }
 
+TRACE void pixel_write(const struct pass *pass, struct pixel pixel, float mean)
+{
+    float *value = pixel_value(pass, pixel);
+    *value = pass->output.image.subtract ? *value - mean : mean;
+}
+
 /* What is left to do of a tile. */
 struct tile_result {
     uint32_t needs_double; /* a bit for each pixel; none in double precision */
@@ -131,8 +137,7 @@ TRACE struct tile_result image_packet(const struct pass *pass, uint32_t tile, ui
         struct pixel pixel = tile_pixel(pass, tile, first + i);
         if (team.rank || LANE(needs_double, i) || !pixel_wanted(pass, pixel, wanted >> i))
             continue;
-        float *value = pixel_value(pass, pixel), mean = (float)(LANE(sum, i) / (scalar)samples);
-        *value = pass->output.image.subtract ? *value - mean : mean;
+        pixel_write(pass, pixel, (float)(LANE(sum, i) / (scalar)samples));
     }
     leftover.needs_double = lane_bits(needs_double);
     return leftover;

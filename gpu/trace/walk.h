@@ -92,14 +92,14 @@ struct walk {
     mask grazes;        /* a face of a mother, whose daughters may then be in or out */
     uint32_t last_item; /* the daughter that was asked last, if it has more crossings to give */
     struct team team;
-    uint32_t depth;
-    uint32_t tests;        /* daughters so far */
-    uint32_t hits;         /* of all lanes */
-    uint32_t rays;         /* if it may give up on them, else 0 */
-    uint32_t turn;         /* the rank that took the last branch */
-    uint32_t branch_depth; /* the stack's where it entered a branch; NO_INDEX in the shared top */
-    uint32_t shown_depth;  /* likewise, where it entered a shown volume */
-    uint32_t hidden_depth; /* and a hidden one */
+    uint32_t depth, bottom; /* the cursors below that have been given away (errand.h) */
+    uint32_t tests;         /* daughters so far */
+    uint32_t hits;          /* of all lanes */
+    uint32_t rays;          /* if it may give up on them, else 0 */
+    uint32_t turn;          /* the rank that took the last branch */
+    uint32_t branch_depth;  /* the stack's where it entered a branch; NO_INDEX in the shared top */
+    uint32_t shown_depth;   /* likewise, where it entered a shown volume */
+    uint32_t hidden_depth;  /* and a hidden one */
     bool gave_up;
     bool is_aimed;     /* by walk_aim(); else the packet's rays are taken to be exact */
     bool opens_hidden; /* what they hold weighs nothing, but is met */
@@ -145,6 +145,7 @@ TRACE struct walk walk_start(const struct pass *pass, const struct packet *packe
                         no_lanes(),
                         NO_INDEX,
                         team_of_one(),
+                        0,
                         0,
                         0,
                         0,
@@ -198,7 +199,7 @@ TRACE bool walk_find_daughter(struct walk *walk, walk_stack stack, const struct 
             if (now->item != NO_INDEX)
                 break;
         }
-        if (!walk->depth)
+        if (walk->depth == walk->bottom)
             return false;
         if (walk->depth == walk->branch_depth)
             walk->branch_depth = NO_INDEX;
@@ -229,7 +230,8 @@ TRACE void walk_poll_halt(struct walk *walk, const struct pass *pass)
         shared_write(pass->halt, HALT_OVERRUN);
     walk->gave_up = walk_is_scattered(walk);
     if (walk->gave_up || shared_read(pass->halt) != HALT_NONE) {
-        walk->depth = walk->now.level.end_node = 0;
+        walk->depth = walk->bottom;
+        walk->now.level.end_node = 0;
         walk->now.item = NO_INDEX;
     }
 }
