@@ -3,7 +3,6 @@
 #include "gpu/base/random.h"
 #include "gpu/builder/containment.h"
 #include "gpu/builder/pieces.h"
-#include "gpu/builder/program.h"
 #include "gpu/builder/separation.h"
 #include "gpu/probe.h"
 
@@ -214,7 +213,6 @@ struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut, b
     struct draw_cut compiled = {.first_op = cut->piece.first_op,
                                 .tag_index = cut->tag_index,
                                 .material = (uint16_t)scene->model->volumes.items[cut->volume].material,
-                                .flatness = program_flatness(&scene->tables, cut->piece.first_op),
                                 .inside = cut->inside,
                                 .is_mother = cut->inside,
                                 .turned = turned};

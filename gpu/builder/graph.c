@@ -4,20 +4,16 @@
 #include <string.h>
 
 #include "gpu/base/load_budget.h"
+#include "gpu/builder/node.h"
 #include "gpu/builder/pieces.h"
-#include "gpu/builder/polar.h"
-#include "gpu/builder/program.h"
 #include "gpu/builder/runs.h"
-#include "gpu/builder/trim.h"
 
 /* Following a cut down the tree takes proofs and nodes. When these are spent, the walk takes what is left. */
 enum { SPARE_PROOFS = 100000, PROOFS_PER_PLACEMENT = 4, SPARE_NODES = 30000, TRIM_STEPS_PER_NODE = 400 };
 /* A volume that the world has only with cuts gets nodes of its own, for pictures of it alone, if it holds so
  * many. */
 enum { LEAST_TOP_PLACEMENTS = 500 };
-enum { MAX_PIECE_RUNS = DRAW_MAX_RUNS / 4, MAX_BEAM_OPS = 2048 };
-
-#define SLIVER 1e-5 /* of its reach: what cuts leave so thin, single precision may miss */
+enum { MAX_PIECE_RUNS = DRAW_MAX_RUNS / 4 };
 
 /* What is known of a placement from its own mother alone. */
 struct own_cuts {
@@ -84,77 +80,12 @@ static struct cut_target target_of(struct graph_builder *builder, uint32_t volum
     return (struct cut_target){scene_solid(builder->scene, volume)->node, thinnest_in(builder, volume)};
 }
 
-/* Beams are grown in the solid's own lengths. */
-static bool takes_beams(const struct tables *tables, uint32_t first_op)
+/* With a record, it is for the walk. False if nothing is left of it. */
+static bool node_of(struct graph_builder *builder, uint32_t volume, struct piece piece, const struct cut_list *list,
+                    uint32_t record, struct draw_node *node)
 {
-    for (uint32_t at = first_op; at < first_op + MAX_BEAM_OPS; at++) {
-        struct op op = tables->ops.items[at];
-        if (op.code == OP_STOP)
-            return true;
-        for (int i = 0; op_is_shell(op.code) && op.frame != NO_INDEX && i < 3 * FRAME_QUADS; i++) {
-            struct quad64 a = tables->quads.items[op.frame + i / 3],
-                          b = tables->quads.items[op.frame + i % 3];
-            if (fabs(a.x * b.x + a.y * b.y + a.z * b.z - (i / 3 == i % 3)) > 1e-6)
-                return false;
-        }
-    }
-    return false;
-}
-
-/* With a record, it is for the walk. */
-static struct draw_node node_of(struct graph_builder *builder, uint32_t volume, struct piece piece,
-                                const struct trimmed *trimmed, uint32_t record)
-{
-    struct tables *tables = builder->tables;
-    const struct solid *solid = scene_solid(builder->scene, volume);
-    const struct csg_node *csg = piece.node;
-    double slop = 2 * CUTS_NEGLIGIBLE * solid->thinnest + 8 * CUTS_QUANTUM;
-    struct draw_node node =
-        runs_node_of(trimmed->box, bounds_reach(csg->bounds, (struct vec3){0}), slop + 1e-6 * solid->excess);
-    node.slop = (float)slop;
-    struct bounds polar = polar_bounds(csg, &AFFINE_IDENTITY, 1);
-    double margin = node.half[0] - bounds_half(trimmed->box).x;
-    node.bore = (float)max_of(0, polar.min.x - 2 * margin);
-    node.radius = (float)min_of(node.radius, polar.max.x + 2 * margin);
-    node.reach += (float)solid->excess;
-    struct vec3 half = bounds_half(trimmed->box);
-    bool is_sliver =
-        trimmed->first_op != piece.first_op && min_of(half.x, min_of(half.y, half.z)) < SLIVER * node.reach;
-    node.traits = solids_plate_trait(csg->bounds) | (solid->thin || is_sliver ? TRAIT_THIN : 0);
-    node.first_op = trimmed->first_op;
-    node.first_cut = trimmed->first_cut;
-    node.cut_count = trimmed->cut_count;
-    node.record = record;
-    if (tables->out_of_memory)
-        return node;
-    struct op op = tables->ops.items[node.first_op];
-    bool one_shell = csg->one_op && op_is_shell(op.code) && op.frame == NO_INDEX;
-    node.one_shell = one_shell && record == NO_INDEX;
-    node.flatness = program_flatness(tables, node.first_op);
-    bool is_flat = node.flatness != FLAT_NOT;
-    node.takes_beams = takes_beams(tables, node.first_op);
-    for (uint32_t i = node.first_cut; i < node.first_cut + node.cut_count; i++) {
-        is_flat &= tables->draw_cuts.items[i].flatness != FLAT_NOT;
-        node.takes_beams = node.takes_beams && takes_beams(tables, tables->draw_cuts.items[i].first_op);
-    }
-    node.kind = record != NO_INDEX             ? DRAW_WALK
-                : one_shell && !node.cut_count ? DRAW_SIMPLE
-                : is_flat                      ? DRAW_FLAT
-                                               : DRAW_COMPOSITE;
-    node.code = (uint8_t)op.code;
-    node.is_round = one_shell && (op.code == OP_CONE || (op.code == OP_TUBE && !op.count));
-    node.count = op.count;
-    node.at = op.at;
-    node.sparse = !one_shell || node.bore > 0.3 * node.radius ||
-                  (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION);
-    return node;
-}
-
-static struct trimmed trim_piece(struct graph_builder *builder, uint32_t volume, struct piece piece,
-                                 const struct cut_list *list, bool joins)
-{
-    return trim(builder->trimmer, piece, list->count ? CUTS_NEGLIGIBLE * thinnest_in(builder, volume) : 0,
-                list, joins);
+    struct node_source source = {volume, piece, list->count ? thinnest_in(builder, volume) : 0, list, record};
+    return node_make(builder->trimmer, &source, node);
 }
 
 static struct node_plan plan_of(uint32_t volume, struct piece piece, uint32_t record,
@@ -201,11 +132,8 @@ static uint32_t plan_leaf(struct graph_builder *builder, uint32_t volume, struct
     uint32_t known = find_plan(builder, &plan, list);
     if (known)
         return known;
-    struct trimmed trimmed = trim_piece(builder, volume, piece, list, record == NO_INDEX);
-    if (trimmed.is_gone)
-        return add_plan(builder, plan, NULL);
-    struct draw_node node = node_of(builder, volume, piece, &trimmed, record);
-    return add_plan(builder, plan, &node);
+    struct draw_node node;
+    return add_plan(builder, plan, node_of(builder, volume, piece, list, record, &node) ? &node : NULL);
 }
 
 static struct piece whole_of(const struct graph_builder *builder, uint32_t volume)
@@ -385,21 +313,18 @@ static uint32_t plan_volume(struct graph_builder *builder, uint32_t volume, cons
     uint32_t made = list->count ? find_plan(builder, &plan, list) : builder->volumes[volume].uncut;
     if (made)
         return made;
-    struct trimmed trimmed = trim_piece(builder, volume, whole, list, true);
-    if (trimmed.is_gone)
+    struct draw_node node;
+    if (!node_of(builder, volume, whole, list, NO_INDEX, &node))
         return add_plan(builder, plan, NULL);
     struct child_list daughters = {0}, pieces = {0};
     if (list_daughters(builder, volume, list, &daughters)) {
         list_pieces(builder, volume, list, &pieces);
-        struct draw_node node = node_of(builder, volume, whole, &trimmed, NO_INDEX);
         node.first_run = (uint32_t)tables->draw_runs.count;
         runs_write(tables, pieces.items, pieces.count);
         node.first_daughter_run = (uint32_t)tables->draw_runs.count;
         runs_write(tables, daughters.items, daughters.count);
         node.end_run = (uint32_t)tables->draw_runs.count;
-        node.count = node.kind == DRAW_SIMPLE ? node.count
-                     : pieces.count           ? scene_solid(builder->scene, volume)->pieces.count
-                                              : 0;
+        node.piece_count = pieces.count ? (uint16_t)scene_solid(builder->scene, volume)->pieces.count : 0;
         plan.height += daughters.height > pieces.height ? daughters.height : pieces.height;
         made = add_plan(builder, plan, &node);
     } else {

@@ -6,8 +6,8 @@
 
 /* An operand that sets aside this many others is evaluated first, while there is nothing to set aside. */
 enum { DEEP = 3 };
-/* A flat program is run anew for every other gap, so a comb must not be one. */
-enum { MAX_FLAT_PRIMITIVES = 48 };
+/* A flat program asks all its operands, and anew for every other gap, so a comb must not be one. */
+enum { MAX_FLAT_PRIMITIVES = 20 };
 
 struct program_writer {
     struct tables *tables;

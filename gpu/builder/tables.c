@@ -82,11 +82,8 @@ struct scene_view tables_view(const struct tables *tables)
 
 struct draw_graph tables_graph(const struct tables *tables)
 {
-    /* The kernels take the address of a node's first cut even if it has none, which a null pointer forbids.
-     */
-    static const struct draw_cut no_cuts[1];
     return (struct draw_graph){tables->draw_nodes.items, tables->draw_runs.items, tables->draw_edges.items,
-                               tables->draw_cuts.count ? tables->draw_cuts.items : no_cuts};
+                               tables->draw_cuts.items, tables->draw_steps.items};
 }
 
 void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUNT])
@@ -106,6 +103,7 @@ void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUN
         (struct table_bytes){tables->draw_edges.items, tables->draw_edges.count * sizeof(struct draw_edge)};
     list[9] =
         (struct table_bytes){tables->draw_cuts.items, tables->draw_cuts.count * sizeof(struct draw_cut)};
+    list[10] = (struct table_bytes){tables->draw_steps.items, tables->draw_steps.count * sizeof(struct quad32)};
 }
 
 void tables_free(struct tables *tables)
@@ -120,4 +118,5 @@ void tables_free(struct tables *tables)
     free(tables->draw_runs.items);
     free(tables->draw_edges.items);
     free(tables->draw_cuts.items);
+    free(tables->draw_steps.items);
 }

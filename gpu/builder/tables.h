@@ -15,6 +15,7 @@ struct tables {
     ARRAY(struct draw_run) draw_runs;
     ARRAY(struct draw_edge) draw_edges;
     ARRAY(struct draw_cut) draw_cuts;
+    ARRAY(struct quad32) draw_steps;
     struct quad32 *quads32;
     double largest;     /* of the quads' numbers, once finished */
     bool out_of_memory; /* it stays set, and what is added from then on is dropped */
@@ -37,7 +38,7 @@ struct scene_view tables_view(const struct tables *tables);
 struct draw_graph tables_graph(const struct tables *tables);
 void tables_free(struct tables *tables);
 
-enum { TABLE_COUNT = 10 };
+enum { TABLE_COUNT = 11 };
 
 /* The arrays in the order of a scene_view's members, and then of a draw_graph's. */
 struct table_bytes {

@@ -10,7 +10,7 @@ struct trimming {
     struct residue residue;
     const struct cut *owners[RESIDUE_MAX_PLANES];
     bool is_settled[DRAW_MAX_CUTS]; /* what a cut does is all in the planes */
-    struct draw_cut cuts[2 * DRAW_MAX_CUTS + 2 * MAX_UNGUARDED];
+    struct trimmed_cut cuts[TRIM_MAX_CUTS];
     uint32_t cut_count;
 };
 
@@ -124,7 +124,7 @@ static void write_planes(struct trimmer *trimmer, struct csg_node *node, const s
 }
 
 /* One that is all planes is written in the target's own frame. */
-static struct draw_cut write_term(struct trimmer *trimmer, const struct cut *cut, struct csg_node *term)
+static struct trimmed_cut write_term(struct trimmer *trimmer, const struct cut *cut, struct csg_node *term)
 {
     struct census census = {0};
     count_primitives(term, &census);
@@ -133,13 +133,12 @@ static struct draw_cut write_term(struct trimmer *trimmer, const struct cut *cut
     struct draw_cut written = cuts_compile(trimmer->scene, cut, census.curved > 0);
     written.inside = !term->negative;
     written.first_op = program_write(&trimmer->scene->tables, term);
-    written.flatness = program_flatness(&trimmer->scene->tables, written.first_op);
-    return written;
+    return (struct trimmed_cut){written, &cut->to_cutter};
 }
 
 static void write_whole(struct trimming *job, const struct cut *cut)
 {
-    job->cuts[job->cut_count++] = cuts_compile(job->trimmer->scene, cut, true);
+    job->cuts[job->cut_count++] = (struct trimmed_cut){cuts_compile(job->trimmer->scene, cut, true), &cut->to_cutter};
 }
 
 /* Or the whole cut, if that is quicker to ask. */
@@ -153,7 +152,7 @@ static void write_terms(struct trimming *job, const struct cut *cut, struct csg_
                   before + census.primitives < COUNT(job->cuts) - DRAW_MAX_CUTS - 2;
     for (struct csg_node *term = terms; term && serves; term = term->next) {
         job->cuts[job->cut_count] = write_term(job->trimmer, cut, term);
-        serves = job->cuts[job->cut_count++].flatness != FLAT_NOT ||
+        serves = program_flatness(&job->trimmer->scene->tables, job->cuts[job->cut_count++].written.first_op) != FLAT_NOT ||
                  program_flatness(&job->trimmer->scene->tables, cut->piece.first_op) == FLAT_NOT;
     }
     if (serves)
@@ -223,10 +222,9 @@ static void write_plane_cut(struct trimming *job, const struct plane_list *plane
     struct tables *tables = &job->trimmer->scene->tables;
     struct draw_cut cut = cuts_compile(job->trimmer->scene, planes->owner, false);
     cut.inside = true;
-    cut.flatness = FLAT_PRIMITIVE;
     cut.first_op = write_one_op(tables, OP_PLANES, (uint32_t)tables->quads.count, planes->count);
     add_quads(tables, planes->items, planes->count);
-    job->cuts[job->cut_count++] = cut;
+    job->cuts[job->cut_count++] = (struct trimmed_cut){cut, NULL};
 }
 
 /* A box, tube or slice with more planes. */
@@ -245,13 +243,12 @@ static uint32_t write_joined(struct tables *tables, struct op op, const struct p
     return write_one_op(tables, op.code == OP_TUBE ? OP_TUBE : OP_SLICE, at, own + planes->count);
 }
 
-static void store_cuts(const struct trimming *job, bool with_stake)
+static void store_cuts(const struct trimming *job, bool with_stake, struct trimmed *trimmed)
 {
-    struct tables *tables = &job->trimmer->scene->tables;
     /* Planes were written last, and are the quickest to ask. */
     for (uint32_t i = job->cut_count; i-- > 0;)
-        if ((job->cuts[i].tag_index != NO_INDEX) == with_stake)
-            tables->out_of_memory |= !ARRAY_PUSH(tables->draw_cuts, job->cuts[i]);
+        if ((job->cuts[i].written.tag_index != NO_INDEX) == with_stake)
+            job->trimmer->cuts[trimmed->cut_count++] = job->cuts[i];
 }
 
 struct trimmed trim(struct trimmer *trimmer, struct piece solid, double tolerance,
@@ -259,7 +256,7 @@ struct trimmed trim(struct trimmer *trimmer, struct piece solid, double toleranc
 {
     struct tables *tables = &trimmer->scene->tables;
     const struct csg_node *node = solid.node;
-    struct trimmed trimmed = {false, node->bounds, solid.first_op, (uint32_t)tables->draw_cuts.count, 0};
+    struct trimmed trimmed = {false, node->bounds, solid.first_op, trimmer->cuts, 0};
     if (!list->count || tables->out_of_memory)
         return trimmed;
     struct trimming job;
@@ -286,9 +283,8 @@ struct trimmed trim(struct trimmer *trimmer, struct piece solid, double toleranc
     list_planes(&job, true, &planes);
     if (planes.count)
         write_plane_cut(&job, &planes);
-    store_cuts(&job, false);
-    store_cuts(&job, true);
-    trimmed.cut_count = job.cut_count;
+    store_cuts(&job, false, &trimmed);
+    store_cuts(&job, true, &trimmed);
     trimmed.box = polytope_bounds(&job.residue.room, &AFFINE_IDENTITY);
     return trimmed;
 }

@@ -56,7 +56,7 @@ static bool cuda_load(struct engine *engine, struct resident *resident, struct e
         next += table_padded_size(tables[i]);
     }
     resident->view = (struct scene_view){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5]};
-    resident->graph = (struct draw_graph){copies[6], copies[7], copies[8], copies[9]};
+    resident->graph = (struct draw_graph){copies[6], copies[7], copies[8], copies[9], copies[10]};
     if (cuda_check(cuda, status ? status : cudaStreamSynchronize(cuda->loading), "copying a geometry", err))
         return true;
     cuda_unload(engine, resident);

@@ -29,22 +29,19 @@ static __global__ void list_top(const __grid_constant__ struct region region, st
     memset(&workspace->counters, 0, sizeof workspace->counters);
 }
 
-/* A warp on its own is slow, so a launch should have none that lasts much longer than the others. */
-TRACE float rays_in_a_band(const struct draw_node *node, enum cell_kind cells)
+/* A warp on its own is slow, so a launch should have none that lasts much longer than the others. Beams pass
+ * over some of the rays, and most of a ring's. */
+TRACE float rays_in_a_band(const struct region *region, const struct draw_node *node, enum cell_kind cells)
 {
-    float rays = node->kind == DRAW_SIMPLE      ? 4096.0F
-                 : node->kind == DRAW_FLAT      ? 2048.0F
-                 : node->kind == DRAW_COMPOSITE ? 512.0F
-                                                : 32.0F;
-    /* Beams pass over some of them, and most of a ring. */
     bool is_ring = cells == CELL_PATCH && node->bore > 0.7F * node->radius;
-    return rays / (float)(1 + node->cut_count) * (is_ring ? 8.0F : cells == CELL_ROW ? 1.0F : 2.0F);
+    float rays = most(least((float)(region->width * region->height) / 256, 4096), 1024) / (float)node->cost;
+    return most(rays, LANES) * (is_ring ? 8.0F : cells == CELL_ROW ? 1.0F : 2.0F);
 }
 
-TRACE void list_draw(struct workspace *workspace, const struct draw_node *node, struct run_entry entry,
+TRACE void list_draw(const struct region *region, struct workspace *workspace, const struct draw_node *node, struct run_entry entry,
                      uint32_t chunk, enum cell_kind cells, float rays)
 {
-    uint32_t bands = (uint32_t)least(rays / rays_in_a_band(node, cells), UINT16_MAX) + 1;
+    uint32_t bands = (uint32_t)least(rays / rays_in_a_band(region, node, cells), UINT16_MAX) + 1;
     if (own_lane() != 0)
         return;
     uint64_t before = atomicAdd((unsigned long long *)&workspace->counters.draws[node->kind],
@@ -133,7 +130,7 @@ static __global__ void __launch_bounds__(THREADS, 5)
                                   2 * __popc(lane_bits(is_aligned(&chunk.box)) & lanes) > __popc(lanes)};
         struct draw_choice choice = node_choose(&pass, &region, chunk.node, &chunk.state, seen);
         if (choice.draws)
-            list_draw(workspace, chunk.node, entry, item - entry.first_item, choice.cells, rays);
+            list_draw(&region, workspace, chunk.node, entry, item - entry.first_item, choice.cells, rays);
         __syncwarp();
         if (choice.first_run < choice.end_run)
             store_batch(&pass, &region, workspace, &expansion, &chunk, choice, lanes);

@@ -5,10 +5,7 @@
 #include "gpu/cuda/raster_launch.h"
 #include "gpu/trace/errand.h"
 
-#ifndef TESTS_BETWEEN_GIFTS
-#define TESTS_BETWEEN_GIFTS tune
-#endif
-enum { BLOCK_WARPS = 4, RESIDENT_BLOCKS = 3, MAX_WARPS = 2048, NAP_NS = 400 };
+enum { BLOCK_WARPS = 4, RESIDENT_BLOCKS = 3, MAX_WARPS = 2048, NAP_NS = 400, TESTS_BETWEEN_GIFTS = 2 };
 enum { SQUARES = SUM_PARTS, ERRORS, WORDS };
 
 /* A tile that is under way, one sample at a time. Whoever ends its last walk goes on with it. */
@@ -48,7 +45,6 @@ struct refining {
     const struct refine_queue *queue;
     struct exchange *exchange;
     double bound;
-    uint32_t tune;
 };
 
 TRACE unsigned own_lane(void)
@@ -166,7 +162,7 @@ TRACE bool run_walk(const struct refining *job, uint32_t number, struct walk *wa
     struct tile_account *account = &job->exchange->accounts[number];
     struct orderless_sum sum = {{0, 0, 0, 0}};
     real squares = 0, errors = 0, stake = 0;
-    uint32_t next_gift = 0, tune = job->tune;
+    uint32_t next_gift = 0;
     walk_stack stack;
     struct crossing c;
     bool stopped = UNIFORM(latest(&job->exchange->zeroed.stopped.value));
@@ -233,10 +229,10 @@ TRACE uint32_t settle_account(const struct refining *job, struct tile_account *a
 
 static __global__ void __launch_bounds__(BLOCK_WARPS *LANES, RESIDENT_BLOCKS)
     refine_by_errands(const __grid_constant__ struct pass whole, const struct refine_queue *queue,
-                      struct exchange *exchange, double bound, uint32_t tune)
+                      struct exchange *exchange, double bound)
 {
     const struct pass pass = summing_pass(whole);
-    const struct refining job = {&pass, queue, exchange, bound, tune};
+    const struct refining job = {&pass, queue, exchange, bound};
     uint32_t account = warp_in_block() * gridDim.x + blockIdx.x, sample = 0;
     for (bool has_account = account < queue->counts.tiles; queue->counts.tiles;) {
         struct packet packet = {};
@@ -263,6 +259,5 @@ void launch_raster_refine(const struct pass *pass, const struct refine_queue *qu
     struct exchange *exchange = (struct exchange *)workspace->corners;
     cudaMemsetAsync(&exchange->zeroed, 0, sizeof exchange->zeroed, stream);
     unsigned blocks = min(RESIDENT_BLOCKS * multiprocessors, MAX_WARPS / BLOCK_WARPS);
-    refine_by_errands<<<blocks, BLOCK_WARPS * LANES, 0, stream>>>(*pass, queue, exchange, bound,
-                                                                  getenv("GIFT") ? atoi(getenv("GIFT")) : 2);
+    refine_by_errands<<<blocks, BLOCK_WARPS * LANES, 0, stream>>>(*pass, queue, exchange, bound);
 }

@@ -61,6 +61,35 @@ TRACE struct coverage slab_coverage(scalar low, scalar high, real p, real d, rea
     return faces_coverage(interval_of(vmin(one, other), vmax(one, other)), rate, spread, beam);
 }
 
+TRACE struct coverage box_coverage(quad centre, quad half, const struct beam *beam)
+{
+    struct ray axis = beam->axis;
+    struct real3 spreads = beam_spreads(beam);
+    return coverage_intersect(slab_coverage(-half.x, half.x, axis.p.x - centre.x, axis.d.x, spreads.x, beam),
+        coverage_intersect(slab_coverage(-half.y, half.y, axis.p.y - centre.y, axis.d.y, spreads.y, beam),
+                           slab_coverage(-half.z, half.z, axis.p.z - centre.z, axis.d.z, spreads.z, beam)));
+}
+
+TRACE struct coverage ends_coverage(quad ends, const struct beam *beam)
+{
+    return slab_coverage(ends.x, ends.y, beam->axis.p.z, beam->axis.d.z, beam_spreads(beam).z, beam);
+}
+
+TRACE struct coverage whole_coverage(void)
+{
+    struct interval line = {splat(-FAR), splat(FAR)};
+    struct coverage whole = {line, line, line};
+    return whole;
+}
+
+/* Of a surface without a closed form, which may be anywhere. */
+TRACE struct coverage unknown_coverage(void)
+{
+    struct interval line = {splat(-FAR), splat(FAR)}, none = {splat(FAR), splat(-FAR)};
+    struct coverage unknown = {line, none, none};
+    return unknown;
+}
+
 TRACE struct coverage planes_coverage(struct coverage in, const quad *planes, uint32_t count,
                                       const struct beam *beam)
 {
@@ -96,44 +125,31 @@ struct shell_coverage {
     bool hollow;
 };
 
-/* A primitive without a closed form may be anywhere. */
-TRACE struct shell_coverage primitive_coverage(uint32_t code, const quad *q, uint32_t count,
-                                               const struct beam *beam)
+TRACE struct shell_coverage primitive_coverage(uint32_t code, const quad *q, uint32_t count, const struct beam *beam)
 {
-    struct interval line = {splat(-FAR), splat(FAR)};
-    struct coverage whole = {line, line, line};
-    struct shell_coverage shell = {whole, whole, false};
-    if (!op_is_shell(code)) {
-        shell.body.all = shell.body.alike = interval_of(line.hi, line.lo);
+    struct shell_coverage shell = {unknown_coverage(), whole_coverage(), false};
+    if (!op_is_shell(code))
         return shell;
-    }
-    if (code == OP_PLANES) {
-        shell.body = planes_coverage(whole, q, count, beam);
-        return shell;
-    }
-    quad first = q[0];
-    struct ray axis = beam->axis;
-    struct real3 spreads = beam_spreads(beam);
-    shell.body = slab_coverage(code == OP_BOX ? -first.z : first.x, code == OP_BOX ? first.z : first.y,
-                               axis.p.z, axis.d.z, spreads.z, beam);
+    quad first = q[0], origin = {0, 0, 0, 0};
     if (code == OP_BOX) {
-        shell.body = coverage_intersect(
-            shell.body,
-            coverage_intersect(slab_coverage(-first.x, first.x, axis.p.x, axis.d.x, spreads.x, beam),
-                               slab_coverage(-first.y, first.y, axis.p.y, axis.d.y, spreads.y, beam)));
+        shell.body = box_coverage(origin, first, beam);
         return shell;
     }
-    if (code != OP_CONE)
-        shell.body = planes_coverage(shell.body, q + 1, count, beam);
+    shell.body = planes_coverage(code == OP_PLANES ? whole_coverage() : ends_coverage(first, beam),
+                                 code == OP_PLANES ? q : q + 1, code == OP_CONE ? 0 : count, beam);
+    if (code == OP_PLANES)
+        return shell;
     shell.hollow = code == OP_CONE ? count != 0 : (code == OP_TUBE ? first.w : first.z) != 0;
     if (code == OP_SLICE) {
-        shell.bore = planes_coverage(whole, q + 1 + count, (uint32_t)first.z, beam);
+        shell.bore = planes_coverage(shell.bore, q + 1 + count, (uint32_t)first.z, beam);
         return shell;
     }
-    shell.body =
-        coverage_intersect(shell.body, cone_coverage(first.z, code == OP_CONE ? q[1].x : 0, first, beam));
-    if (shell.hollow)
-        shell.bore = cone_coverage(first.w, code == OP_CONE ? q[1].y : 0, first, beam);
+    quad slopes = code == OP_CONE ? q[1] : origin;
+    ROLLED
+    for (int bore = 0; bore <= (int)shell.hollow; bore++) {
+        shell.bore = cone_coverage(bore ? first.w : first.z, bore ? slopes.y : slopes.x, first, beam);
+        shell.body = bore ? shell.body : coverage_intersect(shell.body, shell.bore);
+    }
     return shell;
 }
 
@@ -201,7 +217,7 @@ TRACE struct survey program_survey(const struct scene_view *scene, uint32_t at, 
         outermost = depth ? outermost : op.combine;
         struct interval asked = combine_cuts(outermost) ? survey.hull : range;
         if (op.code == OP_GUARD) {
-            at = guard_is_needless(op) ? at : pass_grown_guard(scene, op, beam, asked);
+            at = pass_grown_guard(scene, op, beam, asked);
         } else if (op.code == OP_BEGIN || op.code == OP_END) {
             depth += op.code == OP_BEGIN ? 1 : -1;
         } else if (op.code == OP_INVERT) {

@@ -2,9 +2,9 @@
  * instance that on a GPU is its own. */
 #pragma once
 
-#include "gpu/raster/flat.h"
 #include "gpu/raster/instance.h"
 #include "gpu/raster/rays.h"
+#include "gpu/trace/solid.h"
 
 struct pairs {
     real column, row;      /* in the region */
@@ -27,6 +27,11 @@ struct chord {
     real bias;  /* the part of that which all rays share: the rounding of the solid's own numbers */
     real stake; /* of the cuts */
 };
+
+TRACE real along_plate_axis(const struct draw_node *node, struct real3 v)
+{
+    return node->plate[0] * v.x + node->plate[1] * v.y + node->plate[2] * v.z;
+}
 
 TRACE struct pair_rays pair_rays_of(const struct region *region, const struct draw_node *node,
                                     const struct instance_rays *rays, const struct pairs *pairs)
@@ -55,7 +60,7 @@ TRACE struct pair_rays pair_rays_of(const struct region *region, const struct dr
                                vmin(far - shift, splat(size)));
     result.range_error = 2 * ROUNDING * vabs(shift);
     result.tolerance =
-        tolerance_of(splat(size), splat(rays->offset), across_plate(node->traits, result.ray.d));
+        tolerance_of(splat(size), splat(rays->offset), along_plate_axis(node, result.ray.d));
     result.tolerance.radial = radial;
     return result;
 }
@@ -67,22 +72,17 @@ TRACE struct chord chord_of(const struct draw_node *node, const struct pair_rays
     mask hit = length > 0,
          cut = (rays->range.lo > -rays->tolerance.size) | (rays->range.hi < rays->tolerance.size);
     struct chord chord = {length, slack_error, pick(hit, ROUNDING * ends, splat(0)), splat(0)};
-    if (node->traits & TRAIT_THIN)
+    if (node->is_thin)
         chord.bias = pick(rays->range.lo < rays->range.hi, ROUNDING * (ends + node->reach), splat(0));
     chord.bias += pick(hit, slop * rays->tolerance.plate_rate, splat(0));
     chord.error = vmax(chord.error, chord.bias) + pick(hit & cut, rays->range_error, splat(0));
     return chord;
 }
 
-TRACE scalar plate_middle(const struct draw_node *node)
-{
-    return node->centre[node->traits & TRAIT_PLATE_X ? 0 : node->traits & TRAIT_PLATE_Y ? 1 : 2];
-}
-
 /* The faces of a plate that is off centre were rounded where they stand. */
 TRACE real plate_ends(const struct draw_node *node, const struct pair_rays *rays)
 {
-    return 2 * fabsf(plate_middle(node)) * rays->tolerance.plate_rate;
+    return 2 * fabsf(node->plate_middle) * rays->tolerance.plate_rate;
 }
 
 /* What the slack leaves out of a chord across a corner, as in corner_rate(). */
@@ -90,36 +90,60 @@ TRACE real corner_error(const struct draw_node *node, const struct pair_rays *ra
 {
     if (node->is_round)
         return splat(0);
-    real across = across_plate(node->traits, rays->ray.d);
+    real across = along_plate_axis(node, rays->ray.d);
     real height =
-        2 * (across_plate(node->traits, rays->ray.p) - plate_middle(node)) + across * (body.lo + body.hi);
+        2 * (along_plate_axis(node, rays->ray.p) - node->plate_middle) + across * (body.lo + body.hi);
     return pick((body.lo < body.hi) & (vabs(height) > vabs(across) * (body.hi - body.lo) / 16),
                 rays->tolerance.offset / 4 * rays->tolerance.plate_rate, splat(0));
+}
+
+/* Where a ray goes right through the sides of a thin tube, their length follows from the difference of the
+ * radii's squares, which has all its digits. The difference of the two chords would have few. */
+TRACE struct chord through_thin_wall(const struct draw_node *node, const struct draw_state *state,
+                                     const struct pair_rays *rays, const struct tube *tube, struct chord chord)
+{
+    struct interval surely = interval_intersect(tube->ends.shrunk, interval_widen(rays->range, -rays->range_error)),
+                    perhaps = interval_intersect(tube->ends.grown, interval_widen(rays->range, rays->range_error));
+    struct interval sides[] = {{tube->outer.grown.lo, tube->bore.shrunk.lo}, {tube->bore.shrunk.hi, tube->outer.grown.hi}};
+    mask applies = sides[0].hi < sides[1].lo;
+    real count = splat(0);
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        mask whole = (surely.lo <= sides[i].lo) & (sides[i].hi <= surely.hi);
+        applies &= whole | (sides[i].hi < perhaps.lo) | (perhaps.hi < sides[i].lo);
+        count += pick(whole, splat(1), splat(0));
+    }
+    struct real3 d = rays->ray.d;
+    real across = vsqrt(d.x * d.x + d.y * d.y), inner = interval_length(tube->bore.exact);
+    real length = 2 * node->wall * count * vinverse(across * across * (interval_length(tube->outer.exact) + inner));
+    real blur = interval_length(tube->bore.grown) - interval_length(tube->bore.shrunk);
+    real bias = 4 * ROUNDING * length + count * state->slop * vinverse(across);
+    real error = bias + length * (2 * LIKELY_SHARE * blur + 2 * ROUNDING * vabs(tube->bore.exact.hi + tube->bore.exact.lo)) * vinverse(inner);
+    applies &= (count > 0) & (error < chord.error) & (across > 0.01F);
+    struct chord better = {pick(applies, length, chord.length), pick(applies, error, chord.error),
+                           pick(applies, bias, chord.bias), chord.stake};
+    return better;
 }
 
 TRACE struct chord simple_chord(const struct scene_view *scene, const struct draw_node *node,
                                 const struct draw_state *state, const struct pair_rays *rays)
 {
-    struct shell shell =
-        primitive_shell(node->code, scene->quads32 + node->at, node->count, rays->ray, &rays->tolerance);
+    struct tube tube = {0};
+    struct shell shell = primitive_shell(node->code, scene->quads32 + node->at, node->count, rays->ray, &rays->tolerance, &tube);
     struct interval body = interval_intersect(shell.body.exact, rays->range);
     real ends = vmin(vabs(body.lo) + vabs(body.hi), 2 * rays->tolerance.size);
     ends = (shell.hollow ? 1.5F * ends : ends) + plate_ends(node, rays);
-    return chord_of(node, rays, shell_length(&shell, rays->range), ends,
+    struct chord chord = chord_of(node, rays, shell_length(&shell, rays->range), ends,
                     shell_slack(&shell, rays->range) + corner_error(node, rays, body), state->slop);
+    return node->code == OP_TUBE && node->wall > 0 ? through_thin_wall(node, state, rays, &tube, chord) : chord;
 }
 
-TRACE struct ray cut_ray(const struct draw_cut *cut, struct ray ray)
+/* In the frame of a cut that has these three numbers. */
+TRACE struct tolerance moved_tolerance(struct tolerance tolerance, float reach, float radial_reach, float tilt)
 {
-    return cut->turned ? frame_ray(cut->frame, ray) : ray;
-}
-
-TRACE struct tolerance cut_tolerance(const struct draw_cut *cut, struct tolerance tolerance)
-{
-    tolerance.offset += RAY_ROUNDINGS * cut->reach;
-    tolerance.radial = vmin(tolerance.offset, tolerance.radial + cut->tilt * tolerance.offset +
-                                                  RAY_ROUNDINGS * cut->radial_reach);
-    tolerance.plate_rate = splat(0);
+    tolerance.offset += RAY_ROUNDINGS * reach;
+    tolerance.radial =
+        vmin(tolerance.offset, tolerance.radial + tilt * tolerance.offset + RAY_ROUNDINGS * radial_reach);
     return tolerance;
 }
 
@@ -133,44 +157,6 @@ TRACE real stake_of(real lost, real rate, real error, const struct pair_rays *ra
 TRACE real program_ends(const struct draw_node *node, const struct pair_rays *rays)
 {
     return node->one_shell ? plate_ends(node, rays) : splat(node->reach / 2);
-}
-
-TRACE struct chord flat_chord(const struct pass *pass, const struct region *region,
-                              const struct draw_node *node, const struct draw_state *state,
-                              const struct pair_rays *rays)
-{
-    real length = splat(0), ends = splat(0), error = splat(0), stake = splat(0), from = rays->range.lo;
-    do {
-        struct gapped now = gapped_of(interval_of(from, rays->range.hi)), uncut = now;
-        real rate = splat(0), left = splat(0);
-        ROLLED
-        for (int32_t i = -1; i < (int32_t)node->cut_count && any_lane(now.body.lo < now.body.hi); i++) {
-            const struct draw_cut *cut = &region->graph.cuts[node->first_cut + (i < 0 ? 0 : i)];
-            struct tolerance tolerance = i < 0 ? rays->tolerance : cut_tolerance(cut, rays->tolerance);
-            error += flat_cut(&pass->scene, i < 0 ? node->first_op : cut->first_op,
-                              (enum flatness)(i < 0 ? node->flatness : cut->flatness), i < 0 || cut->inside,
-                              i < 0 ? rays->ray : cut_ray(cut, rays->ray), &tolerance, i < 0, &now);
-            real before = left;
-            left = gapped_length(now.body, now.gap);
-            if (i < 0 || cut->tag_index == NO_INDEX)
-                uncut = now;
-            else if (any_lane(left < before))
-                rate = pick(left < before, vmax(rate, splat(cut_stake(pass, state, cut))), rate);
-        }
-        length += left;
-        if (node->one_shell)
-            error += corner_error(node, rays, uncut.body);
-        real both = vabs(now.body.lo) + vabs(now.body.hi) + program_ends(node, rays);
-        ends += pick(left > 0, pick(now.gap.lo < now.gap.hi, 1.5F * both, both), splat(0));
-        if (any_lane(rate > 0)) {
-            uncut.body.hi = vmin(uncut.body.hi, now.next);
-            stake += stake_of(gapped_length(uncut.body, uncut.gap) - left, rate, error, rays);
-        }
-        from = now.next;
-    } while (any_lane(from < FAR));
-    struct chord chord = chord_of(node, rays, length, ends, error, state->slop);
-    chord.stake = stake;
-    return chord;
 }
 
 /* The cuts of a node, and perhaps its own solid first, asked again and again along a packet's rays. */
@@ -192,13 +178,14 @@ TRACE struct span cut_span(const struct pass *pass, const struct region *region,
         struct interval asked = {pick(span.lo < span.hi, span.lo, splat(FAR)), vmin(span.hi, rays->range.hi)};
         if (!any_lane(asked.lo < asked.hi))
             break;
-        const struct draw_cut *cut = &region->graph.cuts[node->first_cut + (i < 0 ? 0 : i)];
+        const struct draw_cut *cut = i < 0 ? NULL : &region->graph.cuts[node->first_cut + i];
         struct tolerance tolerance = rays->tolerance;
         struct lookahead lookahead = cutting->lookahead;
         struct ray ray = rays->ray;
         if (i >= 0) {
-            ray = cut_ray(cut, ray);
-            tolerance = cut_tolerance(cut, tolerance);
+            ray = cut->turned ? frame_ray(cut->frame, ray) : ray;
+            tolerance = moved_tolerance(tolerance, cut->reach, cut->radial_reach, cut->tilt);
+            tolerance.plate_rate = splat(0);
             lookahead = lookahead_start();
         }
         struct span found = program_next_span(&pass->scene, i < 0 ? node->first_op : cut->first_op, ray,
@@ -213,8 +200,9 @@ TRACE struct span cut_span(const struct pass *pass, const struct region *region,
         span = span_combine(span, cut->inside ? COMBINE_INTERSECT : COMBINE_SUBTRACT, found, asked.lo);
         if (cut->tag_index == NO_INDEX)
             uncut = interval_of(span.lo, vmin(span.hi, rays->range.hi));
+        else
         rate = pick((span.lo > asked.lo) | (span.hi < asked.hi),
-                    vmax(rate, splat(cut_stake(pass, state, cut))), rate);
+                    vmax(rate, splat(cut_stake(pass, state, cut->is_mother, cut->tag_index, cut->material))), rate);
     }
     span.hi = vmin(span.hi, rays->range.hi);
     cutting->error += error;

@@ -9,20 +9,11 @@
 
 enum draw_kind {
     DRAW_SIMPLE,    /* one op of op_is_shell(), in the node's own frame, and no cuts */
-    DRAW_FLAT,      /* a program and perhaps cuts, none of them FLAT_NOT */
+    DRAW_FLAT,      /* a short list of steps (steps.h) */
     DRAW_COMPOSITE, /* any others */
     DRAW_WALK,      /* too tangled for cuts: the walk takes `record` and all in it, within the cuts */
     DRAW_KINDS,
     DRAW_NOTHING = DRAW_KINDS, /* a group of daughters, which is there to be culled as one */
-};
-
-/* Whether a program is a short list of shells and quadrics, and how they are combined. */
-enum flatness {
-    FLAT_NOT,
-    FLAT_PRIMITIVE,
-    FLAT_INTERSECTION,
-    FLAT_UNION,
-    FLAT_CUT_UNION, /* a union, which further operands then cut */
 };
 
 enum { DRAW_MAX_CUTS = 16, DRAW_MAX_RUNS = 64 };
@@ -35,7 +26,6 @@ struct ALIGNED draw_cut {
     float radial_reach,
         tilt; /* likewise across its z axis, and the sine of the angle from the node's to that */
     uint16_t material;
-    uint8_t flatness;
     bool inside;    /* the node counts only inside it; else only outside */
     bool is_mother; /* the volume is, and not a sibling */
     bool turned;    /* else it is given in the node's frame */
@@ -44,26 +34,35 @@ struct ALIGNED draw_cut {
 struct ALIGNED draw_node {
     float centre[3], bore; /* a box that holds it, and a cylinder about the z axis that it keeps out of */
     float half[3], radius; /* and one that holds it */
+    float plate[3], plate_middle; /* the axis along which its solid is thinnest, and the box's centre on that */
+    float slant[3];               /* a direction in which it is much thinner still, or else 0 */
+    float wall;                   /* of a thin tube, the difference of its radii's squares; else 0 */
 
-    uint8_t kind, traits;
-    uint8_t code;   /* with `count` and `at`, of a simple one */
-    bool sparse;    /* it may fill little of its box */
-    uint32_t count; /* or else of its pieces */
-    uint32_t at;
+    uint8_t kind;
+    uint8_t code; /* with `count` and `at`, of its own solid if that is `one_shell` */
+    uint16_t cost; /* of a ray, in those of a box */
+    uint32_t count, at;
     uint32_t first_op;
 
     float reach; /* bounds its coordinates, and those of its operands */
     float slop;  /* the least of a run's */
-    uint32_t first_cut, cut_count;
+    union {
+        uint32_t first_step; /* of a flat one */
+        uint32_t first_cut;
+    };
+    uint32_t cut_count;
 
     /* Runs. The first are its solid again, in pieces that are apart, for where it is large in the picture. */
     uint32_t first_run, first_daughter_run, end_run;
     uint32_t record;
 
-    uint8_t flatness;
-    bool is_round;  /* a whole tube or cone */
+    uint16_t piece_count;
     bool one_shell; /* its own solid is that of a simple one */
+    bool is_round;  /* a whole tube or cone */
+    bool is_thin;   /* as for TRAIT_THIN */
+    bool sparse;    /* it may fill little of its box */
     bool takes_beams;
+    bool has_stake; /* in one of its cuts */
 };
 
 /* Instances of one node in another. Each has an edge. */
@@ -85,4 +84,5 @@ struct draw_graph {
     const struct draw_run *runs;
     const struct draw_edge *edges;
     const struct draw_cut *cuts;
+    const struct quad32 *steps;
 };

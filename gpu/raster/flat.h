@@ -1,70 +1,14 @@
-/* A program without nesting, answered for two intervals at a time. Most rays then need one pass over a node's
- * solid and cuts, where spans would take one for each interval and each gap. */
+/* Runs the steps of a flat node: for pairs, and for beams. */
 #pragma once
 
-#include "gpu/trace/solid.h"
+#include "gpu/raster/beam.h"
+#include "gpu/raster/chord.h"
+#include "gpu/raster/gapped.h"
 
-/* A body less a gap, then nothing until `next`, and unknown from there. No gap is (FAR, -FAR). */
-struct gapped {
-    struct interval body, gap;
-    real next;
-};
+#define TOUCHING_SLACK 32 /* times the tolerance */
 
-TRACE struct gapped gapped_of(struct interval body)
-{
-    struct gapped gapped = {body, {splat(FAR), splat(-FAR)}, splat(FAR)};
-    return gapped;
-}
-
-TRACE struct interval before_gap(struct interval body, struct interval gap)
-{
-    return interval_of(body.lo, pick(gap.lo < gap.hi, vmin(body.hi, gap.lo), body.hi));
-}
-
-TRACE struct interval after_gap(struct interval body, struct interval gap)
-{
-    return interval_of(pick(gap.lo < gap.hi, vmax(body.lo, gap.hi), body.hi), body.hi);
-}
-
-TRACE real gapped_length(struct interval body, struct interval gap)
-{
-    return interval_length(before_gap(body, gap)) + interval_length(after_gap(body, gap));
-}
-
-/* What lies beyond a second gap is put off until the next question. */
-TRACE void gapped_remove(struct gapped *from, struct interval hole)
-{
-    struct interval body = from->body, gap = from->gap;
-    hole = interval_intersect(hole, body);
-    mask some = hole.lo < hole.hi;
-    if (!any_lane(some))
-        return;
-    hole = interval_of(pick(some, hole.lo, splat(FAR)), pick(some, hole.hi, splat(-FAR)));
-    struct interval between = {vmin(hole.hi, gap.hi), vmax(hole.lo, gap.lo)};
-    gap = interval_of(vmin(hole.lo, gap.lo), vmax(hole.hi, gap.hi));
-    mask apart = (between.lo < between.hi) & (between.hi < FAR);
-    mask trims = apart & (gap.lo <= body.lo), splits = unless(apart, trims);
-    from->next = pick(splits & (gap.hi < body.hi), gap.hi, from->next);
-    body = interval_of(pick(trims, vmax(body.lo, between.lo), body.lo),
-                       pick(splits, vmin(body.hi, between.hi), body.hi));
-    gap = interval_of(pick(trims, between.hi, gap.lo), pick(splits, between.lo, gap.hi));
-    from->body = interval_of(pick(gap.lo <= body.lo, vmax(body.lo, gap.hi), body.lo),
-                             pick(gap.hi >= body.hi, vmin(body.hi, gap.lo), body.hi));
-    from->gap = gap;
-}
-
-TRACE void gapped_subtract(struct gapped *from, const struct gapped *other)
-{
-    gapped_remove(from, before_gap(other->body, other->gap));
-    if (!any_lane(other->gap.lo < other->gap.hi))
-        return;
-    gapped_remove(from, after_gap(other->body, other->gap));
-    from->next = pick(other->next < from->body.hi, other->next, from->next);
-    from->body.hi = vmin(from->body.hi, other->next);
-}
-
-/* Along one ray, a quadric is a body or all but a bore. */
-TRACE struct shell quadric_shell(const quad *q, struct ray ray, const struct tolerance *tolerance)
+/* Along one ray, a quadric is an interval or, in the lanes that are `outside`, all but one. */
+TRACE struct bracket quadric_bracket(const quad *q, struct ray ray, const struct tolerance *tolerance, mask *outside)
 {
     struct quadratic along = quadric_along(q, ray);
     struct quadratic_sign sign = quadratic_sign_of(along.a, along.b, along.c, along.shift);
@@ -73,94 +17,226 @@ TRACE struct shell quadric_shell(const quad *q, struct ray ray, const struct tol
         pick(discriminant + 2 * change >= 0,
              tolerance->offset * vinverse(vsqrt(4 * vmax(discriminant, splat(0)) + change) + (scalar)1e-20),
              splat(0));
-    struct interval body = {pick(sign.outside, splat(-FAR), sign.roots.lo),
-                            pick(sign.outside, splat(FAR), sign.roots.hi)};
-    struct interval bore = {pick(sign.outside, sign.roots.lo, splat(FAR)),
-                            pick(sign.outside, sign.roots.hi, splat(-FAR))};
-    struct shell shell = {{body, interval_widen(body, slack), interval_widen(body, -slack)},
-                          {bore, interval_widen(bore, slack), interval_widen(bore, -slack)},
-                          true};
-    return shell;
+    *outside = sign.outside;
+    return bracket_of(sign.roots, interval_widen(sign.roots, slack), interval_widen(sign.roots, -slack));
 }
 
-#define TOUCHING_SLACK 32 /* times the tolerance */
+struct step_body {
+    struct bracket bracket;
+    mask outside;
+    real offset; /* of its tolerance */
+};
 
-/* Keeps of `now` what a program's operands leave or, with `removes`, takes away each of those that it joins.
- * `opens` says that `now` is only a range. Moves `next_op` past them, and returns the error to expect. */
-TRACE real flat_apply(const struct scene_view *scene, uint32_t *next_op, struct ray ray,
-                      const struct tolerance *tolerance, bool removes, bool opens, struct gapped *now)
+/* Moves `at` from past the step's head to the next head. */
+TRACE struct step_body step_body_of(struct step step, const quad **at, struct ray ray, struct tolerance tolerance)
 {
-    real error = splat(0);
-    uint32_t at = *next_op;
-    for (struct op op = scene->ops[at]; op.code != OP_STOP && !(removes && combine_cuts(op.combine));
-         op = scene->ops[at]) {
-        at++;
-        if (op.code == OP_GUARD) {
-            struct csg_state state = {span_none(), now->body.lo, now->body.hi};
-            bool is_few = guard_is_needless(op);
-            op.combine = COMBINE_UNION;
-            at = is_few ? at : pass_guard(scene, op, ray, &state);
+    const quad *q = *at;
+    tolerance.plate_rate = step.flags & STEP_OF_CUT ? splat(0) : tolerance.plate_rate;
+    if (step.flags & STEP_MOVED) {
+        quad moved = *q++;
+        tolerance = moved_tolerance(tolerance, moved.x, moved.y, moved.z);
+        if (step.flags & STEP_TURNED) {
+            ray = frame_ray(q, ray);
+            q += FRAME_QUADS;
+        }
+    }
+    struct step_body body = {bracket_sharp(splat(-FAR), splat(FAR)), no_lanes(), tolerance.offset};
+    if (step.flags & STEP_BOX) {
+        quad centre = q[0];
+        ray.p = real3_of(ray.p.x - centre.x, ray.p.y - centre.y, ray.p.z - centre.z);
+        body.bracket = box_bracket(q[1], ray, &tolerance);
+        q += 2;
+    } else if (step.flags & STEP_QUADRIC) {
+        body.bracket = quadric_bracket(q, ray, &tolerance, &body.outside);
+        q += 2;
+    } else {
+        if (step.flags & (STEP_SLAB | STEP_ROUND)) {
+            quad ends = *q++;
+            if (step.flags & STEP_ROUND)
+                body.bracket = cone_bracket(ends.z, ends.w, ends, ray, &tolerance);
+            if (step.flags & STEP_SLAB)
+                body.bracket = bracket_intersect(body.bracket, slab_bracket(ends.x, ends.y, ray.p.z, ray.d.z, &tolerance));
+        }
+        ROLLED
+        for (uint32_t left = step.planes; left; left--)
+            clip_to_plane(&body.bracket, *q++, ray, &tolerance);
+    }
+    *at = q;
+    return body;
+}
+
+/* Within a range. A face that only touches what is there so far has nothing on its other side to be in doubt
+ * of. */
+TRACE real step_error(struct step step, const struct step_body *body, struct interval range)
+{
+    real grown = interval_length(interval_intersect(body->bracket.grown, range));
+    real touching = step.flags & STEP_OPENS ? splat(0) : TOUCHING_SLACK * body->offset;
+    return pick(grown < touching, LIKELY_SHARE * grown,
+                bracket_error(grown, interval_length(interval_intersect(body->bracket.shrunk, range))));
+}
+
+/* What the steps have done so far to one stretch of the rays. */
+struct flat_run {
+    struct gapped now, outer; /* the latter outside a group */
+    struct interval held;
+    real error;
+};
+
+/* Moves `at` from past the step's head to the next head. */
+TRACE void step_apply(struct step step, const quad **at, const struct pair_rays *rays, struct flat_run *run)
+{
+    struct gapped *now = &run->now;
+    struct interval hole = {splat(FAR), splat(-FAR)}, bore = hole;
+    real unknown = splat(FAR);
+    if (step.flags & STEP_ENDS) {
+        hole = now->body;
+        bore = now->gap;
+        unknown = now->next;
+        *now = run->outer;
+    } else {
+        if (step.flags & STEP_BEGINS) {
+            run->outer = *now;
+            *now = gapped_of(now->body);
+        }
+        struct step_body body = step_body_of(step, at, rays->ray, rays->tolerance);
+        struct interval exact = body.bracket.exact;
+        run->error += step_error(step, &body, step.flags & STEP_AROUND ? interval_intersect(now->body, run->held) : now->body);
+        if (step.flags & STEP_HOLDS) {
+            run->held = exact;
+            return;
+        }
+        if (step.flags & (STEP_REMOVES | STEP_AROUND)) {
+            hole = step.flags & STEP_AROUND ? run->held : exact;
+            bore = step.flags & STEP_AROUND ? exact : bore;
+        } else {
+            now->body = interval_intersect(now->body, interval_pick(body.outside, now->body, exact));
+            if (!(step.flags & STEP_QUADRIC))
+                return;
+            hole = interval_pick(body.outside, exact, hole);
+        }
+    }
+    struct interval part = before_gap(hole, bore);
+    ROLLED
+    for (int parts = (step.flags & (STEP_ENDS | STEP_AROUND)) && any_lane(bore.lo < bore.hi) ? 2 : 1; parts; parts--) {
+        gapped_remove(now, part);
+        part = after_gap(hole, bore);
+    }
+    if (step.flags & STEP_ENDS) {
+        now->next = pick(unknown < now->body.hi, unknown, now->next);
+        now->body.hi = vmin(now->body.hi, unknown);
+    }
+}
+
+TRACE struct chord flat_chord(const struct pass *pass, const struct region *region,
+                              const struct draw_node *node, const struct draw_state *state,
+                              const struct pair_rays *rays)
+{
+    real length = splat(0), ends = splat(0), stake = splat(0), from = rays->range.lo;
+    struct flat_run run;
+    run.outer = gapped_of(rays->range);
+    run.held = rays->range;
+    run.error = splat(0);
+    do {
+        run.now = gapped_of(interval_of(from, rays->range.hi));
+        const struct gapped *now = &run.now;
+        real rate = splat(0), before = splat(0), lost = splat(0);
+        ROLLED
+        for (const quad *at = region->graph.steps + node->first_step;;) {
+            const quad *head = at++;
+            struct step step = step_at(head);
+            if (step.flags & STEP_STAKES)
+                before = gapped_length(now->body, now->gap);
+            real known = now->next;
+            step_apply(step, &at, rays, &run);
+            if (step.flags & STEP_SETTLES) {
+                /* What is put off until the next question is not lost. */
+                real taken = pick(now->next < known, splat(0), before - gapped_length(now->body, now->gap));
+                lost += taken;
+                if (any_lane(taken > 0))
+                    rate = pick(taken > 0, vmax(rate, splat(cut_stake(pass, state, step.flags & STEP_OF_MOTHER, step.tag_index, step.material))), rate);
+            }
+            if (step.flags & STEP_LAST)
+                break;
+            if (any_lane(now->body.lo < now->body.hi))
+                continue;
+            if (step.to_end)
+                at = head + step.to_end;
+            else if (!(step.flags & STEP_OF_CUT) || step.tag_index == NO_INDEX || (step.flags & STEP_SETTLES))
+                break;
+        }
+        real left = gapped_length(now->body, now->gap);
+        length += left;
+        if (node->one_shell)
+            run.error += corner_error(node, rays, now->body);
+        real both = vabs(now->body.lo) + vabs(now->body.hi) + program_ends(node, rays);
+        ends += pick(left > 0, pick(now->gap.lo < now->gap.hi, 1.5F * both, both), splat(0));
+        stake += stake_of(lost, rate, run.error, rays);
+        from = now->next;
+    } while (any_lane(from < FAR));
+    struct chord chord = chord_of(node, rays, length, ends, run.error, state->slop);
+    chord.stake = stake;
+    return chord;
+}
+
+/* Moves `at` from past the step's head to the next head. */
+TRACE struct coverage step_coverage(struct step step, const quad **at, struct beam beam)
+{
+    const quad *q = *at;
+    *at += step_size(step) - 1;
+    if (step.flags & STEP_QUADRIC)
+        return unknown_coverage();
+    if (step.flags & STEP_MOVED)
+        beam.offset += RAY_ROUNDINGS * (q++)->x;
+    if (step.flags & STEP_TURNED) {
+        beam = beam_in_frame(q, beam);
+        q += FRAME_QUADS;
+    }
+    if (step.flags & STEP_BOX)
+        return box_coverage(q[0], q[1], &beam);
+    struct coverage coverage = whole_coverage();
+    if (step.flags & (STEP_SLAB | STEP_ROUND)) {
+        quad ends = *q++;
+        if (step.flags & STEP_ROUND)
+            coverage = cone_coverage(ends.z, ends.w, ends, &beam);
+        if (step.flags & STEP_SLAB)
+            coverage = coverage_intersect(coverage, ends_coverage(ends, &beam));
+    }
+    return planes_coverage(coverage, q, step.planes, &beam);
+}
+
+/* Of a node's own solid, and perhaps of its cuts too. */
+TRACE struct survey steps_survey(const quad *at, bool with_cuts, const struct beam *beam, struct interval range)
+{
+    struct survey survey = {range, no_lanes()};
+    struct interval none = {splat(FAR), splat(-FAR)}, joined = none, within = range;
+    ROLLED
+    for (bool more = true; more && any_lane(survey.hull.lo < survey.hull.hi);) {
+        struct step step = step_at(at++);
+        if ((step.flags & STEP_OF_CUT) && !with_cuts)
+            break;
+        more = !(step.flags & STEP_LAST);
+        if (step.flags & STEP_ENDS) {
+            survey.hull = step.flags & STEP_JOINS ? joined : survey.hull;
+            joined = none;
             continue;
         }
-        struct tolerance own = *tolerance;
-        struct ray turned = ray;
-        if (op.frame != NO_INDEX) {
-            turned = frame_ray(QUADS(scene) + op.frame, ray);
-            own.radial = own.offset;
+        /* A bore matters only within its body, and an operand of an intersection within those before it. */
+        bool narrows = (step.flags & STEP_AROUND) || (step.to_end && !(step.flags & (STEP_BEGINS | STEP_JOINS)));
+        struct interval asked = narrows ? within : survey.hull;
+        struct coverage coverage = step_coverage(step, &at, *beam);
+        survey.varies |= coverage_varies(coverage, asked);
+        bool removes = step.flags & (STEP_REMOVES | STEP_AROUND);
+        struct interval some = interval_intersect(asked, coverage.some), rest = hull_less(asked, coverage.all);
+        if (step.flags & STEP_JOINS) {
+            within = some;
+            joined = step.flags & STEP_HOLDS ? joined : hull_with(joined, step.flags & STEP_AROUND ? rest : some);
+        } else if (step.to_end) {
+            within = step.flags & (STEP_HOLDS | STEP_AROUND) ? asked : removes ? rest : some;
+        } else if (step.flags & (STEP_HOLDS | STEP_AROUND)) {
+            within = some;
+        } else if (!removes || !(step.flags & STEP_OF_CUT) || step.tag_index == NO_INDEX) {
+            survey.hull = removes ? rest : some;
         }
-        struct shell shell = op.code == OP_QUADRIC
-                                 ? quadric_shell(QUADS(scene) + op.at, turned, &own)
-                                 : primitive_shell(op.code, QUADS(scene) + op.at, op.count, turned, &own);
-        real grown = shell_grown_length(&shell, now->body), shrunk = shell_shrunk_length(&shell, now->body);
-        /* A face that only touches what is there so far has nothing on its other side to be in doubt of. */
-        real touching = opens ? splat(0) : TOUCHING_SLACK * own.offset;
-        error += pick(grown < touching, LIKELY_SHARE * grown, bracket_error(grown, shrunk));
-        opens &= removes;
-        if (removes || op.combine == COMBINE_SUBTRACT) {
-            gapped_remove(now,
-                          shell.hollow ? before_gap(shell.body.exact, shell.bore.exact) : shell.body.exact);
-            if (shell.hollow)
-                gapped_remove(now, after_gap(shell.body.exact, shell.bore.exact));
-        } else {
-            now->body = interval_intersect(now->body, shell.body.exact);
-            if (shell.hollow)
-                gapped_remove(now, shell.bore.exact);
-        }
-        if (!removes && !any_lane(now->body.lo < now->body.hi))
-            break;
     }
-    *next_op = at;
-    return error;
-}
-
-/* Keeps of `now` what is inside a flat program, or else what is outside it. */
-TRACE real flat_cut(const struct scene_view *scene, uint32_t at, enum flatness flatness, bool inside,
-                    struct ray ray, const struct tolerance *tolerance, bool opens, struct gapped *now)
-{
-    bool joins = flatness >= FLAT_UNION,
-         subtracts = !inside && (flatness == FLAT_INTERSECTION || flatness == FLAT_CUT_UNION);
-    bool keeps = inside || subtracts;
-    struct gapped whole = *now;
-    if (subtracts)
-        *now = gapped_of(now->body);
-    real error = splat(0);
-    ROLLED
-    for (bool removes = joins || !keeps;; removes = opens = false) {
-        /* What is in a union is all but what is left when its operands are taken away. */
-        struct gapped before = *now;
-        if (removes && keeps)
-            *now = gapped_of(now->body);
-        error += flat_apply(scene, &at, ray, tolerance, removes, opens, now);
-        if (removes && keeps) {
-            gapped_subtract(&before, now);
-            *now = before;
-        }
-        if (!removes || flatness != FLAT_CUT_UNION || !any_lane(now->body.lo < now->body.hi))
-            break;
-    }
-    if (subtracts) {
-        gapped_subtract(&whole, now);
-        *now = whole;
-    }
-    return error;
+    return survey;
 }

@@ -3,6 +3,7 @@
 
 #include "gpu/raster/cells.h"
 #include "gpu/raster/state.h"
+#include "gpu/raster/steps.h"
 
 TRACE uint16_t part_of(const struct pass *pass, uint32_t material, uint32_t tag, uint16_t mothers)
 {
@@ -55,12 +56,27 @@ TRACE struct draw_state state_within(const struct pass *pass, struct draw_state 
 }
 
 /* What is at stake in each mm that a cut takes, as in crossing_stake(). */
-TRACE float cut_stake(const struct pass *pass, const struct draw_state *state, const struct draw_cut *cut)
+TRACE float cut_stake(const struct pass *pass, const struct draw_state *state, bool is_mother, uint32_t tag_index,
+                      uint32_t material)
 {
-    if (cut->tag_index == NO_INDEX)
-        return 0;
-    return cut->is_mother ? state->mean_weight
-                          : fabsf(state->mean_weight - mean_weight_of(pass, cut->tag_index, cut->material));
+    return is_mother ? state->mean_weight : fabsf(state->mean_weight - mean_weight_of(pass, tag_index, material));
+}
+
+TRACE bool has_something_at_stake(const struct pass *pass, const struct region *region, const struct draw_node *node,
+                                  const struct draw_state *state)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < node->cut_count; i++) {
+        const struct draw_cut *cut = &region->graph.cuts[node->first_cut + i];
+        found |= cut->tag_index != NO_INDEX && cut_stake(pass, state, cut->is_mother, cut->tag_index, cut->material) > 0;
+    }
+    for (uint32_t at = node->first_step, more = node->kind == DRAW_FLAT; more && !found;) {
+        struct step step = step_at(region->graph.steps + at);
+        found = (step.flags & STEP_SETTLES) && cut_stake(pass, state, step.flags & STEP_OF_MOTHER, step.tag_index, step.material) > 0;
+        more = !(step.flags & STEP_LAST);
+        at += step_size(step);
+    }
+    return found;
 }
 
 TRACE bool node_changes_sums(const struct pass *pass, const struct region *region,
@@ -73,10 +89,7 @@ TRACE bool node_changes_sums(const struct pass *pass, const struct region *regio
         return true;
     if (node->kind == DRAW_WALK)
         return !state->hidden && (pass->scene.records[node->record].head.traits & TRAIT_MOTHER);
-    for (uint32_t i = node->first_cut; i < node->first_cut + node->cut_count; i++)
-        if (cut_stake(pass, state, &region->graph.cuts[i]) > 0)
-            return true;
-    return false;
+    return node->has_stake && has_something_at_stake(pass, region, node, state);
 }
 
 TRACE bool node_matters(const struct pass *pass, const struct region *region, const struct draw_node *node,
@@ -126,7 +139,7 @@ TRACE struct draw_choice node_choose(const struct pass *pass, const struct regio
 {
     bool counts = node_changes_sums(pass, region, node, state);
     bool in_pieces = counts && node->kind != DRAW_NOTHING && node->first_run < node->first_daughter_run &&
-                     seen.rays >= (float)node->count * LEAST_RAYS_FOR_PIECE;
+                     seen.rays >= (float)node->piece_count * LEAST_RAYS_FOR_PIECE;
     struct draw_choice choice = {counts && !in_pieces, cells_for(region, node, seen),
                                  in_pieces ? node->first_run : node->first_daughter_run,
                                  state->hidden && node->kind != DRAW_NOTHING ? node->first_daughter_run

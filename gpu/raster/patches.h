@@ -3,7 +3,7 @@
 
 #include "gpu/raster/beam.h"
 #include "gpu/raster/cells.h"
-#include "gpu/raster/chord.h"
+#include "gpu/raster/flat.h"
 
 /* A cell in each lane. */
 struct cell_packet {
@@ -22,11 +22,16 @@ TRACE void cell_packet_set(struct cell_packet *packet, unsigned lane, const stru
         cell.rows.first / BEAM_SIDE * beams_in(region->width) + cell.columns.first / BEAM_SIDE;
 }
 
-/* The steps of parallel rays may gain any multiple of their direction. These lie in the pair of faces of the
- * box between which rays spend least, and so leave those faces still. `along` is that multiple. */
+/* The steps of parallel rays may gain any multiple of their direction. These lie in the pair of faces between
+ * which rays spend least, and so leave those faces still. `along` is that multiple. */
 struct sheared_steps {
     float u[3], v[3], along[2];
 };
+
+TRACE float dot_floats(const float *a, const float *b)
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
 
 TRACE struct sheared_steps sheared_steps_of(const struct draw_node *node, const struct instance_rays *rays)
 {
@@ -37,14 +42,17 @@ TRACE struct sheared_steps sheared_steps_of(const struct draw_node *node, const 
         {0, 0}};
     bool over_y = fabsf(w[0]) * half[1] > fabsf(w[1]) * half[0];
     bool is_z = fabsf(w[2]) * (over_y ? half[0] : half[1]) >= fabsf(over_y ? w[0] : w[1]) * half[2];
-    float across = is_z ? w[2] : over_y ? w[0] : w[1];
+    bool slants = fabsf(dot_floats(node->slant, w)) > 1 / MAX_PLATE_RATE;
+    float normal[3] = {slants ? node->slant[0] : (float)(!is_z && over_y), slants ? node->slant[1] : (float)(!is_z && !over_y),
+                       slants ? node->slant[2] : (float)is_z};
+    float across = dot_floats(normal, w);
     if (fabsf(across) < 1 / MAX_PLATE_RATE || (!is_z && (node->code == OP_TUBE || node->code == OP_CONE)))
         return steps;
-    steps.along[0] = -(is_z ? steps.u[2] : over_y ? steps.u[0] : steps.u[1]) / across;
-    steps.along[1] = -(is_z ? steps.v[2] : over_y ? steps.v[0] : steps.v[1]) / across;
+    steps.along[0] = -dot_floats(normal, steps.u) / across;
+    steps.along[1] = -dot_floats(normal, steps.v) / across;
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        bool is_across = k == (is_z ? 2 : over_y ? 0 : 1);
+        bool is_across = !slants && normal[k] == 1;
         steps.u[k] = is_across ? 0 : steps.u[k] + steps.along[0] * w[k];
         steps.v[k] = is_across ? 0 : steps.v[k] + steps.along[1] * w[k];
     }
@@ -96,6 +104,26 @@ TRACE struct cell_beam cell_beam_of(const struct region *region, const struct dr
     return result;
 }
 
+/* Of a node's program, and so many of its cuts. */
+TRACE struct survey cuts_survey(const struct scene_view *scene, const struct region *region, const struct draw_node *node,
+                                uint32_t cuts, const struct beam *beam, struct interval range)
+{
+    struct survey survey = {range, no_lanes()};
+    ROLLED
+    for (uint32_t i = 0; i <= cuts && any_lane(survey.hull.lo < survey.hull.hi); i++) {
+        const struct draw_cut *cut = i ? &region->graph.cuts[node->first_cut + i - 1] : NULL;
+        struct beam own = *beam;
+        if (cut && cut->turned) {
+            own = beam_in_frame(cut->frame, own);
+            own.offset += RAY_ROUNDINGS * cut->reach;
+        }
+        struct survey found = program_survey(scene, cut ? cut->first_op : node->first_op, &own, survey.hull);
+        survey.varies |= found.varies;
+        survey.hull = !cut || cut->inside ? found.hull : survey.hull;
+    }
+    return survey;
+}
+
 /* Of the wanted cells, those that may hold something, and of them those whose rays may differ. */
 struct verdict {
     mask met, varies;
@@ -113,21 +141,10 @@ TRACE struct verdict cells_ask(const struct scene_view *scene, const struct regi
     if (kind == DRAW_SIMPLE) {
         survey = survey_kept(
             primitive_coverage(node->code, scene->quads32 + node->at, node->count, &aimed.beam), survey.hull);
+    } else if (kind == DRAW_FLAT) {
+        survey = steps_survey(region->graph.steps + node->first_step, may_be_alike, &aimed.beam, survey.hull);
     } else {
-        int32_t cuts = may_be_alike ? (int32_t)node->cut_count : 0;
-        ROLLED
-        for (int32_t i = -1; i < cuts && any_lane(survey.hull.lo < survey.hull.hi); i++) {
-            const struct draw_cut *cut = &region->graph.cuts[node->first_cut + (i < 0 ? 0 : i)];
-            struct beam beam = aimed.beam;
-            if (i >= 0 && cut->turned) {
-                beam = beam_in_frame(cut->frame, beam);
-                beam.offset += RAY_ROUNDINGS * cut->reach;
-            }
-            struct survey found =
-                program_survey(scene, i < 0 ? node->first_op : cut->first_op, &beam, survey.hull);
-            survey.varies |= found.varies;
-            survey.hull = i < 0 || cut->inside ? found.hull : survey.hull;
-        }
+        survey = cuts_survey(scene, region, node, may_be_alike ? node->cut_count : 0, &aimed.beam, survey.hull);
     }
     mask met = survey.hull.lo < survey.hull.hi;
     struct verdict verdict = {

@@ -209,7 +209,8 @@ TRACE real cross_solid(const struct scene_view *scene, const struct level *level
 
     struct span span;
     if ((record->traits & (TRAIT_SIMPLE | CANDIDATE_TRAIT)) == TRAIT_SIMPLE) {
-        struct shell shell = simple_shell(record->code, first, numbers + 1, record->count, c->ray, tolerance);
+        struct tube tube;
+        struct shell shell = simple_shell(record->code, first, numbers + 1, record->count, c->ray, tolerance, &tube);
         span = shell_span(&shell, from);
         c->slack = shell_slack(&shell, interval_of(from, to));
         note_protrusion(c, level, span, to);

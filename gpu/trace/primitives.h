@@ -132,20 +132,46 @@ TRACE struct bracket cone_bracket(scalar radius, scalar slope, quad ends, struct
         nappe_interval(a, b, c + change, discriminant - a * change, widening));
 }
 
-/* For the ops of op_is_simple(). The caller has loaded the first quad early, to hide the wait. */
+/* The surfaces of an OP_TUBE. */
+struct tube {
+    struct bracket ends, outer, bore; /* its planes count as ends */
+    bool hollow;
+};
+
+TRACE struct bracket ends_bracket(quad first, const quad *planes, uint32_t count, struct ray ray,
+                                  const struct tolerance *tolerance)
+{
+    return clip_to_planes(slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance), planes, count, ray, tolerance);
+}
+
+TRACE struct tube tube_between(struct bracket ends, quad first, struct ray ray, const struct tolerance *tolerance)
+{
+    struct bracket outer = cylinder_bracket(first.z, ray, tolerance);
+    struct tube tube = {ends, outer, outer, first.w != 0};
+    if (tube.hollow)
+        tube.bore = cylinder_bracket(first.w, ray, tolerance);
+    return tube;
+}
+
+TRACE struct shell tube_shell(const struct tube *tube)
+{
+    struct shell shell = {bracket_intersect(tube->ends, tube->outer), tube->bore, tube->hollow};
+    return shell;
+}
+
+/* For the ops of op_is_simple(). The caller has loaded the first quad early, to hide the wait. For a tube, this
+ * fills in `tube` too. */
 TRACE struct shell simple_shell(uint32_t code, quad first, const quad *rest, uint32_t count, struct ray ray,
-                                const struct tolerance *tolerance)
+                                const struct tolerance *tolerance, struct tube *tube)
 {
     if (code == OP_BOX)
         return shell_solid(box_bracket(first, ray, tolerance));
-    struct bracket in = slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance);
-    struct shell shell = shell_solid(clip_to_planes(in, rest, count, ray, tolerance));
+    struct shell shell = shell_solid(ends_bracket(first, rest, count, ray, tolerance));
     if (code == OP_TUBE) {
-        shell.body = bracket_intersect(shell.body, cylinder_bracket(first.z, ray, tolerance));
-        shell.hollow = first.w != 0;
-        if (shell.hollow)
-            shell.bore = cylinder_bracket(first.w, ray, tolerance);
-    } else if (first.z != 0) {
+        *tube = tube_between(shell.body, first, ray, tolerance);
+        return tube_shell(tube);
+    }
+    if (first.z != 0) {
         shell.hollow = true;
         shell.bore = clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), rest + count, (uint32_t)first.z,
                                     ray, tolerance);
@@ -167,10 +193,10 @@ TRACE struct shell cone_shell(quad ends, quad slopes, bool hollow, struct ray ra
 
 /* For the ops of op_is_shell(). */
 TRACE struct shell primitive_shell(uint32_t code, const quad *quads, uint32_t count, struct ray ray,
-                                   const struct tolerance *tolerance)
+                                   const struct tolerance *tolerance, struct tube *tube)
 {
     if (op_is_simple(code))
-        return simple_shell(code, quads[0], quads + 1, count, ray, tolerance);
+        return simple_shell(code, quads[0], quads + 1, count, ray, tolerance, tube);
     if (code == OP_CONE)
         return cone_shell(quads[0], quads[1], count, ray, tolerance);
     return shell_solid(clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), quads, count, ray, tolerance));

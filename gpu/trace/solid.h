@@ -41,7 +41,8 @@ TRACE struct slack_span primitive_span(const struct scene_view *scene, uint32_t 
     }
     if (!op_is_shell(op.code))
         return rare_span(scene, at, op, ray, range, tolerance, memory);
-    struct shell shell = primitive_shell(op.code, QUADS(scene) + op.at, op.count, ray, &tolerance);
+    struct tube tube;
+    struct shell shell = primitive_shell(op.code, QUADS(scene) + op.at, op.count, ray, &tolerance, &tube);
     struct slack_span result = {shell_span(&shell, range.lo), shell_slack(&shell, range)};
     return result;
 }
@@ -72,13 +73,6 @@ TRACE struct span span_combine(struct span so_far, uint32_t combine, struct span
     if (combine == COMBINE_SUBTRACT)
         operand = span_invert(operand, from);
     return span_pick(from < FAR, span_intersect(so_far, operand), so_far);
-}
-
-/* Holes so few are quicker to ask than their boxes. */
-TRACE bool guard_is_needless(struct op guard)
-{
-    enum { FEW_NODES = 7 };
-    return guard.combine == COMBINE_SUBTRACT && guard.count - guard.at <= FEW_NODES;
 }
 
 /* The op to go on with: the next operand whose box a ray meets, or what follows them all. */

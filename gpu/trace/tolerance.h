@@ -60,6 +60,11 @@ TRACE struct interval interval_intersect(struct interval a, struct interval b)
     return interval_of(vmax(a.lo, b.lo), vmin(a.hi, b.hi));
 }
 
+TRACE struct interval interval_pick(mask which, struct interval yes, struct interval no)
+{
+    return interval_of(pick(which, yes.lo, no.lo), pick(which, yes.hi, no.hi));
+}
+
 TRACE struct interval interval_widen(struct interval a, real by)
 {
     return interval_of(a.lo - by, a.hi + by);
