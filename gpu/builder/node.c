@@ -95,6 +95,7 @@ static void set_shell(const struct tables *tables, const struct csg_node *csg, s
     node->code = (uint8_t)op.code;
     node->count = op.count;
     node->at = op.at;
+    node->first_quad = (struct quad32){(float)first.x, (float)first.y, (float)first.z, (float)first.w};
     node->is_round = op.code == OP_CONE || (op.code == OP_TUBE && !op.count);
     node->sparse = node->bore > 0.3 * node->radius || (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION);
     if (op.code == OP_TUBE && first.z - first.w < THIN_TUBE * first.z)

@@ -294,8 +294,13 @@ void cuda_raster_warm_up(struct cuda *cuda, struct slot *slot)
     struct workspace *workspace = cuda->workspaces[0];
     launch_raster_start(&pass, &region, workspace, slot->stream);
     launch_raster_expand(&pass, &region, workspace, &(struct expansion){0}, 1, slot->stream);
-    for (int kind = 0; kind < DRAW_KINDS; kind++)
+    const struct pass tally = {.output.kind = OUTPUT_TALLY};
+    const struct region parallel = {.parallel = true};
+    for (int kind = 0; kind < DRAW_KINDS; kind++) {
         launch_raster_draw(&pass, &region, workspace, kind, (struct item_range){0}, 1, slot->stream);
+        launch_raster_draw(&pass, &parallel, workspace, kind, (struct item_range){0}, 1, slot->stream);
+        launch_raster_draw(&tally, &region, workspace, kind, (struct item_range){0}, 1, slot->stream);
+    }
     launch_raster_spread(&region, slot->stream);
     launch_raster_resolve(&pass, &region, true, &slot->device->queue, slot->stream);
     launch_raster_refine(&pass, &slot->device->queue, 1, workspace, 1, slot->stream);

@@ -7,7 +7,7 @@
 enum {
     LEAST_PATCH_RAYS = 3, /* fewer take fewer additions on their own */
     THREADS = RASTER_BLOCK_WARPS * LANES,
-    SIMPLE_BLOCKS = 7,
+    SIMPLE_BLOCKS = 6,
     FLAT_BLOCKS = 5,
     COMPOSITE_BLOCKS = 5,
     WALK_BLOCKS = 4
@@ -19,88 +19,96 @@ struct owned_cell {
     unsigned owner;
 };
 
-struct warp_instances {
-    struct instance_rays rays[LANES];
-    struct outline outlines[LANES];
-    uint2 patches[LANES * MAX_PATCH_CUTS]; /* still to be cut up; see MAX_PATCH_CUTS */
+/* The pairs of one cell. */
+struct ALIGNED listed_cell {
+    int32_t first;   /* the number of the first among those of the packet's cells */
+    uint32_t corner; /* its row above its column */
+    uint32_t width;  /* with the height above it, if its rays are alike */
+    uint16_t owner;
+    uint16_t per_width; /* in fixed point; 0 for a single row */
 };
 
-/* A cell's shape is a word: its owner, two numbers of SIZE_BITS, and whether its rays are alike. */
-enum { OWNER_BITS = 5, SIZE_BITS = 13, SIZE_MASK = (1 << SIZE_BITS) - 1, FRACTION_BITS = SIZE_BITS - 1 };
-#define SHAPE_ALIKE 0x80000000U
+/* The rays for which a kernel is compiled. */
+enum ray_mode { RAYS_PARALLEL, RAYS_DIVERGING, RAYS_TALLIED, RAYS_ANY };
+
+TRACE constexpr bool may_be_parallel(enum ray_mode mode)
+{
+    return mode == RAYS_PARALLEL || mode == RAYS_ANY;
+}
+
+template <enum ray_mode mode> struct warp_instances {
+    struct instance_rays rays[LANES];
+    struct outline outlines[LANES];
+    struct listed_cell cells[LANES];
+    uint2 patches[may_be_parallel(mode) ? LANES * MAX_PATCH_CUTS : 1]; /* still to be cut up */
+};
+
+enum { OWNER_BITS = 5, SIZE_BITS = 13, SIZE_MASK = (1 << SIZE_BITS) - 1, FRACTION_BITS = 12 };
 
 static_assert(MAX_PATCH_SIDE * MAX_PATCH_SIDE <= SIZE_MASK, "a patch's width and height fit");
-
-TRACE uint32_t shape_of(unsigned owner, int32_t width, int32_t second)
-{
-    return owner | width << OWNER_BITS | second << (OWNER_BITS + SIZE_BITS);
-}
-
-TRACE int32_t shape_width(uint32_t shape)
-{
-    return shape >> OWNER_BITS & SIZE_MASK;
-}
-
-TRACE int32_t shape_second(uint32_t shape)
-{
-    return shape >> (OWNER_BITS + SIZE_BITS) & SIZE_MASK;
-}
 
 TRACE uint2 packed(struct owned_cell own)
 {
     struct ray_range columns = own.cell.columns, rows = own.cell.rows;
     return make_uint2(rows.first << 16 | columns.first,
-                      shape_of(own.owner, columns.end - columns.first, rows.end - rows.first));
+                      own.owner | (columns.end - columns.first) << OWNER_BITS | (rows.end - rows.first) << (OWNER_BITS + SIZE_BITS));
 }
 
 TRACE struct owned_cell unpacked(uint2 words)
 {
     int32_t column = words.x & 0xffff, row = words.x >> 16;
-    struct owned_cell own = {{{column, column + shape_width(words.y)}, {row, row + shape_second(words.y)}},
+    int32_t width = words.y >> OWNER_BITS & SIZE_MASK, height = words.y >> (OWNER_BITS + SIZE_BITS);
+    struct owned_cell own = {{{column, column + width}, {row, row + height}},
                              words.y % LANES};
     return own;
 }
 
 /* Each lane has a cell, of which `count` pairs are to be drawn: all its rays, or one for all if `alike`. */
+template <enum ray_mode mode>
 TRACE void draw_cells(const struct pass *pass, const struct region *region, const struct draw_node *node,
-                      enum draw_kind kind, const struct draw_state *state,
-                      const struct warp_instances *instances, struct owned_cell own, int32_t count,
-                      bool alike)
+                      enum draw_kind kind, const struct draw_state *state, warp_instances<mode> *instances,
+                      struct owned_cell own, int32_t count, bool alike)
 {
     int32_t sums = warp_scan(count), total = __shfl_sync(WHOLE_WARP, sums, LANES - 1);
-    int32_t width = own.cell.columns.end - own.cell.columns.first;
-    uint2 words = packed(own);
-    /* The second number of a cell of several rows is 1 over its width, in fixed point. */
-    words.y = alike           ? words.y | SHAPE_ALIKE
-              : count > width ? shape_of(own.owner, width, quotient(1 << FRACTION_BITS, width) + (width > 1))
-                              : own.owner;
+    struct ray_range columns = own.cell.columns, rows = own.cell.rows;
+    int32_t width = columns.end - columns.first;
+    struct listed_cell listed = {sums - count, (uint32_t)(rows.first << 16 | columns.first),
+                                 (uint32_t)(width | (alike ? rows.end - rows.first : 0) << 16), (uint16_t)own.owner,
+                                 (uint16_t)(count > width ? quotient(1 << FRACTION_BITS, width) + (width > 1) : 0)};
+    uint32_t place = __popc(lane_bits(count > 0) & lanes_before());
+    if (count > 0)
+        instances->cells[place] = listed;
+    __syncwarp();
+    const struct listed_cell *cells = instances->cells;
     for (int32_t first = 0; first < total; first += LANES) {
-        int32_t number = min(first + (int32_t)own_lane(), total - 1);
-        unsigned from = warp_owner(sums, number);
-        int32_t within = number - __shfl_sync(WHOLE_WARP, sums - count, from);
-        uint32_t corner = __shfl_sync(WHOLE_WARP, words.x, from),
-                 shape = __shfl_sync(WHOLE_WARP, words.y, from);
-        int32_t down = within * shape_second(shape) >> FRACTION_BITS;
-        int32_t column = (corner & 0xffff) + within - down * shape_width(shape), row = (corner >> 16) + down;
-        struct pairs pairs = {(float)column,
-                              (float)row,
-                              row * region->width + column,
-                              shape & SHAPE_ALIKE ? shape_width(shape) : 0,
-                              shape & SHAPE_ALIKE ? shape_second(shape) : 0,
-                              first + (int32_t)own_lane() < total};
-        draw_pairs(pass, region, node, kind, state, &instances->rays[shape % LANES], &pairs);
+        uint32_t last = sums - 1 - first, lasts = warp_or(count > 0 && sums < total && last < LANES ? 1U << last : 0);
+        struct listed_cell cell = cells[__popc(lasts & lanes_before())];
+        cells += __popc(lasts);
+        int32_t number = first + own_lane(), within = min(number, total - 1) - cell.first;
+        int32_t down = within * cell.per_width >> FRACTION_BITS, across = cell.width & 0xffff;
+        int32_t column = (cell.corner & 0xffff) + within - down * across, row = (cell.corner >> 16) + down;
+        int32_t patch_rows = may_be_parallel(mode) ? cell.width >> 16 : 0;
+        struct pairs pairs = {(float)column, (float)row, row * region->width + column, patch_rows ? across : 0, patch_rows, number < total};
+        draw_pairs(pass, region, node, kind, state, &instances->rays[cell.owner], &pairs);
         __syncwarp();
     }
 }
 
+/* Tells the compiler which kinds there can be. */
+TRACE enum cell_kind cells_of(const struct region *region, struct draw_entry entry)
+{
+    return entry.cells == CELL_ROW ? CELL_ROW : region->parallel ? CELL_PATCH : CELL_BLOCK;
+}
+
 /* Sets up the instances of an entry, and returns how many cells this lane's has. */
+template <enum ray_mode mode>
 TRACE int32_t instances_load(const struct pass *pass, const struct region *region,
                              const struct workspace *workspace, struct draw_entry entry, struct chunk *chunk,
-                             struct warp_instances *instances)
+                             warp_instances<mode> *instances)
 {
     chunk_load(chunk, pass, region, workspace->pool, entry.batch, entry.run, entry.chunk);
     struct outline outline =
-        outline_of(region, chunk->node, &chunk->box, &chunk->footprint, (enum cell_kind)entry.cells);
+        outline_of(region, chunk->node, &chunk->box, &chunk->footprint, cells_of(region, entry));
     instances->outlines[own_lane()] = outline;
     instances->rays[own_lane()] = instance_rays_of(region, &chunk->frame, &chunk->box, chunk->node,
                                                    &chunk->footprint, chunk->state.slop);
@@ -108,13 +116,14 @@ TRACE int32_t instances_load(const struct pass *pass, const struct region *regio
     return outline.cells;
 }
 
+template <enum ray_mode mode>
 TRACE void draw_item(const struct pass *pass, const struct region *region, const struct workspace *workspace,
                      enum draw_kind kind, struct draw_entry entry, uint32_t band,
-                     struct warp_instances *instances)
+                     warp_instances<mode> *instances)
 {
     struct chunk chunk;
     int32_t own_cells = instances_load(pass, region, workspace, entry, &chunk, instances);
-    enum cell_kind cells = (enum cell_kind)entry.cells;
+    enum cell_kind cells = cells_of(region, entry);
     const struct draw_node node = *chunk.node;
     int32_t sums = warp_scan(own_cells), before = sums - own_cells;
     int32_t total = __shfl_sync(WHOLE_WARP, sums, LANES - 1), share = (total + entry.bands - 1) / entry.bands;
@@ -122,7 +131,7 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
     for (int32_t first = share * band; stacked || first < end;) {
         struct owned_cell own;
         mask wanted;
-        if (stacked) {
+        if (may_be_parallel(mode) && stacked) {
             int32_t place = stacked - LANES / QUARTERS + (int32_t)(own_lane() / QUARTERS);
             own = unpacked(instances->patches[max(place, 0)]);
             own.cell =
@@ -145,11 +154,11 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
             packet.corner.wanted = wanted;
             struct verdict verdict =
                 cells_ask(&pass->scene, region, &node, kind, &instances->rays[own.owner], &packet);
-            bool is_cut = verdict.varies && count > FEW_RAYS;
+            bool is_cut = may_be_parallel(mode) && verdict.varies && count > FEW_RAYS;
             uint32_t cut = lane_bits(is_cut);
             __syncwarp();
             if (is_cut)
-                instances->patches[stacked + __popc(cut & ((1U << own_lane()) - 1))] = packed(own);
+                instances->patches[stacked + __popc(cut & lanes_before())] = packed(own);
             __syncwarp();
             stacked += __popc(cut);
             alike = verdict.met && !verdict.varies && count >= LEAST_PATCH_RAYS;
@@ -160,10 +169,18 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
     __syncwarp();
 }
 
-TRACE void draw_items(const struct pass *pass, const struct region *region, struct workspace *workspace,
-                      enum draw_kind kind, struct item_range items)
+template <enum draw_kind kind, enum ray_mode mode, unsigned blocks>
+static __global__ void __launch_bounds__(THREADS, blocks)
+    draw(const __grid_constant__ struct pass any_pass, const __grid_constant__ struct region any_region,
+         struct workspace *workspace, struct item_range items)
 {
-    __shared__ struct warp_instances instances[RASTER_BLOCK_WARPS];
+    __shared__ warp_instances<mode> instances[RASTER_BLOCK_WARPS];
+    struct pass pass = any_pass;
+    struct region region = any_region;
+    if (mode != RAYS_ANY) {
+        region.parallel = mode == RAYS_PARALLEL;
+        pass.output.kind = mode == RAYS_TALLIED ? OUTPUT_TALLY : OUTPUT_IMAGE;
+    }
     const struct draw_entry *list = workspace->draws[kind];
     for (;;) {
         uint32_t item = items.first + (uint32_t)warp_add(&workspace->counters.drawn[kind], 1);
@@ -171,37 +188,31 @@ TRACE void draw_items(const struct pass *pass, const struct region *region, stru
             return;
         struct draw_entry entry =
             list[entry_of(&list->first_item, sizeof entry / sizeof(uint32_t), items.entries, item)];
-        draw_item(pass, region, workspace, kind, entry, item - entry.first_item,
+        draw_item(&pass, &region, workspace, kind, entry, item - entry.first_item,
                   &instances[UNIFORM(threadIdx.x / LANES)]);
     }
 }
 
-#define DRAW_KERNEL(name, kind, blocks)                                                                      \
-    static __global__ void __launch_bounds__(THREADS, blocks)                                                \
-        name(const __grid_constant__ struct pass pass, const __grid_constant__ struct region region,         \
-             struct workspace *workspace, struct item_range items)                                           \
-    {                                                                                                        \
-        draw_items(&pass, &region, workspace, kind, items);                                                  \
-    }
+struct draw_kernel {
+    void (*function)(struct pass, struct region, struct workspace *, struct item_range);
+    unsigned resident; /* blocks on a multiprocessor */
+};
 
-DRAW_KERNEL(draw_simple, DRAW_SIMPLE, SIMPLE_BLOCKS)
-DRAW_KERNEL(draw_flat, DRAW_FLAT, FLAT_BLOCKS)
-DRAW_KERNEL(draw_composite, DRAW_COMPOSITE, COMPOSITE_BLOCKS)
-DRAW_KERNEL(draw_walk, DRAW_WALK, WALK_BLOCKS)
+#define KERNEL(kind, mode, blocks) {draw<kind, mode, blocks>, blocks}
+#define FOR_EACH_MODE(kind, blocks) {KERNEL(kind, RAYS_PARALLEL, blocks), KERNEL(kind, RAYS_DIVERGING, blocks), KERNEL(kind, RAYS_TALLIED, blocks)}
+#define FOR_ALL_MODES(kind, blocks) {KERNEL(kind, RAYS_ANY, blocks), KERNEL(kind, RAYS_ANY, blocks), KERNEL(kind, RAYS_ANY, blocks)}
+
+static const struct draw_kernel KERNELS[DRAW_KINDS][RAYS_ANY] = {
+    FOR_EACH_MODE(DRAW_SIMPLE, SIMPLE_BLOCKS), FOR_EACH_MODE(DRAW_FLAT, FLAT_BLOCKS),
+    FOR_ALL_MODES(DRAW_COMPOSITE, COMPOSITE_BLOCKS), FOR_ALL_MODES(DRAW_WALK, WALK_BLOCKS)};
 
 void launch_raster_draw(const struct pass *pass, const struct region *region, struct workspace *workspace,
                         enum draw_kind kind, struct item_range items, unsigned multiprocessors,
                         cudaStream_t stream)
 {
-    const unsigned resident[DRAW_KINDS] = {SIMPLE_BLOCKS, FLAT_BLOCKS, COMPOSITE_BLOCKS, WALK_BLOCKS};
-    unsigned blocks =
-        min(resident[kind] * multiprocessors, (items.end - items.first) / RASTER_BLOCK_WARPS + 1);
-    if (kind == DRAW_SIMPLE)
-        draw_simple<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
-    else if (kind == DRAW_FLAT)
-        draw_flat<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
-    else if (kind == DRAW_COMPOSITE)
-        draw_composite<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
-    else
-        draw_walk<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
+    struct draw_kernel kernel = KERNELS[kind][pass->output.kind == OUTPUT_TALLY ? RAYS_TALLIED
+                                              : region->parallel                ? RAYS_PARALLEL
+                                                                                : RAYS_DIVERGING];
+    unsigned blocks = min(kernel.resident * multiprocessors, (items.end - items.first) / RASTER_BLOCK_WARPS + 1);
+    kernel.function<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
 }

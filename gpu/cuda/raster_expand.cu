@@ -62,14 +62,14 @@ TRACE void list_runs(struct run_entry *list, uint64_t *size, uint32_t batch, uin
                                          __shfl_sync(WHOLE_WARP, sums, LANES - 1));
     struct run_entry entry = {(uint32_t)list_items(before) + sums - items, batch, run};
     if (items > 0)
-        list[list_entries(before) + __popc(lanes & ((1U << own_lane()) - 1))] = entry;
+        list[list_entries(before) + __popc(lanes & lanes_before())] = entry;
 }
 
 TRACE void store_batch(const struct pass *pass, const struct region *region, struct workspace *workspace,
                        const struct expansion *expansion, const struct chunk *chunk,
                        struct draw_choice choice, uint32_t lanes)
 {
-    uint32_t count = __popc(lanes), place = __popc(lanes & ((1U << own_lane()) - 1));
+    uint32_t count = __popc(lanes), place = __popc(lanes & lanes_before());
     uint32_t at = expansion->first_word +
                   (uint32_t)warp_add(&workspace->counters.pool_words, BATCH_HEAD_WORDS + count * FRAME_WORDS);
     struct instance_batch batch = {chunk->state, count, 0};

@@ -9,6 +9,24 @@ TRACE unsigned own_lane(void)
     return threadIdx.x % LANES;
 }
 
+TRACE uint32_t lanes_before(void)
+{
+    uint32_t lanes;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes));
+    return lanes;
+}
+
+TRACE uint32_t warp_or(uint32_t bits)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(WHOLE_WARP, bits);
+#else
+    for (int step = LANES / 2; step; step /= 2)
+        bits |= __shfl_xor_sync(WHOLE_WARP, bits, step);
+    return UNIFORM(bits);
+#endif
+}
+
 /* Adds once for the warp, and gives every lane what was there before. */
 TRACE uint64_t warp_add(uint64_t *counter, uint64_t amount)
 {

@@ -125,17 +125,41 @@ TRACE struct chord through_thin_wall(const struct draw_node *node, const struct 
     return better;
 }
 
-TRACE struct chord simple_chord(const struct scene_view *scene, const struct draw_node *node,
-                                const struct draw_state *state, const struct pair_rays *rays)
+TRACE struct chord shell_chord(const struct draw_node *node, const struct draw_state *state,
+                               const struct pair_rays *rays, struct shell shell)
 {
-    struct tube tube = {0};
-    struct shell shell = primitive_shell(node->code, scene->quads32 + node->at, node->count, rays->ray, &rays->tolerance, &tube);
     struct interval body = interval_intersect(shell.body.exact, rays->range);
     real ends = vmin(vabs(body.lo) + vabs(body.hi), 2 * rays->tolerance.size);
     ends = (shell.hollow ? 1.5F * ends : ends) + plate_ends(node, rays);
-    struct chord chord = chord_of(node, rays, shell_length(&shell, rays->range), ends,
+    return chord_of(node, rays, shell_length(&shell, rays->range), ends,
                     shell_slack(&shell, rays->range) + corner_error(node, rays, body), state->slop);
-    return node->code == OP_TUBE && node->wall > 0 ? through_thin_wall(node, state, rays, &tube, chord) : chord;
+}
+
+/* As primitive_shell(), but each common case runs to its end on its own, which takes fewer instructions. */
+TRACE struct chord simple_chord(const struct scene_view *scene, const struct draw_node *node,
+                                const struct draw_state *state, const struct pair_rays *rays)
+{
+    const quad *q = scene->quads32 + node->at;
+    quad first = node->first_quad;
+    const struct tolerance *tolerance = &rays->tolerance;
+    if (node->code == OP_BOX)
+        return shell_chord(node, state, rays, shell_solid(box_bracket(first, rays->ray, tolerance)));
+    if (node->code == OP_CONE)
+        return shell_chord(node, state, rays, cone_shell(first, q[1], node->count, rays->ray, tolerance));
+    struct bracket ends = bracket_sharp(splat(-FAR), splat(FAR));
+    if (node->code != OP_PLANES) {
+        ends = slab_bracket(first.x, first.y, rays->ray.p.z, rays->ray.d.z, tolerance);
+        q++;
+    }
+    ends = clip_to_planes(ends, q, node->count, rays->ray, tolerance);
+    if (node->code == OP_TUBE) {
+        struct tube tube = tube_between(ends, first, rays->ray, tolerance);
+        struct chord chord = shell_chord(node, state, rays, tube_shell(&tube));
+        return node->wall > 0 ? through_thin_wall(node, state, rays, &tube, chord) : chord;
+    }
+    if (node->code == OP_PLANES || first.z == 0)
+        return shell_chord(node, state, rays, shell_solid(ends));
+    return shell_chord(node, state, rays, slice_shell(ends, first, q + node->count, rays->ray, tolerance));
 }
 
 /* In the frame of a cut that has these three numbers. */

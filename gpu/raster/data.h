@@ -32,6 +32,7 @@ struct ALIGNED draw_cut {
 };
 
 struct ALIGNED draw_node {
+    struct quad32 first_quad; /* of its own solid, if that is `one_shell` */
     float centre[3], bore; /* a box that holds it, and a cylinder about the z axis that it keeps out of */
     float half[3], radius; /* and one that holds it */
     float plate[3], plate_middle; /* the axis along which its solid is thinnest, and the box's centre on that */

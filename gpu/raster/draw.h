@@ -26,21 +26,6 @@ TRACE void patch_add(const struct region *region, const struct pairs *pairs, uns
     }
 }
 
-/* For one lane. */
-TRACE void mark_large_error(const struct region *region, const struct pairs *pairs, unsigned lane)
-{
-    int32_t row = 0;
-    ROLLED
-    do {
-        int32_t column = 0;
-        ROLLED
-        do
-            owned_or(region->squares + (LANE(pairs->index, lane) + row * region->width + column),
-                     LARGE_ERROR);
-        while (++column < LANE(pairs->columns, lane));
-    } while (++row < LANE(pairs->rows, lane));
-}
-
 /* Both are lengths times weights. An error too large for the sum of squares marks the ray instead. */
 TRACE void image_add(const struct region *region, const struct pairs *pairs, real value, real error)
 {
@@ -49,20 +34,25 @@ TRACE void image_add(const struct region *region, const struct pairs *pairs, rea
     error = error * region->per_weight * region->scale;
     real square = (error * ERROR_SCALE) * (error * ERROR_SCALE) + 1;
     mask is_large = unless(counts, square < MAX_SQUARE);
-    FOR_SET_LANES (i, unless(counts, is_large)) {
+    FOR_SET_LANES (i, unless(counts, is_large | is_patch)) {
+        uint32_t index = (uint32_t)LANE(pairs->index, i);
+        owned_add(region->sums + index, (uint64_t)(int64_t)LANE(value, i));
+        owned_add(region->squares + index, (uint64_t)(int64_t)LANE(square, i));
+        if (region->parallel)
+            owned_add(region->errors + index, (uint64_t)(int64_t)LANE(error, i));
+    }
+    if (!any_lane(counts & (is_large | is_patch)))
+        return;
+    FOR_SET_LANES (i, unless(is_large, is_patch))
+        owned_or(region->squares + LANE(pairs->index, i), LARGE_ERROR);
+    value = pick(is_large, splat(0), value);
+    square = pick(is_large, splat(0), square);
+    error = pick(is_large, splat(LARGE_PLAIN_ERROR), error);
+    FOR_SET_LANES (i, counts & is_patch) {
         uint64_t amounts[RAY_WORDS] = {(uint64_t)(int64_t)LANE(value, i), (uint64_t)(int64_t)LANE(square, i),
                                        (uint64_t)(int64_t)LANE(error, i)};
-        if (LANE(is_patch, i)) {
-            patch_add(region, pairs, i, amounts);
-            continue;
-        }
-        owned_add(region->sums + LANE(pairs->index, i), amounts[0]);
-        owned_add(region->squares + LANE(pairs->index, i), amounts[1]);
-        if (region->parallel)
-            owned_add(region->errors + LANE(pairs->index, i), amounts[2]);
+        patch_add(region, pairs, i, amounts);
     }
-    FOR_SET_LANES (i, is_large)
-        mark_large_error(region, pairs, i);
 }
 
 /* Of a patch's rows or columns, the first that has the first samples of pixels, if there is one. */

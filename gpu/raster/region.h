@@ -57,6 +57,8 @@ enum { TALLY_BIAS, TALLY_STAKE, TALLY_BIN_WORDS };
 /* Parallel rays meet the instances of a row at the same place, where they are all rounded alike. So this
  * share of the plain sum of the errors counts, if it is more. */
 #define ALIKE_SHARE 0.5F
+/* A patch cannot set a bit, so it marks its rays by adding this to that sum. */
+#define LARGE_PLAIN_ERROR 0x1p44F
 enum { RAY_WORDS = 3 };
 
 struct region {

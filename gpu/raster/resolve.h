@@ -47,7 +47,7 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
             LANE(alike, i) = (float)region->errors[y * region->width + x];
         }
         pairs.wanted = wanted > 0;
-        error = pick(error < (float)LARGE_ERROR, vsqrt(error) * (unit / ERROR_SCALE), splat(FAR));
+        error = pick((error < (float)LARGE_ERROR) & (alike < LARGE_PLAIN_ERROR), vsqrt(error) * (unit / ERROR_SCALE), splat(FAR));
         error = vmax(error, ALIKE_SHARE * unit * alike) + 2 * ROUNDING * vabs(sum);
         if (state.weight > 0) {
             struct chord top = top_chord(pass, region, node, &state, &pairs);

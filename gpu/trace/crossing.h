@@ -209,8 +209,7 @@ TRACE real cross_solid(const struct scene_view *scene, const struct level *level
 
     struct span span;
     if ((record->traits & (TRAIT_SIMPLE | CANDIDATE_TRAIT)) == TRAIT_SIMPLE) {
-        struct tube tube;
-        struct shell shell = simple_shell(record->code, first, numbers + 1, record->count, c->ray, tolerance, &tube);
+        struct shell shell = simple_shell(record->code, first, numbers + 1, record->count, c->ray, tolerance);
         span = shell_span(&shell, from);
         c->slack = shell_slack(&shell, interval_of(from, to));
         note_protrusion(c, level, span, to);

@@ -138,12 +138,6 @@ struct tube {
     bool hollow;
 };
 
-TRACE struct bracket ends_bracket(quad first, const quad *planes, uint32_t count, struct ray ray,
-                                  const struct tolerance *tolerance)
-{
-    return clip_to_planes(slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance), planes, count, ray, tolerance);
-}
-
 TRACE struct tube tube_between(struct bracket ends, quad first, struct ray ray, const struct tolerance *tolerance)
 {
     struct bracket outer = cylinder_bracket(first.z, ray, tolerance);
@@ -159,24 +153,26 @@ TRACE struct shell tube_shell(const struct tube *tube)
     return shell;
 }
 
-/* For the ops of op_is_simple(). The caller has loaded the first quad early, to hide the wait. For a tube, this
- * fills in `tube` too. */
+TRACE struct shell slice_shell(struct bracket body, quad first, const quad *bore, struct ray ray,
+                               const struct tolerance *tolerance)
+{
+    struct shell shell = {body, body, first.z != 0};
+    if (shell.hollow)
+        shell.bore = clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), bore, (uint32_t)first.z, ray, tolerance);
+    return shell;
+}
+
+/* For the ops of op_is_simple(). The caller has loaded the first quad early, to hide the wait. */
 TRACE struct shell simple_shell(uint32_t code, quad first, const quad *rest, uint32_t count, struct ray ray,
-                                const struct tolerance *tolerance, struct tube *tube)
+                                const struct tolerance *tolerance)
 {
     if (code == OP_BOX)
         return shell_solid(box_bracket(first, ray, tolerance));
-    struct shell shell = shell_solid(ends_bracket(first, rest, count, ray, tolerance));
-    if (code == OP_TUBE) {
-        *tube = tube_between(shell.body, first, ray, tolerance);
-        return tube_shell(tube);
-    }
-    if (first.z != 0) {
-        shell.hollow = true;
-        shell.bore = clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), rest + count, (uint32_t)first.z,
-                                    ray, tolerance);
-    }
-    return shell;
+    struct bracket ends = clip_to_planes(slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance), rest, count, ray, tolerance);
+    if (code != OP_TUBE)
+        return slice_shell(ends, first, rest + count, ray, tolerance);
+    struct tube tube = tube_between(ends, first, ray, tolerance);
+    return tube_shell(&tube);
 }
 
 TRACE struct shell cone_shell(quad ends, quad slopes, bool hollow, struct ray ray,
@@ -193,10 +189,10 @@ TRACE struct shell cone_shell(quad ends, quad slopes, bool hollow, struct ray ra
 
 /* For the ops of op_is_shell(). */
 TRACE struct shell primitive_shell(uint32_t code, const quad *quads, uint32_t count, struct ray ray,
-                                   const struct tolerance *tolerance, struct tube *tube)
+                                   const struct tolerance *tolerance)
 {
     if (op_is_simple(code))
-        return simple_shell(code, quads[0], quads + 1, count, ray, tolerance, tube);
+        return simple_shell(code, quads[0], quads + 1, count, ray, tolerance);
     if (code == OP_CONE)
         return cone_shell(quads[0], quads[1], count, ray, tolerance);
     return shell_solid(clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), quads, count, ray, tolerance));

@@ -41,8 +41,7 @@ TRACE struct slack_span primitive_span(const struct scene_view *scene, uint32_t 
     }
     if (!op_is_shell(op.code))
         return rare_span(scene, at, op, ray, range, tolerance, memory);
-    struct tube tube;
-    struct shell shell = primitive_shell(op.code, QUADS(scene) + op.at, op.count, ray, &tolerance, &tube);
+    struct shell shell = primitive_shell(op.code, QUADS(scene) + op.at, op.count, ray, &tolerance);
     struct slack_span result = {shell_span(&shell, range.lo), shell_slack(&shell, range)};
     return result;
 }
