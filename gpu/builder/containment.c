@@ -61,7 +61,7 @@ static void set_corners(struct hull_node *box, struct bounds bounds)
         box->points[i] =
             (struct vec3){i & 1 ? bounds.max.x : bounds.min.x, i & 2 ? bounds.max.y : bounds.min.y,
                           i & 4 ? bounds.max.z : bounds.min.z};
-    box->hull = (struct hull){.points = box->points, .point_count = 8};
+    box->hull = (struct hull){.points = box->points, .point_count = 8, .is_box = true};
     box->transform = (struct csg_transform){AFFINE_IDENTITY, NO_INDEX, true};
     box->node = (struct csg_node){.transform = &box->transform, .hull = &box->hull, .bounds = bounds};
 }

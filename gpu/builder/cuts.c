@@ -6,7 +6,7 @@
 #include "gpu/builder/separation.h"
 #include "gpu/probe.h"
 
-enum { MAX_SIBLING_PROOFS = 40, MAX_PIECES_TRIED = 48 };
+enum { FEW_SIBLING_PROOFS = 40, MAX_SIBLING_PROOFS = 1500, MAX_PIECES_TRIED = 48 };
 
 /* Files have few digits, so volumes that are meant to touch overlap a little. Such a cut is left out, and its
  * depth goes into the error estimate. It must be slight beside the thinnest wall, and not far above the
@@ -21,12 +21,10 @@ static bool is_apart(const struct scene *scene, const struct csg_node *target, c
     return separation_overlap_bound(&scene->tables, cutter, target, &cut->to_cutter, depth) <= depth;
 }
 
-/* Whether the target is all on one side of the cut, to within a depth. */
-static bool lies(const struct scene *scene, const struct csg_node *target, const struct cut *cut, bool inside,
-                 double depth)
+static bool is_within(const struct scene *scene, const struct csg_node *target, const struct cut *cut,
+                      double depth)
 {
-    return inside ? containment_prove(&scene->tables, target, cut->piece.node, &cut->to_cutter, depth)
-                  : is_apart(scene, target, cut->piece.node, cut, depth);
+    return containment_prove(&scene->tables, target, cut->piece.node, &cut->to_cutter, depth);
 }
 
 /* How deep the cut may reach into the target: 0 if that is negligible, and INFINITY if it is more than
@@ -41,11 +39,11 @@ static double depth_taken(const struct scene *scene, struct cut_target target, c
                                                 negligible);
         return depth <= negligible ? 0 : depth <= slight ? depth : INFINITY;
     }
-    if (lies(scene, target.node, cut, true, negligible))
+    if (is_within(scene, target.node, cut, negligible))
         return 0;
-    if (!lies(scene, target.node, cut, true, slight))
+    if (!is_within(scene, target.node, cut, slight))
         return INFINITY;
-    return lies(scene, target.node, cut, true, SLIGHTER * slight) ? SLIGHTER * slight : slight;
+    return is_within(scene, target.node, cut, SLIGHTER * slight) ? SLIGHTER * slight : slight;
 }
 
 /* One piece is quicker to ask than the whole. */
@@ -87,16 +85,13 @@ static void face_target(const struct scene *scene, struct cut *cut)
 
 static void add(struct scene *scene, struct cut_target target, struct cut cut, struct cut_list *list)
 {
-    double depth = list->takes_all ? 0 : depth_taken(scene, target, &cut);
+    double depth = list->overflows ? 0 : depth_taken(scene, target, &cut);
     if (depth < INFINITY) {
         list->slop = max_of(list->slop, depth);
         return;
     }
-    /* A volume that its own sibling takes is kept, for what that puts at stake. */
-    list->takes_all = (cut.inside || cut.tag_index == NO_INDEX) &&
-                      lies(scene, target.node, &cut, !cut.inside, CUTS_NEGLIGIBLE * target.thinnest);
     list->overflows |= list->count == DRAW_MAX_CUTS;
-    if (list->takes_all || list->overflows)
+    if (list->overflows)
         return;
     narrow(scene, target, &cut);
     face_target(scene, &cut);
@@ -123,22 +118,23 @@ void cuts_add_mother(struct scene *scene, struct cut_target target, uint32_t pla
 struct sibling_search {
     struct cut_list *list;
     uint32_t candidates[MAX_SIBLING_PROOFS];
-    size_t count;
+    size_t count, most;
 };
 
 static bool note_candidate(void *context, uint32_t candidate)
 {
     struct sibling_search *search = context;
-    search->list->overflows |= search->count == MAX_SIBLING_PROOFS;
+    search->list->overflows |= search->count == search->most;
     if (!search->list->overflows)
         search->candidates[search->count++] = candidate;
     return !search->list->overflows;
 }
 
-size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement,
+size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
                          struct cut_list *list)
 {
     struct sibling_search search;
+    search.most = thorough ? MAX_SIBLING_PROOFS : FEW_SIBLING_PROOFS;
     search.list = list;
     search.count = 0;
     probe_candidates(scene, placement, note_candidate, &search);
@@ -152,7 +148,7 @@ size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t
         cut.to_cutter = affine_compose(&from_mother, &placements[placement].to_mother);
         add(scene, target, cut, list);
     }
-    return tried;
+    return tried + (search.count - tried) / FEW_SIBLING_PROOFS;
 }
 
 void cuts_inherit(struct scene *scene, struct cut_target target, const struct cut_list *mothers,

@@ -14,7 +14,7 @@ struct cut {
 
 struct cut_list {
     uint32_t count;
-    bool overflows, takes_all;
+    bool overflows;
     double slop; /* how deep those that were left out may reach */
     struct cut items[DRAW_MAX_CUTS];
 };
@@ -22,7 +22,7 @@ struct cut_list {
 static inline void cuts_clear(struct cut_list *list)
 {
     list->count = 0;
-    list->overflows = list->takes_all = false;
+    list->overflows = false;
     list->slop = 0;
 }
 
@@ -38,8 +38,9 @@ struct cut_target {
 /* These append the cuts that may take more than a sliver: a placement's mother, */
 void cuts_add_mother(struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
                      struct cut_list *list);
-/* its overlap candidates, of which it returns how many it tried, */
-size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement,
+/* its overlap candidates, which overflow the list sooner unless it is `thorough`; this returns the proofs
+ * spent, */
+size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
                          struct cut_list *list);
 /* the cuts of its mother, in which it stands at `to_mother`, */
 void cuts_inherit(struct scene *scene, struct cut_target target, const struct cut_list *mothers,

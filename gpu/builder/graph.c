@@ -20,7 +20,6 @@ struct own_cuts {
     const struct cut *cuts;
     uint32_t count;
     float slop;
-    bool is_gone;  /* a cut takes all of it */
     bool crowded;  /* too many siblings may overlap it, so the list has only its mother */
     uint32_t plan; /* where it has no other cuts; 0 until that is needed */
 };
@@ -81,8 +80,8 @@ static struct cut_target target_of(struct graph_builder *builder, uint32_t volum
 }
 
 /* With a record, it is for the walk. False if nothing is left of it. */
-static bool node_of(struct graph_builder *builder, uint32_t volume, struct piece piece, const struct cut_list *list,
-                    uint32_t record, struct draw_node *node)
+static bool node_of(struct graph_builder *builder, uint32_t volume, struct piece piece,
+                    const struct cut_list *list, uint32_t record, struct draw_node *node)
 {
     struct node_source source = {volume, piece, list->count ? thinnest_in(builder, volume) : 0, list, record};
     return node_make(builder->trimmer, &source, node);
@@ -168,12 +167,13 @@ static struct own_cuts *daughters_of(struct graph_builder *builder, uint32_t mot
             continue;
         cuts_add_mother(scene, target, volume->first_daughter + i, mother, &list);
         uint32_t mothers = list.count;
-        builder->proofs += cuts_add_siblings(scene, target, volume->first_daughter + i, &list);
+        builder->proofs +=
+            cuts_add_siblings(scene, target, volume->first_daughter + i, !is_spent(builder), &list);
         list.count = list.overflows ? mothers : list.count;
         const struct cut *cuts = arena_copy(&builder->arena, list.items, list.count, sizeof *list.items);
         builder->tables->out_of_memory |= !cuts;
-        plan->daughters[i] = (struct own_cuts){cuts,           cuts ? list.count : 0, (float)list.slop,
-                                               list.takes_all, list.overflows,        0};
+        plan->daughters[i] =
+            (struct own_cuts){cuts, cuts ? list.count : 0, (float)list.slop, list.overflows, 0};
         builder->proofs++;
     }
     return plan->daughters;
@@ -202,7 +202,6 @@ static void list_cuts(struct graph_builder *builder, uint32_t placement, const s
     cuts_clear(list);
     list->count = own->count;
     list->slop = own->slop;
-    list->takes_all = own->is_gone;
     if (own->count)
         memcpy(list->items, own->cuts, own->count * sizeof *own->cuts);
     builder->proofs += mothers->count;
@@ -254,8 +253,6 @@ static bool list_daughters(struct graph_builder *builder, uint32_t mother, const
             return false;
         struct cut_list all;
         list_cuts(builder, placement, own, list, &all);
-        if (all.takes_all)
-            continue;
         uint32_t plan = all.overflows ? 0 : plan_daughter(builder, placement, own, &all);
         if (!plan)
             return false;
@@ -292,12 +289,11 @@ static void list_pieces(struct graph_builder *builder, uint32_t volume, const st
         cuts_clear(&own);
         cuts_share(scene, target, list, &own);
         builder->proofs += list->count;
-        if (!own.takes_all)
-            add_child(builder, children, plan_leaf(builder, volume, piece, NO_INDEX, &own),
-                      (struct draw_child){.edge = {NO_INDEX, NO_INDEX},
-                                          .record = NO_INDEX,
-                                          .slop = (float)own.slop,
-                                          .box = piece.node->bounds});
+        add_child(builder, children, plan_leaf(builder, volume, piece, NO_INDEX, &own),
+                  (struct draw_child){.edge = {NO_INDEX, NO_INDEX},
+                                      .record = NO_INDEX,
+                                      .slop = (float)own.slop,
+                                      .box = piece.node->bounds});
     }
     if (children->count)
         children->count =
@@ -364,7 +360,7 @@ static bool has_no_overlaps(const struct graph_builder *builder, uint32_t index)
     const struct volume *volume = &scene->model->volumes.items[index];
     const struct own_cuts *own = builder->volumes[index].daughters;
     for (uint32_t i = 0; i < volume->daughter_count; i++)
-        if (!own || own[i].count || own[i].slop > 0 || own[i].is_gone || own[i].crowded ||
+        if (!own || own[i].count || own[i].slop > 0 || own[i].crowded ||
             !scene->info[scene->model->placements.items[volume->first_daughter + i].volume].has_no_overlaps)
             return false;
     return true;
@@ -373,11 +369,11 @@ static bool has_no_overlaps(const struct graph_builder *builder, uint32_t index)
 bool graph_build(struct scene *scene)
 {
     const struct model *model = scene->model;
-    struct graph_builder builder = {.scene = scene,
-                                    .tables = &scene->tables,
-                                    .max_proofs =
-                                        SPARE_PROOFS + PROOFS_PER_PLACEMENT * model->placements.count,
-                                    .max_plans = SPARE_NODES + 2 * model->volumes.count};
+    struct graph_builder builder = {
+        .scene = scene,
+        .tables = &scene->tables,
+        .max_proofs = SPARE_PROOFS + PROOFS_PER_PLACEMENT * model->placements.count,
+        .max_plans = SPARE_NODES + 2 * model->volumes.count + model->placements.count / 2};
     builder.bucket_count = model->volumes.count + model->placements.count + 1024;
     builder.buckets = take(&builder, builder.bucket_count, sizeof *builder.buckets);
     builder.volumes = take(&builder, model->volumes.count, sizeof *builder.volumes);

@@ -19,8 +19,10 @@ static bool wedge_holds(const struct hull *hull, struct vec3 direction)
     return !hull->has_wedge || (hull->reflex ? after_start || before_end : after_start && before_end);
 }
 
-double hull_support(const struct hull *hull, struct vec3 direction)
+static inline double support_of(const struct hull *hull, struct vec3 direction)
 {
+    if (hull->is_box)
+        return bounds_support((struct bounds){hull->points[0], hull->points[7]}, direction);
     double best = -INFINITY;
     for (uint32_t i = 0; i < hull->point_count; i++)
         best = max_of(best, vec3_dot(hull->points[i], direction));
@@ -37,9 +39,14 @@ double hull_support(const struct hull *hull, struct vec3 direction)
     return hull->rounding > 0 ? best + hull->rounding * vec3_length(direction) : best;
 }
 
+double hull_support(const struct hull *hull, struct vec3 direction)
+{
+    return support_of(hull, direction);
+}
+
 double hull_support_mapped(const struct hull *hull, const struct affine *map, struct vec3 direction)
 {
-    return hull_support(hull, affine_transposed(map, direction)) + vec3_dot(map->shift, direction);
+    return support_of(hull, affine_transposed(map, direction)) + vec3_dot(map->shift, direction);
 }
 
 double hull_beyond_cone(const struct mapped_hull *b, const double z[2], const double radii[2])

@@ -15,7 +15,8 @@ struct hull {
 
     struct point2 start, end; /* the directions of a wedge's sides */
     bool has_wedge, reflex;
-    bool tight; /* the piece reaches as far as the hull in every direction */
+    bool is_box; /* its first and last points are the least and the greatest corner of a box */
+    bool tight;  /* the piece reaches as far as the hull in every direction */
 };
 
 void hull_set_wedge(struct hull *hull, struct wedge phi);

@@ -5,7 +5,7 @@
 #include "gpu/builder/steps.h"
 
 enum { MAX_SURVEYED_OPS = 2048, MAX_SLANTS_TRIED = 12 };
-enum { PLANES_IN_A_STEP = 4, COMPOSITE_COST = 4, WALK_COST = 128 }; /* as in a node's `cost` */
+enum { PLANES_IN_A_STEP = 4, OP_COST = 4, SEARCH_COST = 256, WALK_COST = 256 }; /* as in a node's `cost` */
 
 #define SLIVER 1e-5    /* of its reach: what cuts leave so thin, single precision may miss */
 #define THIN_TUBE 0.02 /* a wall, over the radius */
@@ -20,14 +20,18 @@ static bool is_rigid(const struct quad64 *frame)
     return true;
 }
 
-/* Returns how many ops a program has. Beams are grown in the node's own lengths, so its frames must be rigid. */
+/* Returns its cost. Beams are grown in the node's own lengths, so its frames must be rigid. */
 static uint32_t survey_program(const struct tables *tables, uint32_t first_op, bool *takes_beams)
 {
-    uint32_t count = 0;
-    for (const struct op *op = tables->ops.items + first_op; op->code != OP_STOP && count < MAX_SURVEYED_OPS; op++, count++)
-        *takes_beams &= !op_is_shell(op->code) || op->frame == NO_INDEX || is_rigid(tables->quads.items + op->frame);
+    uint32_t count = 0, cost = 0;
+    for (const struct op *op = tables->ops.items + first_op; op->code != OP_STOP && count < MAX_SURVEYED_OPS;
+         op++, count++) {
+        *takes_beams &=
+            !op_is_shell(op->code) || op->frame == NO_INDEX || is_rigid(tables->quads.items + op->frame);
+        cost += op->code == OP_TORUS || op->code == OP_TWIST || op->code == OP_MESH ? SEARCH_COST : OP_COST;
+    }
     *takes_beams &= count < MAX_SURVEYED_OPS;
-    return count;
+    return cost;
 }
 
 struct slant {
@@ -78,7 +82,8 @@ static void set_plate(const struct tables *tables, const struct csg_node *csg, s
 static struct draw_node bounded_node(const struct solid *solid, const struct csg_node *csg, struct bounds box)
 {
     double slop = 2 * CUTS_NEGLIGIBLE * solid->thinnest + 8 * CUTS_QUANTUM;
-    struct draw_node node = runs_node_of(box, bounds_reach(csg->bounds, (struct vec3){0}), slop + 1e-6 * solid->excess);
+    struct draw_node node =
+        runs_node_of(box, bounds_reach(csg->bounds, (struct vec3){0}), slop + 1e-6 * solid->excess);
     struct bounds polar = polar_bounds(csg, &AFFINE_IDENTITY, 1);
     double margin = node.half[0] - bounds_half(box).x;
     node.slop = (float)slop;
@@ -97,7 +102,8 @@ static void set_shell(const struct tables *tables, const struct csg_node *csg, s
     node->at = op.at;
     node->first_quad = (struct quad32){(float)first.x, (float)first.y, (float)first.z, (float)first.w};
     node->is_round = op.code == OP_CONE || (op.code == OP_TUBE && !op.count);
-    node->sparse = node->bore > 0.3 * node->radius || (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION);
+    node->sparse = node->bore > 0.3 * node->radius ||
+                   (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION);
     if (op.code == OP_TUBE && first.z - first.w < THIN_TUBE * first.z)
         node->wall = (float)((first.z - first.w) * (first.z + first.w));
 }
@@ -109,7 +115,8 @@ bool node_make(struct trimmer *trimmer, const struct node_source *source, struct
     const struct csg_node *csg = source->piece.node;
     size_t ops_before = tables->ops.count, quads_before = tables->quads.count;
     bool walks = source->record != NO_INDEX;
-    struct trimmed trimmed = trim(trimmer, source->piece, CUTS_NEGLIGIBLE * source->thinnest, source->cuts, !walks);
+    struct trimmed trimmed =
+        trim(trimmer, source->piece, CUTS_NEGLIGIBLE * source->thinnest, source->cuts, !walks);
     if (trimmed.is_gone || tables->out_of_memory)
         return false;
     *node = bounded_node(solid, csg, trimmed.box);
@@ -123,9 +130,9 @@ bool node_make(struct trimmer *trimmer, const struct node_source *source, struct
     node->sparse = node->takes_beams = true;
     if (node->one_shell)
         set_shell(tables, csg, node);
-    uint32_t ops = survey_program(tables, node->first_op, &node->takes_beams);
+    uint32_t cost = survey_program(tables, node->first_op, &node->takes_beams);
     for (uint32_t i = 0; i < trimmed.cut_count; i++) {
-        ops += survey_program(tables, trimmed.cuts[i].written.first_op, &node->takes_beams);
+        cost += survey_program(tables, trimmed.cuts[i].written.first_op, &node->takes_beams);
         node->has_stake |= trimmed.cuts[i].written.tag_index != NO_INDEX;
     }
     if (node->one_shell && !trimmed.cut_count) {
@@ -136,7 +143,7 @@ bool node_make(struct trimmer *trimmer, const struct node_source *source, struct
     node->first_step = (uint32_t)tables->draw_steps.count;
     uint32_t steps = walks ? 0 : steps_write(tables, &trimmed);
     node->kind = walks ? DRAW_WALK : steps ? DRAW_FLAT : DRAW_COMPOSITE;
-    node->cost = (uint16_t)min_of(UINT16_MAX, steps ? steps : COMPOSITE_COST * ops + (walks ? WALK_COST : 0));
+    node->cost = (uint16_t)min_of(UINT16_MAX, steps ? steps : cost + (walks ? WALK_COST : 0));
     if (steps) {
         /* The steps have their own copy of all that trimming wrote. */
         node->first_op = source->piece.first_op;

@@ -73,7 +73,13 @@ static size_t sort_by_kind(struct draw_child *children, size_t count)
 void runs_write(struct tables *tables, const struct draw_child *children, size_t count)
 {
     for (size_t i = 0; i < count && !tables->out_of_memory; i++) {
-        struct draw_run run = {children[i].node, (uint32_t)tables->draw_edges.count, 0, children[i].record,
+        const struct record *record =
+            children[i].record == NO_INDEX ? NULL : &tables->records.items[children[i].record];
+        struct draw_run run = {children[i].node,
+                               (uint32_t)tables->draw_edges.count,
+                               0,
+                               record ? record->head.material : 0,
+                               record ? record->tag_index : NO_INDEX,
                                0};
         tables->out_of_memory =
             !ARRAY_PUSH(tables->draw_edges, children[i].edge) ||

@@ -6,7 +6,7 @@
 struct draw_child {
     uint32_t node;
     struct draw_edge edge;
-    uint32_t record;    /* as in a struct draw_run */
+    uint32_t record;    /* for the material and tag of its run; NO_INDEX for a piece or a group */
     uint32_t tag_index; /* children of one node and tag make one run */
     float slop;
     struct bounds box; /* in the parent's frame */

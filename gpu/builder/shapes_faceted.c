@@ -22,7 +22,7 @@ struct hull shapes_box_hull(struct csg_builder *csg, struct bounds box)
     for (int i = 0; corners && i < 8; i++)
         corners[i] = (struct vec3){i & 1 ? box.max.x : box.min.x, i & 2 ? box.max.y : box.min.y,
                                    i & 4 ? box.max.z : box.min.z};
-    return (struct hull){.points = corners, .point_count = corners ? 8 : 0};
+    return (struct hull){.points = corners, .point_count = corners ? 8 : 0, .is_box = corners};
 }
 
 struct csg_node *shapes_box(struct csg_builder *csg, const struct shape *shape)

@@ -12,13 +12,13 @@ struct step_writer {
     const struct trimmed_cut *cut; /* NULL for the node's own solid */
     size_t heads[MAX_STEPS];
     uint32_t count;
-    uint32_t pending; /* flags for the next step */
     bool refused;
 };
 
 static void add_quad(struct step_writer *writer, double x, double y, double z, double w)
 {
-    writer->tables->out_of_memory |= !ARRAY_PUSH(writer->tables->draw_steps, (struct quad32){(float)x, (float)y, (float)z, (float)w});
+    writer->tables->out_of_memory |=
+        !ARRAY_PUSH(writer->tables->draw_steps, (struct quad32){(float)x, (float)y, (float)z, (float)w});
 }
 
 static void add_quads(struct step_writer *writer, const struct quad64 *quads, uint32_t count, double sign)
@@ -49,11 +49,10 @@ static void add_head(struct step_writer *writer, uint32_t flags, uint32_t planes
     if (has_failed(writer))
         return;
     const struct draw_cut *cut = writer->cut ? &writer->cut->written : NULL;
-    struct step step = {flags | writer->pending | (cut ? STEP_OF_CUT : 0) | (cut && cut->is_mother ? STEP_OF_MOTHER : 0),
+    struct step step = {flags | (cut ? STEP_OF_CUT : 0) | (cut && cut->is_mother ? STEP_OF_MOTHER : 0),
                         (uint16_t)planes, 0, cut ? cut->tag_index : NO_INDEX, cut ? cut->material : 0};
     struct quad32 head;
     memcpy(&head, &step, sizeof step);
-    writer->pending = 0;
     writer->heads[writer->count++] = writer->tables->draw_steps.count;
     writer->tables->out_of_memory |= !ARRAY_PUSH(writer->tables->draw_steps, head);
 }
@@ -66,7 +65,8 @@ static bool only_shifts(const struct affine *map)
     return true;
 }
 
-/* Starts a step of an op, with its frame. A box that is only shifted has none, and this returns its centre. */
+/* Starts a step of an op, with its frame. A box that is only shifted has none, and this returns its centre.
+ */
 static struct vec3 start_step(struct step_writer *writer, struct op op, uint32_t flags, uint32_t planes)
 {
     const struct draw_cut *cut = writer->cut && writer->cut->written.turned ? &writer->cut->written : NULL;
@@ -74,7 +74,8 @@ static struct vec3 start_step(struct step_writer *writer, struct op op, uint32_t
         add_head(writer, flags, planes);
         return (struct vec3){0};
     }
-    struct affine to_cut = op.frame == NO_INDEX ? AFFINE_IDENTITY : tables_frame_get(writer->tables->quads.items + op.frame);
+    struct affine to_cut =
+        op.frame == NO_INDEX ? AFFINE_IDENTITY : tables_frame_get(writer->tables->quads.items + op.frame);
     struct affine from_cut = cut ? affine_inverse(writer->cut->to_cutter) : AFFINE_IDENTITY;
     struct affine to_node = affine_compose(&from_cut, &to_cut);
     bool turns = !(flags & STEP_BOX) || !only_shifts(&to_node);
@@ -180,15 +181,16 @@ uint32_t steps_write(struct tables *tables, const struct trimmed *trimmed)
     struct step_writer writer;
     writer.tables = tables;
     writer.cut = NULL;
-    writer.count = writer.pending = 0;
+    writer.count = 0;
     writer.refused = false;
     add_program(&writer, trimmed->first_op, true);
     for (uint32_t i = 0; i < trimmed->cut_count; i++) {
         writer.cut = &trimmed->cuts[i];
-        bool has_stake = writer.cut->written.tag_index != NO_INDEX;
-        writer.pending = has_stake ? STEP_STAKES : 0;
         add_program(&writer, writer.cut->written.first_op, writer.cut->written.inside);
-        amend(&writer, writer.count - 1, has_stake ? STEP_SETTLES : 0, 0);
+    }
+    for (uint32_t i = 0; i < writer.count && !has_failed(&writer); i++) {
+        struct step step = step_at(&tables->draw_steps.items[writer.heads[i]]);
+        amend(&writer, i, step.tag_index != NO_INDEX && !step.to_end ? STEP_AT_STAKE : 0, 0);
     }
     amend(&writer, writer.count - 1, STEP_LAST, 0);
     tables->draw_steps.count = has_failed(&writer) ? before : tables->draw_steps.count;

@@ -103,7 +103,8 @@ void tables_list(const struct tables *tables, struct table_bytes list[TABLE_COUN
         (struct table_bytes){tables->draw_edges.items, tables->draw_edges.count * sizeof(struct draw_edge)};
     list[9] =
         (struct table_bytes){tables->draw_cuts.items, tables->draw_cuts.count * sizeof(struct draw_cut)};
-    list[10] = (struct table_bytes){tables->draw_steps.items, tables->draw_steps.count * sizeof(struct quad32)};
+    list[10] =
+        (struct table_bytes){tables->draw_steps.items, tables->draw_steps.count * sizeof(struct quad32)};
 }
 
 void tables_free(struct tables *tables)

@@ -138,7 +138,8 @@ static struct trimmed_cut write_term(struct trimmer *trimmer, const struct cut *
 
 static void write_whole(struct trimming *job, const struct cut *cut)
 {
-    job->cuts[job->cut_count++] = (struct trimmed_cut){cuts_compile(job->trimmer->scene, cut, true), &cut->to_cutter};
+    job->cuts[job->cut_count++] =
+        (struct trimmed_cut){cuts_compile(job->trimmer->scene, cut, true), &cut->to_cutter};
 }
 
 /* Or the whole cut, if that is quicker to ask. */
@@ -152,7 +153,8 @@ static void write_terms(struct trimming *job, const struct cut *cut, struct csg_
                   before + census.primitives < COUNT(job->cuts) - DRAW_MAX_CUTS - 2;
     for (struct csg_node *term = terms; term && serves; term = term->next) {
         job->cuts[job->cut_count] = write_term(job->trimmer, cut, term);
-        serves = program_flatness(&job->trimmer->scene->tables, job->cuts[job->cut_count++].written.first_op) != FLAT_NOT ||
+        serves = program_flatness(&job->trimmer->scene->tables,
+                                  job->cuts[job->cut_count++].written.first_op) != FLAT_NOT ||
                  program_flatness(&job->trimmer->scene->tables, cut->piece.first_op) == FLAT_NOT;
     }
     if (serves)

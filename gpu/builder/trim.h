@@ -20,9 +20,9 @@ struct trimmer {
 };
 
 struct trimmed {
-    bool is_gone;      /* the cuts leave nothing */
-    struct bounds box; /* holds what they leave */
-    uint32_t first_op; /* the solid's own, or with planes of the cuts */
+    bool is_gone;                   /* the cuts leave nothing */
+    struct bounds box;              /* holds what they leave */
+    uint32_t first_op;              /* the solid's own, or with planes of the cuts */
     const struct trimmed_cut *cuts; /* until the next trimming */
     uint32_t cut_count;
 };

@@ -10,8 +10,11 @@ enum {
     /* What each level of the graph leaves to each one below it, so that one block can always go on. */
     LEVEL_WORDS = RASTER_BLOCK_WARPS * MAX_BATCH_WORDS,
     LEVEL_ENTRIES = RASTER_BLOCK_WARPS * DRAW_MAX_RUNS,
+    HANDFULS_FOR_A_WARP = 4,
     LAUNCH_ITEMS_PER_MULTIPROCESSOR = 2048,
 };
+
+#define REPORT_WATCH_MS 0.3
 
 _Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < SECOND_POOL_WORDS / 2, "every level has room for batches");
 _Static_assert(RASTER_MAX_HEIGHT *LEVEL_ENTRIES < INNER_ENTRIES / 2, "every level has room for entries");
@@ -34,14 +37,27 @@ static bool goes_on(const struct region_run *job)
     return job->wanted && !job->gave_up && !job->run->status;
 }
 
-/* Waits for the stream, and now and then asks whether the job is still wanted. */
-static void wait_for_stream(struct region_run *job)
+static void ask_now_and_then(struct region_run *job)
 {
-    job->wanted = run_wait(job->run, job->done);
     if (job->wanted && clock_ms() - job->last_asked_ms > PROGRESS_INTERVAL_MS) {
         job->wanted = control_proceed(job->run->control, job->done);
         job->last_asked_ms = clock_ms();
     }
+}
+
+static void wait_for_stream(struct region_run *job)
+{
+    job->wanted = run_wait(job->run, job->done);
+    ask_now_and_then(job);
+}
+
+/* Most steps of an expansion take less time than the driver does to say that they have ended. */
+static bool is_made_soon(const struct raster_report *report)
+{
+    for (double start = clock_ms(); clock_ms() - start < REPORT_WATCH_MS;)
+        if (__atomic_load_n(&report->is_made, __ATOMIC_ACQUIRE))
+            return true;
+    return false;
 }
 
 static void zero_counters(struct region_run *job, size_t offset, size_t bytes)
@@ -101,14 +117,16 @@ static uint32_t expand_some(struct region_run *job, struct expansion *expansion,
     struct cuda_run *run = job->run;
     if (draws_are_crowded(job))
         draw_listed(job);
-    expansion->draw_mark = DRAW_ENTRIES - blocks * RASTER_BLOCK_WARPS;
-    zero_counters(job, 0, offsetof(struct raster_counters, leaves));
+    expansion->draw_mark = DRAW_ENTRIES - blocks * RASTER_BLOCK_WARPS * expansion->handful;
+    struct raster_report *report = expansion->report = &run->slot->pinned->report;
+    report->is_made = false;
     launch_raster_expand(job->pass, &job->region, job->workspace, expansion, blocks, run->slot->stream);
     TRY(run, cudaGetLastError());
-    TRY(run, cudaMemcpyAsync(&run->slot->pinned->counters, &job->workspace->counters, sizeof job->counters,
-                             cudaMemcpyDeviceToHost, run->slot->stream));
-    wait_for_stream(job);
-    job->counters = run->slot->pinned->counters;
+    if (is_made_soon(report))
+        ask_now_and_then(job);
+    else
+        wait_for_stream(job);
+    job->counters = report->counters;
     uint32_t taken =
         (uint32_t)min_of((double)job->counters.taken, expansion->items.end - expansion->items.first);
     job->gave_up = taken > job->items_left;
@@ -128,29 +146,46 @@ static void flush(struct region_run *job)
 {
     struct expansion leaves = {
         job->workspace->leaves,
+        NULL,
         {list_entries(job->counters.leaves), 0, (uint32_t)list_items(job->counters.leaves)},
         .leaf_mark = UINT32_MAX};
     zero_counters(job, offsetof(struct raster_counters, leaves), sizeof job->counters.leaves);
     job->counters.leaves = 0;
-    while (leaves.items.first < leaves.items.end && goes_on(job))
-        leaves.items.first = expand_some(job, &leaves, blocks_for(job, leaves.items));
+    while (leaves.items.first < leaves.items.end && goes_on(job)) {
+        unsigned blocks = blocks_for(job, leaves.items), warps = blocks * RASTER_BLOCK_WARPS;
+        uint32_t each = (leaves.items.end - leaves.items.first) / warps;
+        leaves.handful = MAX(1, MIN(each / HANDFULS_FOR_A_WARP, DRAW_ENTRIES / 5 / warps));
+        leaves.items.first = expand_some(job, &leaves, blocks);
+    }
     draw_listed(job);
 }
 
 /* The inner entries that one expansion listed, and the room above them. */
 struct graph_level {
     uint32_t first_entry, free_word, levels_below;
+    uint32_t unfinished; /* levels above it that did not fit in one step */
     struct item_range items;
 };
 
-/* Depth first, in steps as wide as half of the room that is left. Recurses as deep as the draw graph. */
+/* The room for one step's batches. All that is listed must be drawn each time the room of the deepest level
+ * is used again, so the levels that need several steps should get alike shares, and not each half of the
+ * last. */
+static uint32_t level_words(const struct region_run *job, struct graph_level level)
+{
+    static const uint32_t TENTHS[] = {2, 3, 5, 7};
+    uint32_t left = job->pool_words - level.free_word - level.levels_below * LEVEL_WORDS - LEVEL_WORDS;
+    bool may_fit = (uint64_t)level.items.end * MAX_BATCH_WORDS < left;
+    uint32_t tenths = TENTHS[MIN(level.unfinished, COUNT(TENTHS) - 1)];
+    return left / 10 * (may_fit ? MAX(tenths, 7) : tenths) + LEVEL_WORDS;
+}
+
+/* Depth first. Recurses as deep as the draw graph. */
 static void expand_level(struct region_run *job, struct graph_level level)
 {
-    struct expansion step = {job->workspace->inner + level.first_entry, level.items, level.free_word,
-                             level.first_entry + level.items.entries, .word_mark = 0};
-    uint32_t words =
-        (job->pool_words - step.first_word - level.levels_below * LEVEL_WORDS - LEVEL_WORDS) / 2 +
-        LEVEL_WORDS;
+    struct expansion step = {
+        job->workspace->inner + level.first_entry, NULL,        level.items, level.free_word,
+        level.first_entry + level.items.entries,   .handful = 1};
+    uint32_t words = level_words(job, level);
     uint32_t entries =
         (INNER_ENTRIES - step.first_inner - level.levels_below * LEVEL_ENTRIES - LEVEL_ENTRIES) / 2 +
         LEVEL_ENTRIES;
@@ -163,12 +198,14 @@ static void expand_level(struct region_run *job, struct graph_level level)
         step.word_mark = words - blocks * LEVEL_WORDS;
         step.inner_mark = entries - blocks * LEVEL_ENTRIES;
         step.leaf_mark = LEAF_ENTRIES - blocks * LEVEL_ENTRIES;
+        uint32_t first = step.items.first;
         step.items.first = expand_some(job, &step, blocks);
         room_is_used = job->counters.pool_words > 0;
         struct graph_level below = {
             step.first_inner,
             step.first_word + (uint32_t)job->counters.pool_words,
             level.levels_below - 1,
+            level.unfinished + (first > 0 || step.items.first < step.items.end),
             {list_entries(job->counters.inner), 0, (uint32_t)list_items(job->counters.inner)}};
         if (below.items.entries && goes_on(job))
             expand_level(job, below);
@@ -201,7 +238,7 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
     if (region_has_patches(&region))
         TRY(run, cudaMemsetAsync(region.corners, 0, words * sizeof(uint64_t), run->slot->stream));
     launch_raster_start(pass, &region, workspace, run->slot->stream);
-    expand_level(&job, (struct graph_level){0, BATCH_HEAD_WORDS + FRAME_WORDS, plan->height, {1, 0, 1}});
+    expand_level(&job, (struct graph_level){0, BATCH_HEAD_WORDS + FRAME_WORDS, plan->height, 0, {1, 0, 1}});
     if (goes_on(&job))
         flush(&job);
     return job;
@@ -293,7 +330,8 @@ void cuda_raster_warm_up(struct cuda *cuda, struct slot *slot)
     struct region region = {0};
     struct workspace *workspace = cuda->workspaces[0];
     launch_raster_start(&pass, &region, workspace, slot->stream);
-    launch_raster_expand(&pass, &region, workspace, &(struct expansion){0}, 1, slot->stream);
+    launch_raster_expand(&pass, &region, workspace,
+                         &(struct expansion){.handful = 1, .report = &slot->pinned->report}, 1, slot->stream);
     const struct pass tally = {.output.kind = OUTPUT_TALLY};
     const struct region parallel = {.parallel = true};
     for (int kind = 0; kind < DRAW_KINDS; kind++) {

@@ -51,15 +51,15 @@ TRACE uint2 packed(struct owned_cell own)
 {
     struct ray_range columns = own.cell.columns, rows = own.cell.rows;
     return make_uint2(rows.first << 16 | columns.first,
-                      own.owner | (columns.end - columns.first) << OWNER_BITS | (rows.end - rows.first) << (OWNER_BITS + SIZE_BITS));
+                      own.owner | (columns.end - columns.first) << OWNER_BITS |
+                          (rows.end - rows.first) << (OWNER_BITS + SIZE_BITS));
 }
 
 TRACE struct owned_cell unpacked(uint2 words)
 {
     int32_t column = words.x & 0xffff, row = words.x >> 16;
     int32_t width = words.y >> OWNER_BITS & SIZE_MASK, height = words.y >> (OWNER_BITS + SIZE_BITS);
-    struct owned_cell own = {{{column, column + width}, {row, row + height}},
-                             words.y % LANES};
+    struct owned_cell own = {{{column, column + width}, {row, row + height}}, words.y % LANES};
     return own;
 }
 
@@ -72,24 +72,28 @@ TRACE void draw_cells(const struct pass *pass, const struct region *region, cons
     int32_t sums = warp_scan(count), total = __shfl_sync(WHOLE_WARP, sums, LANES - 1);
     struct ray_range columns = own.cell.columns, rows = own.cell.rows;
     int32_t width = columns.end - columns.first;
-    struct listed_cell listed = {sums - count, (uint32_t)(rows.first << 16 | columns.first),
-                                 (uint32_t)(width | (alike ? rows.end - rows.first : 0) << 16), (uint16_t)own.owner,
-                                 (uint16_t)(count > width ? quotient(1 << FRACTION_BITS, width) + (width > 1) : 0)};
+    struct listed_cell listed = {
+        sums - count, (uint32_t)(rows.first << 16 | columns.first),
+        (uint32_t)(width | (alike ? rows.end - rows.first : 0) << 16), (uint16_t)own.owner,
+        (uint16_t)(count > width ? quotient(1 << FRACTION_BITS, width) + (width > 1) : 0)};
     uint32_t place = __popc(lane_bits(count > 0) & lanes_before());
     if (count > 0)
         instances->cells[place] = listed;
     __syncwarp();
     const struct listed_cell *cells = instances->cells;
     for (int32_t first = 0; first < total; first += LANES) {
-        uint32_t last = sums - 1 - first, lasts = warp_or(count > 0 && sums < total && last < LANES ? 1U << last : 0);
+        uint32_t last = sums - 1 - first,
+                 lasts = warp_or(count > 0 && sums < total && last < LANES ? 1U << last : 0);
         struct listed_cell cell = cells[__popc(lasts & lanes_before())];
         cells += __popc(lasts);
         int32_t number = first + own_lane(), within = min(number, total - 1) - cell.first;
         int32_t down = within * cell.per_width >> FRACTION_BITS, across = cell.width & 0xffff;
         int32_t column = (cell.corner & 0xffff) + within - down * across, row = (cell.corner >> 16) + down;
         int32_t patch_rows = may_be_parallel(mode) ? cell.width >> 16 : 0;
-        struct pairs pairs = {(float)column, (float)row, row * region->width + column, patch_rows ? across : 0, patch_rows, number < total};
-        draw_pairs(pass, region, node, kind, state, &instances->rays[cell.owner], &pairs);
+        struct pairs pairs = {(float)column,           (float)row, row * region->width + column,
+                              patch_rows ? across : 0, patch_rows, number < total};
+        struct pair_rays rays = pair_rays_of(region, node, &instances->rays[cell.owner], &pairs);
+        draw_pairs(pass, region, node, kind, state, &rays, &pairs);
         __syncwarp();
     }
 }
@@ -198,9 +202,19 @@ struct draw_kernel {
     unsigned resident; /* blocks on a multiprocessor */
 };
 
-#define KERNEL(kind, mode, blocks) {draw<kind, mode, blocks>, blocks}
-#define FOR_EACH_MODE(kind, blocks) {KERNEL(kind, RAYS_PARALLEL, blocks), KERNEL(kind, RAYS_DIVERGING, blocks), KERNEL(kind, RAYS_TALLIED, blocks)}
-#define FOR_ALL_MODES(kind, blocks) {KERNEL(kind, RAYS_ANY, blocks), KERNEL(kind, RAYS_ANY, blocks), KERNEL(kind, RAYS_ANY, blocks)}
+#define KERNEL(kind, mode, blocks)                                                                           \
+    {                                                                                                        \
+        draw<kind, mode, blocks>, blocks                                                                     \
+    }
+#define FOR_EACH_MODE(kind, blocks)                                                                          \
+    {                                                                                                        \
+        KERNEL(kind, RAYS_PARALLEL, blocks), KERNEL(kind, RAYS_DIVERGING, blocks),                           \
+            KERNEL(kind, RAYS_TALLIED, blocks)                                                               \
+    }
+#define FOR_ALL_MODES(kind, blocks)                                                                          \
+    {                                                                                                        \
+        KERNEL(kind, RAYS_ANY, blocks), KERNEL(kind, RAYS_ANY, blocks), KERNEL(kind, RAYS_ANY, blocks)       \
+    }
 
 static const struct draw_kernel KERNELS[DRAW_KINDS][RAYS_ANY] = {
     FOR_EACH_MODE(DRAW_SIMPLE, SIMPLE_BLOCKS), FOR_EACH_MODE(DRAW_FLAT, FLAT_BLOCKS),
@@ -213,6 +227,7 @@ void launch_raster_draw(const struct pass *pass, const struct region *region, st
     struct draw_kernel kernel = KERNELS[kind][pass->output.kind == OUTPUT_TALLY ? RAYS_TALLIED
                                               : region->parallel                ? RAYS_PARALLEL
                                                                                 : RAYS_DIVERGING];
-    unsigned blocks = min(kernel.resident * multiprocessors, (items.end - items.first) / RASTER_BLOCK_WARPS + 1);
+    unsigned blocks =
+        min(kernel.resident * multiprocessors, (items.end - items.first) / RASTER_BLOCK_WARPS + 1);
     kernel.function<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
 }

@@ -35,11 +35,11 @@ TRACE float rays_in_a_band(const struct region *region, const struct draw_node *
 {
     bool is_ring = cells == CELL_PATCH && node->bore > 0.7F * node->radius;
     float rays = most(least((float)(region->width * region->height) / 256, 4096), 1024) / (float)node->cost;
-    return most(rays, LANES) * (is_ring ? 8.0F : cells == CELL_ROW ? 1.0F : 2.0F);
+    return most(rays * (is_ring ? 8.0F : cells == CELL_ROW ? 1.0F : 2.0F), LANES);
 }
 
-TRACE void list_draw(const struct region *region, struct workspace *workspace, const struct draw_node *node, struct run_entry entry,
-                     uint32_t chunk, enum cell_kind cells, float rays)
+TRACE void list_draw(const struct region *region, struct workspace *workspace, const struct draw_node *node,
+                     struct run_entry entry, uint32_t chunk, enum cell_kind cells, float rays)
 {
     uint32_t bands = (uint32_t)least(rays / rays_in_a_band(region, node, cells), UINT16_MAX) + 1;
     if (own_lane() != 0)
@@ -86,7 +86,7 @@ TRACE void store_batch(const struct pass *pass, const struct region *region, str
         uint32_t number = min(first + own_lane(), choice.end_run - 1);
         struct draw_run run = region->graph.runs[number];
         const struct draw_node *node = &region->graph.nodes[run.node];
-        struct draw_state state = state_within(pass, chunk->state, run.record, run.slop);
+        struct draw_state state = state_within(pass, chunk->state, run);
         bool matters = first + own_lane() < choice.end_run && node_matters(pass, region, node, &state);
         int32_t items = matters ? (count * run.edge_count + LANES - 1) / LANES : 0;
         bool is_leaf = node->first_run == node->end_run;
@@ -110,31 +110,66 @@ TRACE bool is_past_a_mark(const struct workspace *workspace, const struct expans
                                  : list_entries(value) > mark || list_items(value) > DRAW_ITEM_MARK);
 }
 
+TRACE void expand_item(const struct pass *pass, const struct region *region, struct workspace *workspace,
+                       const struct expansion *expansion, struct run_entry entry, uint32_t number)
+{
+    struct chunk chunk;
+    chunk_load(&chunk, pass, region, workspace->pool, entry.batch, entry.run, number);
+    uint32_t lanes = lane_bits(chunk.footprint.rays > 0);
+    if (!lanes)
+        return;
+    float rays = lane_sum(chunk.footprint.rays), share = 1 / (float)__popc(lanes);
+    struct appearance seen = {rays * share, lane_sum(footprint_rectangle(&chunk.footprint)) * share,
+                              2 * __popc(lane_bits(is_aligned(&chunk.box)) & lanes) > __popc(lanes)};
+    struct draw_choice choice = node_choose(pass, region, chunk.node, &chunk.state, seen);
+    if (choice.draws)
+        list_draw(region, workspace, chunk.node, entry, number, choice.cells, rays);
+    __syncwarp();
+    if (choice.first_run < choice.end_run)
+        store_batch(pass, region, workspace, expansion, &chunk, choice, lanes);
+}
+
+/* For one warp of each block, once all of the block's have ended. */
+TRACE void report_if_last(struct raster_counters *counters, struct raster_report *report)
+{
+    enum {
+        WORDS = sizeof *counters / sizeof(uint64_t),
+        LEFT_AT_0 = offsetof(struct raster_counters, leaves) / sizeof(uint64_t)
+    };
+    __threadfence();
+    if (warp_add(&counters->blocks_ended, 1) != gridDim.x - 1)
+        return;
+    __threadfence();
+    uint64_t *own = (uint64_t *)counters + own_lane();
+    if (own_lane() < WORDS)
+        ((uint64_t *)&report->counters)[own_lane()] = shared_read64(own);
+    if (own_lane() < LEFT_AT_0 || own == &counters->blocks_ended)
+        *own = 0;
+    __threadfence_system();
+    __syncwarp();
+    shared_write(&report->is_made, true);
+}
+
 static __global__ void __launch_bounds__(THREADS, 5)
     expand(const __grid_constant__ struct pass pass, const __grid_constant__ struct region region,
            struct workspace *workspace, const __grid_constant__ struct expansion expansion)
 {
+    struct item_range items = expansion.items;
+    const struct run_entry *list = expansion.list;
     while (!is_past_a_mark(workspace, &expansion)) {
-        uint32_t item = expansion.items.first + (uint32_t)warp_add(&workspace->counters.taken, 1);
-        if (item >= expansion.items.end)
-            return;
-        struct run_entry entry = expansion.list[entry_of(
-            &expansion.list->first_item, sizeof entry / sizeof(uint32_t), expansion.items.entries, item)];
-        struct chunk chunk;
-        chunk_load(&chunk, &pass, &region, workspace->pool, entry.batch, entry.run, item - entry.first_item);
-        uint32_t lanes = lane_bits(chunk.footprint.rays > 0);
-        if (!lanes)
-            continue;
-        float rays = lane_sum(chunk.footprint.rays), share = 1 / (float)__popc(lanes);
-        struct appearance seen = {rays * share, lane_sum(footprint_rectangle(&chunk.footprint)) * share,
-                                  2 * __popc(lane_bits(is_aligned(&chunk.box)) & lanes) > __popc(lanes)};
-        struct draw_choice choice = node_choose(&pass, &region, chunk.node, &chunk.state, seen);
-        if (choice.draws)
-            list_draw(&region, workspace, chunk.node, entry, item - entry.first_item, choice.cells, rays);
-        __syncwarp();
-        if (choice.first_run < choice.end_run)
-            store_batch(&pass, &region, workspace, &expansion, &chunk, choice, lanes);
+        uint32_t item = items.first + (uint32_t)warp_add(&workspace->counters.taken, expansion.handful);
+        if (item >= items.end)
+            break;
+        uint32_t at = entry_of(&list->first_item, sizeof *list / sizeof(uint32_t), items.entries, item);
+        ROLLED
+        for (uint32_t end = min(item + expansion.handful, items.end); item < end; item++) {
+            at += at + 1 < items.entries && list[at + 1].first_item <= item;
+            expand_item(&pass, &region, workspace, &expansion, list[at], item - list[at].first_item);
+        }
     }
+    __syncthreads();
+    if (UNIFORM(threadIdx.x / LANES) == 0)
+        report_if_last(&workspace->counters, expansion.report);
 }
 
 void launch_raster_start(const struct pass *pass, const struct region *region, struct workspace *workspace,

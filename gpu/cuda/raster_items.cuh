@@ -95,7 +95,7 @@ TRACE void chunk_load(struct chunk *chunk, const struct pass *pass, const struct
         words[i] = pool[batch_at + BATCH_HEAD_WORDS + i * count + parent];
     memcpy(&chunk->frame, words, sizeof words);
     chunk->node = &region->graph.nodes[run.node];
-    chunk->state = state_within(pass, batch->state, run.record, run.slop);
+    chunk->state = state_within(pass, batch->state, run);
     chunk->frame = frame_follow(&pass->scene, chunk->frame, region->graph.edges[run.first_edge + edge].frame);
     chunk->box = seen_box_of(&chunk->frame, chunk->node, region->parallel);
     chunk->footprint = footprint_of(pass, region, &chunk->box, chunk->node);

@@ -56,11 +56,18 @@ HOST_DEVICE uint64_t list_items(uint64_t size)
     return size & (((uint64_t)1 << LIST_ITEM_BITS) - 1);
 }
 
-/* Those before `leaves` start at 0 in each launch of the expansion. */
+/* Each launch of the expansion leaves those before `leaves` at 0. */
 struct raster_counters {
     uint64_t taken, pool_words, inner;
     uint64_t leaves, draws[DRAW_KINDS];
     uint64_t drawn[DRAW_KINDS];
+    uint64_t blocks_ended;
+};
+
+/* In the host's memory. The last block of an expansion makes it. */
+struct raster_report {
+    struct raster_counters counters;
+    uint32_t is_made;
 };
 
 struct workspace {
@@ -87,9 +94,11 @@ struct item_range {
 /* A warp takes no more items once a counter is past its mark, which leaves room for what all have taken. */
 struct expansion {
     const struct run_entry *list;
+    struct raster_report *report;
     struct item_range items;
     uint32_t first_word, first_inner; /* where its batches and its inner entries go */
     uint32_t word_mark, inner_mark, leaf_mark, draw_mark;
+    uint32_t handful; /* items that a warp takes at once, since all warps queue at one counter */
 };
 
 /* No list of draws takes further entries after so many items, which keeps their numbers within 32 bits. */

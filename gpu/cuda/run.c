@@ -6,7 +6,7 @@
 #include "gpu/base/clock.h"
 
 #define QUERY_INTERVAL_MS 0.02  /* asking the driver more often would hold up the threads that launch */
-#define EAGER_INTERVAL_MS 0.003 /* but most steps of an expansion end within ten of those */
+#define EAGER_INTERVAL_MS 0.003 /* but a small launch ends within ten of those */
 #define SPIN_MS 60.0
 
 struct cuda_run run_open(struct engine *engine, size_t pass_count, struct job_control *control)

@@ -42,7 +42,7 @@ _Static_assert(TALLY_MAX_CELLS * sizeof(uint64_t) <= ENGINE_BAND_RAYS * sizeof(f
 struct pinned_buffers {
     uint64_t staging[STAGING_BYTES / sizeof(uint64_t)];
     struct image_summary summary;
-    struct raster_counters counters;
+    struct raster_report report;
     uint32_t halt; /* the kernels reach it here */
 };
 

@@ -65,7 +65,8 @@ TRACE struct coverage box_coverage(quad centre, quad half, const struct beam *be
 {
     struct ray axis = beam->axis;
     struct real3 spreads = beam_spreads(beam);
-    return coverage_intersect(slab_coverage(-half.x, half.x, axis.p.x - centre.x, axis.d.x, spreads.x, beam),
+    return coverage_intersect(
+        slab_coverage(-half.x, half.x, axis.p.x - centre.x, axis.d.x, spreads.x, beam),
         coverage_intersect(slab_coverage(-half.y, half.y, axis.p.y - centre.y, axis.d.y, spreads.y, beam),
                            slab_coverage(-half.z, half.z, axis.p.z - centre.z, axis.d.z, spreads.z, beam)));
 }
@@ -125,7 +126,8 @@ struct shell_coverage {
     bool hollow;
 };
 
-TRACE struct shell_coverage primitive_coverage(uint32_t code, const quad *q, uint32_t count, const struct beam *beam)
+TRACE struct shell_coverage primitive_coverage(uint32_t code, const quad *q, uint32_t count,
+                                               const struct beam *beam)
 {
     struct shell_coverage shell = {unknown_coverage(), whole_coverage(), false};
     if (!op_is_shell(code))

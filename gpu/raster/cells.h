@@ -72,7 +72,11 @@ TRACE void outline_in_blocks(struct outline *outline)
 /* The largest patch is a square of this side, or has as many rays. One warp may have to trace them all. */
 TRACE int32_t patch_side(const struct draw_node *node)
 {
-    return MAX_PATCH_SIDE >> (node->cost > 64 ? 3 : node->cost > 8 ? 2 : node->cost > 1 ? 1 : 0);
+    return MAX_PATCH_SIDE >> (node->cost > 255  ? 4
+                              : node->cost > 64 ? 3
+                              : node->cost > 8  ? 2
+                              : node->cost > 1  ? 1
+                                                : 0);
 }
 
 TRACE void outline_in_patches(struct outline *outline, enum grain grain, int32_t side)

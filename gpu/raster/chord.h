@@ -59,8 +59,7 @@ TRACE struct pair_rays pair_rays_of(const struct region *region, const struct dr
     result.range = interval_of(pick(pairs->wanted, vmax(near - shift, splat(-size)), splat(FAR)),
                                vmin(far - shift, splat(size)));
     result.range_error = 2 * ROUNDING * vabs(shift);
-    result.tolerance =
-        tolerance_of(splat(size), splat(rays->offset), along_plate_axis(node, result.ray.d));
+    result.tolerance = tolerance_of(splat(size), splat(rays->offset), along_plate_axis(node, result.ray.d));
     result.tolerance.radial = radial;
     return result;
 }
@@ -100,11 +99,15 @@ TRACE real corner_error(const struct draw_node *node, const struct pair_rays *ra
 /* Where a ray goes right through the sides of a thin tube, their length follows from the difference of the
  * radii's squares, which has all its digits. The difference of the two chords would have few. */
 TRACE struct chord through_thin_wall(const struct draw_node *node, const struct draw_state *state,
-                                     const struct pair_rays *rays, const struct tube *tube, struct chord chord)
+                                     const struct pair_rays *rays, const struct tube *tube,
+                                     struct chord chord)
 {
-    struct interval surely = interval_intersect(tube->ends.shrunk, interval_widen(rays->range, -rays->range_error)),
-                    perhaps = interval_intersect(tube->ends.grown, interval_widen(rays->range, rays->range_error));
-    struct interval sides[] = {{tube->outer.grown.lo, tube->bore.shrunk.lo}, {tube->bore.shrunk.hi, tube->outer.grown.hi}};
+    struct interval surely = interval_intersect(tube->ends.shrunk,
+                                                interval_widen(rays->range, -rays->range_error)),
+                    perhaps =
+                        interval_intersect(tube->ends.grown, interval_widen(rays->range, rays->range_error));
+    struct interval sides[] = {{tube->outer.grown.lo, tube->bore.shrunk.lo},
+                               {tube->bore.shrunk.hi, tube->outer.grown.hi}};
     mask applies = sides[0].hi < sides[1].lo;
     real count = splat(0);
     UNROLLED
@@ -115,10 +118,14 @@ TRACE struct chord through_thin_wall(const struct draw_node *node, const struct 
     }
     struct real3 d = rays->ray.d;
     real across = vsqrt(d.x * d.x + d.y * d.y), inner = interval_length(tube->bore.exact);
-    real length = 2 * node->wall * count * vinverse(across * across * (interval_length(tube->outer.exact) + inner));
+    real length =
+        2 * node->wall * count * vinverse(across * across * (interval_length(tube->outer.exact) + inner));
     real blur = interval_length(tube->bore.grown) - interval_length(tube->bore.shrunk);
     real bias = 4 * ROUNDING * length + count * state->slop * vinverse(across);
-    real error = bias + length * (2 * LIKELY_SHARE * blur + 2 * ROUNDING * vabs(tube->bore.exact.hi + tube->bore.exact.lo)) * vinverse(inner);
+    real error =
+        bias +
+        length * (2 * LIKELY_SHARE * blur + 2 * ROUNDING * vabs(tube->bore.exact.hi + tube->bore.exact.lo)) *
+            vinverse(inner);
     applies &= (count > 0) & (error < chord.error) & (across > 0.01F);
     struct chord better = {pick(applies, length, chord.length), pick(applies, error, chord.error),
                            pick(applies, bias, chord.bias), chord.stake};
@@ -163,7 +170,8 @@ TRACE struct chord simple_chord(const struct scene_view *scene, const struct dra
 }
 
 /* In the frame of a cut that has these three numbers. */
-TRACE struct tolerance moved_tolerance(struct tolerance tolerance, float reach, float radial_reach, float tilt)
+TRACE struct tolerance moved_tolerance(struct tolerance tolerance, float reach, float radial_reach,
+                                       float tilt)
 {
     tolerance.offset += RAY_ROUNDINGS * reach;
     tolerance.radial =
@@ -225,8 +233,10 @@ TRACE struct span cut_span(const struct pass *pass, const struct region *region,
         if (cut->tag_index == NO_INDEX)
             uncut = interval_of(span.lo, vmin(span.hi, rays->range.hi));
         else
-        rate = pick((span.lo > asked.lo) | (span.hi < asked.hi),
-                    vmax(rate, splat(cut_stake(pass, state, cut->is_mother, cut->tag_index, cut->material))), rate);
+            rate =
+                pick((span.lo > asked.lo) | (span.hi < asked.hi),
+                     vmax(rate, splat(cut_stake(pass, state, cut->is_mother, cut->tag_index, cut->material))),
+                     rate);
     }
     span.hi = vmin(span.hi, rays->range.hi);
     cutting->error += error;

@@ -33,14 +33,15 @@ struct ALIGNED draw_cut {
 
 struct ALIGNED draw_node {
     struct quad32 first_quad; /* of its own solid, if that is `one_shell` */
-    float centre[3], bore; /* a box that holds it, and a cylinder about the z axis that it keeps out of */
-    float half[3], radius; /* and one that holds it */
-    float plate[3], plate_middle; /* the axis along which its solid is thinnest, and the box's centre on that */
-    float slant[3];               /* a direction in which it is much thinner still, or else 0 */
-    float wall;                   /* of a thin tube, the difference of its radii's squares; else 0 */
+    float centre[3], bore;    /* a box that holds it, and a cylinder about the z axis that it keeps out of */
+    float half[3], radius;    /* and one that holds it */
+    float plate[3],
+        plate_middle; /* the axis along which its solid is thinnest, and the box's centre on that */
+    float slant[3];   /* a direction in which it is much thinner still, or else 0 */
+    float wall;       /* of a thin tube, the difference of its radii's squares; else 0 */
 
     uint8_t kind;
-    uint8_t code; /* with `count` and `at`, of its own solid if that is `one_shell` */
+    uint8_t code;  /* with `count` and `at`, of its own solid if that is `one_shell` */
     uint16_t cost; /* of a ray, in those of a box */
     uint32_t count, at;
     uint32_t first_op;
@@ -70,8 +71,8 @@ struct ALIGNED draw_node {
 struct draw_run {
     uint32_t node;
     uint32_t first_edge, edge_count;
-    uint32_t record; /* of one of them, for the material and tag of all; NO_INDEX for a piece or a group */
-    float slop;      /* how deep a cut that was left out may reach into them, and into all that they hold */
+    uint32_t material, tag_index; /* the latter is NO_INDEX for a piece or a group */
+    float slop; /* how deep a cut that was left out may reach into them, and into all that they hold */
 };
 
 struct draw_edge {

@@ -34,23 +34,25 @@ TRACE void image_add(const struct region *region, const struct pairs *pairs, rea
     error = error * region->per_weight * region->scale;
     real square = (error * ERROR_SCALE) * (error * ERROR_SCALE) + 1;
     mask is_large = unless(counts, square < MAX_SQUARE);
+    fixed values = FIXED_OF(pick(is_large, splat(0), value)),
+          squares = FIXED_OF(pick(is_large, splat(0), square));
+    fixed errors = FIXED_OF(pick(is_large, splat(LARGE_PLAIN_ERROR), error));
+    uint64_t *sums = region->sums, *square_sums = region->squares, *error_sums = region->errors;
+    bool parallel = region->parallel;
     FOR_SET_LANES (i, unless(counts, is_large | is_patch)) {
         uint32_t index = (uint32_t)LANE(pairs->index, i);
-        owned_add(region->sums + index, (uint64_t)(int64_t)LANE(value, i));
-        owned_add(region->squares + index, (uint64_t)(int64_t)LANE(square, i));
-        if (region->parallel)
-            owned_add(region->errors + index, (uint64_t)(int64_t)LANE(error, i));
+        owned_add(sums + index, (uint64_t)LANE(values, i));
+        owned_add(square_sums + index, (uint64_t)LANE(squares, i));
+        if (parallel)
+            owned_add(error_sums + index, (uint64_t)LANE(errors, i));
     }
     if (!any_lane(counts & (is_large | is_patch)))
         return;
     FOR_SET_LANES (i, unless(is_large, is_patch))
-        owned_or(region->squares + LANE(pairs->index, i), LARGE_ERROR);
-    value = pick(is_large, splat(0), value);
-    square = pick(is_large, splat(0), square);
-    error = pick(is_large, splat(LARGE_PLAIN_ERROR), error);
+        owned_or(square_sums + LANE(pairs->index, i), LARGE_ERROR);
     FOR_SET_LANES (i, counts & is_patch) {
-        uint64_t amounts[RAY_WORDS] = {(uint64_t)(int64_t)LANE(value, i), (uint64_t)(int64_t)LANE(square, i),
-                                       (uint64_t)(int64_t)LANE(error, i)};
+        uint64_t amounts[RAY_WORDS] = {(uint64_t)LANE(values, i), (uint64_t)LANE(squares, i),
+                                       (uint64_t)LANE(errors, i)};
         patch_add(region, pairs, i, amounts);
     }
 }
@@ -169,7 +171,10 @@ TRACE mask walk_subtree(const struct pass *pass, const struct region *region, co
                                     false,
                                     false,
                                     (level->label & LABEL_SHOWN) != 0};
-        state = c.item == node->record ? *top : state_within(pass, mother, c.item, 0);
+        state = c.item == node->record
+                    ? *top
+                    : state_of_volume(pass, mother, pass->scene.records[c.item].head.material,
+                                      pass->scene.records[c.item].tag_index);
         c.weight = state.weight;
         c.opens &= !state.hidden;
         struct chord chord = {pick(c.hit, c.hi - c.lo, splat(0)), crossing_error(&c, level, aside),
@@ -212,17 +217,16 @@ TRACE void walk_pairs(const struct pass *pass, const struct region *region, cons
 
 /* `kind` is the node's, and a constant where this is called. */
 TRACE void draw_pairs(const struct pass *pass, const struct region *region, const struct draw_node *node,
-                      enum draw_kind kind, const struct draw_state *state,
-                      const struct instance_rays *instance, const struct pairs *pairs)
+                      enum draw_kind kind, const struct draw_state *state, const struct pair_rays *rays,
+                      const struct pairs *pairs)
 {
-    struct pair_rays rays = pair_rays_of(region, node, instance, pairs);
     if (kind == DRAW_WALK) {
-        walk_pairs(pass, region, node, state, pairs, &rays);
+        walk_pairs(pass, region, node, state, pairs, rays);
         return;
     }
-    struct chord chord = kind == DRAW_SIMPLE ? simple_chord(&pass->scene, node, state, &rays)
-                         : kind == DRAW_FLAT ? flat_chord(pass, region, node, state, &rays)
-                                             : composite_chord(pass, region, node, state, &rays);
+    struct chord chord = kind == DRAW_SIMPLE ? simple_chord(&pass->scene, node, state, rays)
+                         : kind == DRAW_FLAT ? flat_chord(pass, region, node, state, rays)
+                                             : composite_chord(pass, region, node, state, rays);
     if (kind != DRAW_SIMPLE)
         stakes_offer(pass, region, pairs, chord.stake);
     chord_add(pass, region, pairs, state, chord);

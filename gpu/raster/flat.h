@@ -8,7 +8,8 @@
 #define TOUCHING_SLACK 32 /* times the tolerance */
 
 /* Along one ray, a quadric is an interval or, in the lanes that are `outside`, all but one. */
-TRACE struct bracket quadric_bracket(const quad *q, struct ray ray, const struct tolerance *tolerance, mask *outside)
+TRACE struct bracket quadric_bracket(const quad *q, struct ray ray, const struct tolerance *tolerance,
+                                     mask *outside)
 {
     struct quadratic along = quadric_along(q, ray);
     struct quadratic_sign sign = quadratic_sign_of(along.a, along.b, along.c, along.shift);
@@ -23,12 +24,13 @@ TRACE struct bracket quadric_bracket(const quad *q, struct ray ray, const struct
 
 struct step_body {
     struct bracket bracket;
-    mask outside;
-    real offset; /* of its tolerance */
+    mask outside; /* as for a quadric */
+    real offset;  /* of its tolerance */
 };
 
 /* Moves `at` from past the step's head to the next head. */
-TRACE struct step_body step_body_of(struct step step, const quad **at, struct ray ray, struct tolerance tolerance)
+TRACE struct step_body step_body_of(struct step step, const quad **at, struct ray ray,
+                                    struct tolerance tolerance)
 {
     const quad *q = *at;
     tolerance.plate_rate = step.flags & STEP_OF_CUT ? splat(0) : tolerance.plate_rate;
@@ -55,7 +57,8 @@ TRACE struct step_body step_body_of(struct step step, const quad **at, struct ra
             if (step.flags & STEP_ROUND)
                 body.bracket = cone_bracket(ends.z, ends.w, ends, ray, &tolerance);
             if (step.flags & STEP_SLAB)
-                body.bracket = bracket_intersect(body.bracket, slab_bracket(ends.x, ends.y, ray.p.z, ray.d.z, &tolerance));
+                body.bracket = bracket_intersect(body.bracket,
+                                                 slab_bracket(ends.x, ends.y, ray.p.z, ray.d.z, &tolerance));
         }
         ROLLED
         for (uint32_t left = step.planes; left; left--)
@@ -77,53 +80,112 @@ TRACE real step_error(struct step step, const struct step_body *body, struct int
 
 /* What the steps have done so far to one stretch of the rays. */
 struct flat_run {
-    struct gapped now, outer; /* the latter outside a group */
-    struct interval held;
+    struct gapped now;
     real error;
+    real lost, rate; /* to cuts with a stake, and the greatest of those for each mm */
 };
 
-/* Moves `at` from past the step's head to the next head. */
-TRACE void step_apply(struct step step, const quad **at, const struct pair_rays *rays, struct flat_run *run)
+/* What waits outside a group, and the body that is held. In registers, every step would copy them about. */
+struct flat_aside {
+    volatile real body_lo, body_hi, gap_lo, gap_hi, next;
+    volatile real held_lo, held_hi;
+};
+
+TRACE void group_begin(struct gapped *now, struct flat_aside *aside)
+{
+    aside->body_lo = now->body.lo;
+    aside->body_hi = now->body.hi;
+    aside->gap_lo = now->gap.lo;
+    aside->gap_hi = now->gap.hi;
+    aside->next = now->next;
+    *now = gapped_of(now->body);
+}
+
+/* Returns what the group has left. */
+TRACE struct gapped group_end(struct gapped *now, const struct flat_aside *aside)
+{
+    struct gapped left = *now,
+                  outer = {{aside->body_lo, aside->body_hi}, {aside->gap_lo, aside->gap_hi}, aside->next};
+    *now = outer;
+    return left;
+}
+
+/* What a step keeps or takes away. */
+struct step_operand {
+    struct gapped shape;
+    mask outside; /* as for a quadric */
+};
+
+/* False if there is nothing to apply. Moves `at` from past the step's head to the next head. */
+TRACE bool step_meet(struct step step, const quad **at, const struct pair_rays *rays, struct flat_run *run,
+                     struct flat_aside *aside, struct step_operand *operand)
+{
+    struct step_body body = step_body_of(step, at, rays->ray, rays->tolerance);
+    struct interval range = run->now.body, near = interval_intersect(body.bracket.grown, range);
+    if ((step.flags & STEP_REMOVES) && !any_lane(near.lo < near.hi))
+        return false;
+    operand->shape = gapped_of(body.bracket.exact);
+    operand->outside = body.outside;
+    if (step.flags & STEP_AROUND) {
+        operand->shape.body = interval_of(aside->held_lo, aside->held_hi);
+        operand->shape.gap = body.bracket.exact;
+        range = interval_intersect(range, operand->shape.body);
+    }
+    run->error += step_error(step, &body, range);
+    if (!(step.flags & STEP_HOLDS))
+        return true;
+    aside->held_lo = body.bracket.exact.lo;
+    aside->held_hi = body.bracket.exact.hi;
+    return false;
+}
+
+TRACE void step_apply(struct step step, struct step_operand operand, struct gapped *now)
+{
+    struct interval body = operand.shape.body;
+    if (step.flags & STEP_REMOVES) {
+        gapped_remove(now, body);
+    } else if (step.flags & (STEP_ENDS | STEP_AROUND)) {
+        gapped_subtract(now, operand.shape);
+    } else if (step.flags & STEP_QUADRIC) {
+        now->body = interval_intersect(now->body, interval_pick(operand.outside, now->body, body));
+        gapped_remove(now, interval_of(pick(operand.outside, body.lo, splat(FAR)), body.hi));
+    } else {
+        now->body = interval_intersect(now->body, body);
+    }
+}
+
+/* Runs steps until the last, or until nothing is left. */
+TRACE void steps_run(const struct pass *pass, const struct draw_state *state, const quad *at,
+                     const struct pair_rays *rays, struct flat_run *run)
 {
     struct gapped *now = &run->now;
-    struct interval hole = {splat(FAR), splat(-FAR)}, bore = hole;
-    real unknown = splat(FAR);
-    if (step.flags & STEP_ENDS) {
-        hole = now->body;
-        bore = now->gap;
-        unknown = now->next;
-        *now = run->outer;
-    } else {
-        if (step.flags & STEP_BEGINS) {
-            run->outer = *now;
-            *now = gapped_of(now->body);
-        }
-        struct step_body body = step_body_of(step, at, rays->ray, rays->tolerance);
-        struct interval exact = body.bracket.exact;
-        run->error += step_error(step, &body, step.flags & STEP_AROUND ? interval_intersect(now->body, run->held) : now->body);
-        if (step.flags & STEP_HOLDS) {
-            run->held = exact;
-            return;
-        }
-        if (step.flags & (STEP_REMOVES | STEP_AROUND)) {
-            hole = step.flags & STEP_AROUND ? run->held : exact;
-            bore = step.flags & STEP_AROUND ? exact : bore;
-        } else {
-            now->body = interval_intersect(now->body, interval_pick(body.outside, now->body, exact));
-            if (!(step.flags & STEP_QUADRIC))
-                return;
-            hole = interval_pick(body.outside, exact, hole);
-        }
-    }
-    struct interval part = before_gap(hole, bore);
+    struct flat_aside aside;
     ROLLED
-    for (int parts = (step.flags & (STEP_ENDS | STEP_AROUND)) && any_lane(bore.lo < bore.hi) ? 2 : 1; parts; parts--) {
-        gapped_remove(now, part);
-        part = after_gap(hole, bore);
-    }
-    if (step.flags & STEP_ENDS) {
-        now->next = pick(unknown < now->body.hi, unknown, now->next);
-        now->body.hi = vmin(now->body.hi, unknown);
+    for (bool more = true; more;) {
+        const quad *head = at++;
+        struct step step = step_at(head);
+        more = !(step.flags & STEP_LAST);
+        if (step.flags & STEP_BEGINS)
+            group_begin(now, &aside);
+        struct step_operand operand = {*now, no_lanes()};
+        if (step.flags & STEP_ENDS)
+            operand.shape = group_end(now, &aside);
+        else if (!step_meet(step, &at, rays, run, &aside, &operand))
+            continue;
+        real before = step.flags & STEP_AT_STAKE ? gapped_length(now->body, now->gap) : splat(0),
+             known = now->next;
+        step_apply(step, operand, now);
+        if (step.flags & STEP_AT_STAKE) {
+            /* What is put off until the next question is not lost. */
+            real taken = pick(now->next < known, splat(0), before - gapped_length(now->body, now->gap));
+            run->lost += taken;
+            if (any_lane(taken > 0))
+                run->rate = vmax(run->rate, pick(taken > 0, splat(step_stake(pass, state, step)), splat(0)));
+        }
+        if (!any_lane(now->body.lo < now->body.hi)) {
+            more = step.to_end;
+            at = head + step.to_end;
+        }
     }
 }
 
@@ -131,49 +193,20 @@ TRACE struct chord flat_chord(const struct pass *pass, const struct region *regi
                               const struct draw_node *node, const struct draw_state *state,
                               const struct pair_rays *rays)
 {
-    real length = splat(0), ends = splat(0), stake = splat(0), from = rays->range.lo;
-    struct flat_run run;
-    run.outer = gapped_of(rays->range);
-    run.held = rays->range;
-    run.error = splat(0);
+    real length = splat(0), ends = splat(0), stake = splat(0), error = splat(0), from = rays->range.lo;
     do {
-        run.now = gapped_of(interval_of(from, rays->range.hi));
-        const struct gapped *now = &run.now;
-        real rate = splat(0), before = splat(0), lost = splat(0);
-        ROLLED
-        for (const quad *at = region->graph.steps + node->first_step;;) {
-            const quad *head = at++;
-            struct step step = step_at(head);
-            if (step.flags & STEP_STAKES)
-                before = gapped_length(now->body, now->gap);
-            real known = now->next;
-            step_apply(step, &at, rays, &run);
-            if (step.flags & STEP_SETTLES) {
-                /* What is put off until the next question is not lost. */
-                real taken = pick(now->next < known, splat(0), before - gapped_length(now->body, now->gap));
-                lost += taken;
-                if (any_lane(taken > 0))
-                    rate = pick(taken > 0, vmax(rate, splat(cut_stake(pass, state, step.flags & STEP_OF_MOTHER, step.tag_index, step.material))), rate);
-            }
-            if (step.flags & STEP_LAST)
-                break;
-            if (any_lane(now->body.lo < now->body.hi))
-                continue;
-            if (step.to_end)
-                at = head + step.to_end;
-            else if (!(step.flags & STEP_OF_CUT) || step.tag_index == NO_INDEX || (step.flags & STEP_SETTLES))
-                break;
-        }
-        real left = gapped_length(now->body, now->gap);
+        struct flat_run run = {gapped_of(interval_of(from, rays->range.hi)), error, splat(0), splat(0)};
+        steps_run(pass, state, region->graph.steps + node->first_step, rays, &run);
+        struct gapped now = run.now;
+        real left = gapped_length(now.body, now.gap);
         length += left;
-        if (node->one_shell)
-            run.error += corner_error(node, rays, now->body);
-        real both = vabs(now->body.lo) + vabs(now->body.hi) + program_ends(node, rays);
-        ends += pick(left > 0, pick(now->gap.lo < now->gap.hi, 1.5F * both, both), splat(0));
-        stake += stake_of(lost, rate, run.error, rays);
-        from = now->next;
+        error = node->one_shell ? run.error + corner_error(node, rays, now.body) : run.error;
+        real both = vabs(now.body.lo) + vabs(now.body.hi) + program_ends(node, rays);
+        ends += pick(left > 0, pick(now.gap.lo < now.gap.hi, 1.5F * both, both), splat(0));
+        stake += stake_of(run.lost, run.rate, error, rays);
+        from = now.next;
     } while (any_lane(from < FAR));
-    struct chord chord = chord_of(node, rays, length, ends, run.error, state->slop);
+    struct chord chord = chord_of(node, rays, length, ends, error, state->slop);
     chord.stake = stake;
     return chord;
 }
@@ -205,7 +238,8 @@ TRACE struct coverage step_coverage(struct step step, const quad **at, struct be
 }
 
 /* Of a node's own solid, and perhaps of its cuts too. */
-TRACE struct survey steps_survey(const quad *at, bool with_cuts, const struct beam *beam, struct interval range)
+TRACE struct survey steps_survey(const quad *at, bool with_cuts, const struct beam *beam,
+                                 struct interval range)
 {
     struct survey survey = {range, no_lanes()};
     struct interval none = {splat(FAR), splat(-FAR)}, joined = none, within = range;
@@ -221,15 +255,18 @@ TRACE struct survey steps_survey(const quad *at, bool with_cuts, const struct be
             continue;
         }
         /* A bore matters only within its body, and an operand of an intersection within those before it. */
-        bool narrows = (step.flags & STEP_AROUND) || (step.to_end && !(step.flags & (STEP_BEGINS | STEP_JOINS)));
+        bool narrows =
+            (step.flags & STEP_AROUND) || (step.to_end && !(step.flags & (STEP_BEGINS | STEP_JOINS)));
         struct interval asked = narrows ? within : survey.hull;
         struct coverage coverage = step_coverage(step, &at, *beam);
         survey.varies |= coverage_varies(coverage, asked);
         bool removes = step.flags & (STEP_REMOVES | STEP_AROUND);
-        struct interval some = interval_intersect(asked, coverage.some), rest = hull_less(asked, coverage.all);
+        struct interval some = interval_intersect(asked, coverage.some),
+                        rest = hull_less(asked, coverage.all);
         if (step.flags & STEP_JOINS) {
             within = some;
-            joined = step.flags & STEP_HOLDS ? joined : hull_with(joined, step.flags & STEP_AROUND ? rest : some);
+            joined =
+                step.flags & STEP_HOLDS ? joined : hull_with(joined, step.flags & STEP_AROUND ? rest : some);
         } else if (step.to_end) {
             within = step.flags & (STEP_HOLDS | STEP_AROUND) ? asked : removes ? rest : some;
         } else if (step.flags & (STEP_HOLDS | STEP_AROUND)) {

@@ -4,17 +4,6 @@
 #include "gpu/raster/region.h"
 #include "gpu/trace/lanes.h"
 
-/* Unlike fminf() and fmaxf(), these are one instruction on a CPU. Of a NaN and a number, they give `b`. */
-TRACE float least(float a, float b)
-{
-    return a < b ? a : b;
-}
-
-TRACE float most(float a, float b)
-{
-    return a > b ? a : b;
-}
-
 TRACE struct vec3 frame_turned(const struct quad64 *frame, struct vec3 v)
 {
     struct vec3 turned = {frame[0].x * v.x + frame[0].y * v.y + frame[0].z * v.z,

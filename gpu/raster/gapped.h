@@ -52,3 +52,12 @@ TRACE void gapped_remove(struct gapped *from, struct interval hole)
                              pick(gap.hi >= body.hi, vmin(body.hi, gap.lo), body.hi));
     from->gap = gap;
 }
+
+TRACE void gapped_subtract(struct gapped *from, struct gapped hole)
+{
+    gapped_remove(from, before_gap(hole.body, hole.gap));
+    if (any_lane(hole.gap.lo < hole.gap.hi))
+        gapped_remove(from, after_gap(hole.body, hole.gap));
+    from->next = pick(hole.next < from->body.hi, hole.next, from->next);
+    from->body.hi = vmin(from->body.hi, hole.next);
+}

@@ -30,15 +30,9 @@ TRACE struct draw_state state_above_top(void)
     return state;
 }
 
-/* `record` is NO_INDEX for a piece or a group. */
-TRACE struct draw_state state_within(const struct pass *pass, struct draw_state parent, uint32_t record,
-                                     float slop)
+TRACE struct draw_state state_of_volume(const struct pass *pass, struct draw_state parent, uint32_t material,
+                                        uint32_t tag_index)
 {
-    parent.slop = most(parent.slop, slop);
-    if (record == NO_INDEX)
-        return parent;
-    uint32_t material = pass->scene.records[record].head.material,
-             tag_index = pass->scene.records[record].tag_index;
     uint32_t tag = pass->tags ? pass->tags[tag_index] : (uint32_t)TAG_NONE;
     bool hidden = tag == TAG_HIDDEN, shown = parent.shown || (tag & pass->shown) == pass->shown;
     struct draw_state state = {
@@ -55,24 +49,37 @@ TRACE struct draw_state state_within(const struct pass *pass, struct draw_state 
     return state;
 }
 
-/* What is at stake in each mm that a cut takes, as in crossing_stake(). */
-TRACE float cut_stake(const struct pass *pass, const struct draw_state *state, bool is_mother, uint32_t tag_index,
-                      uint32_t material)
+TRACE struct draw_state state_within(const struct pass *pass, struct draw_state parent, struct draw_run run)
 {
-    return is_mother ? state->mean_weight : fabsf(state->mean_weight - mean_weight_of(pass, tag_index, material));
+    parent.slop = most(parent.slop, run.slop);
+    return run.tag_index == NO_INDEX ? parent : state_of_volume(pass, parent, run.material, run.tag_index);
 }
 
-TRACE bool has_something_at_stake(const struct pass *pass, const struct region *region, const struct draw_node *node,
-                                  const struct draw_state *state)
+/* What is at stake in each mm that a cut takes, as in crossing_stake(). */
+TRACE float cut_stake(const struct pass *pass, const struct draw_state *state, bool is_mother,
+                      uint32_t tag_index, uint32_t material)
+{
+    return is_mother ? state->mean_weight
+                     : fabsf(state->mean_weight - mean_weight_of(pass, tag_index, material));
+}
+
+TRACE float step_stake(const struct pass *pass, const struct draw_state *state, struct step step)
+{
+    return cut_stake(pass, state, step.flags & STEP_OF_MOTHER, step.tag_index, step.material);
+}
+
+TRACE bool has_something_at_stake(const struct pass *pass, const struct region *region,
+                                  const struct draw_node *node, const struct draw_state *state)
 {
     bool found = false;
     for (uint32_t i = 0; i < node->cut_count; i++) {
         const struct draw_cut *cut = &region->graph.cuts[node->first_cut + i];
-        found |= cut->tag_index != NO_INDEX && cut_stake(pass, state, cut->is_mother, cut->tag_index, cut->material) > 0;
+        found |= cut->tag_index != NO_INDEX &&
+                 cut_stake(pass, state, cut->is_mother, cut->tag_index, cut->material) > 0;
     }
     for (uint32_t at = node->first_step, more = node->kind == DRAW_FLAT; more && !found;) {
         struct step step = step_at(region->graph.steps + at);
-        found = (step.flags & STEP_SETTLES) && cut_stake(pass, state, step.flags & STEP_OF_MOTHER, step.tag_index, step.material) > 0;
+        found = (step.flags & STEP_AT_STAKE) && step_stake(pass, state, step) > 0;
         more = !(step.flags & STEP_LAST);
         at += step_size(step);
     }

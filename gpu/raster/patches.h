@@ -43,7 +43,8 @@ TRACE struct sheared_steps sheared_steps_of(const struct draw_node *node, const 
     bool over_y = fabsf(w[0]) * half[1] > fabsf(w[1]) * half[0];
     bool is_z = fabsf(w[2]) * (over_y ? half[0] : half[1]) >= fabsf(over_y ? w[0] : w[1]) * half[2];
     bool slants = fabsf(dot_floats(node->slant, w)) > 1 / MAX_PLATE_RATE;
-    float normal[3] = {slants ? node->slant[0] : (float)(!is_z && over_y), slants ? node->slant[1] : (float)(!is_z && !over_y),
+    float normal[3] = {slants ? node->slant[0] : (float)(!is_z && over_y),
+                       slants ? node->slant[1] : (float)(!is_z && !over_y),
                        slants ? node->slant[2] : (float)is_z};
     float across = dot_floats(normal, w);
     if (fabsf(across) < 1 / MAX_PLATE_RATE || (!is_z && (node->code == OP_TUBE || node->code == OP_CONE)))
@@ -105,8 +106,9 @@ TRACE struct cell_beam cell_beam_of(const struct region *region, const struct dr
 }
 
 /* Of a node's program, and so many of its cuts. */
-TRACE struct survey cuts_survey(const struct scene_view *scene, const struct region *region, const struct draw_node *node,
-                                uint32_t cuts, const struct beam *beam, struct interval range)
+TRACE struct survey cuts_survey(const struct scene_view *scene, const struct region *region,
+                                const struct draw_node *node, uint32_t cuts, const struct beam *beam,
+                                struct interval range)
 {
     struct survey survey = {range, no_lanes()};
     ROLLED
@@ -144,7 +146,8 @@ TRACE struct verdict cells_ask(const struct scene_view *scene, const struct regi
     } else if (kind == DRAW_FLAT) {
         survey = steps_survey(region->graph.steps + node->first_step, may_be_alike, &aimed.beam, survey.hull);
     } else {
-        survey = cuts_survey(scene, region, node, may_be_alike ? node->cut_count : 0, &aimed.beam, survey.hull);
+        survey =
+            cuts_survey(scene, region, node, may_be_alike ? node->cut_count : 0, &aimed.beam, survey.hull);
     }
     mask met = survey.hull.lo < survey.hull.hi;
     struct verdict verdict = {

@@ -10,8 +10,11 @@
 #define TRUSTED_BIAS 1e-4   /* of a bin's total */
 #define LIKELY_BIAS 0.25    /* of its bound, in which every face of every solid errs the same way */
 /* The volumes asked for each ray at which the two methods take equally long. A tally is walked in double
- * precision. */
-enum { PILOT_SIDE = 5, DEEP_IMAGE = 28, DEEP_TALLY = 8 };
+ * precision, and many parallel rays make patches. */
+enum { PILOT_SIDE = 5, DEEP_IMAGE = 28, DEEP_PARALLEL_IMAGE = 14, DEEP_TALLY = 8, MANY_RAYS = 1 << 18 };
+/* Among so many, pilot rays can miss what takes the walk most of its time. Where there is no such thing, the
+ * rasteriser loses only the time that it takes to start. */
+enum { MANY_PLACEMENTS = 100000 };
 enum { MAX_GRID_SIDE = 1 << 21, LEAST_RAYS_IN_A_BIN = 256 };
 
 static bool aim_parallel(struct region *grid, const struct pass *pass, double reach)
@@ -102,9 +105,13 @@ static bool suits(const struct pass *pass)
 
 /* The walk costs in proportion to the volumes that it asks, and the rasteriser less for each but more to
  * start. A few pilot rays, which always give the same answer, tell which is quicker. */
-static bool is_deep(const struct scene *scene, const struct pass *pass)
+static bool is_deep(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan)
 {
-    uint32_t wanted = PILOT_SIDE * PILOT_SIDE * (pass->output.kind == OUTPUT_IMAGE ? DEEP_IMAGE : DEEP_TALLY);
+    bool has_patches = region_has_patches(&plan->grid) && (double)plan->columns * plan->rows >= MANY_RAYS;
+    uint32_t wanted = PILOT_SIDE * PILOT_SIDE *
+                      (pass->output.kind == OUTPUT_TALLY ? DEEP_TALLY
+                       : has_patches                     ? DEEP_PARALLEL_IMAGE
+                                                         : DEEP_IMAGE);
     uint32_t tests = 0;
     for (int row = 0; row < PILOT_SIDE; row++) {
         for (int column = 0; column < PILOT_SIDE && tests < wanted; column++) {
@@ -140,7 +147,8 @@ bool raster_plan(const struct engine *engine, const struct host_pass *layer, str
     plan->grid.per_weight = (float)exp2(-ceil(log2(heaviest)));
     plan->grid.scale = (float)(SUM_RANGE * exp2(-ceil(log2(longest))));
     plan->heaviest_ray = exp2(ceil(log2(2 * info->radius * heaviest)));
-    return engine->method == METHOD_RASTER || (info->placements >= DEEP_TALLY && is_deep(scene, pass));
+    return engine->method == METHOD_RASTER || info->placements >= MANY_PLACEMENTS ||
+           (info->placements >= DEEP_TALLY && is_deep(scene, pass, plan));
 }
 
 static uint32_t divided_up(uint32_t a, uint32_t b)

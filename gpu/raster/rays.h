@@ -207,18 +207,12 @@ struct diverging_ray {
 TRACE struct diverging_ray diverging_ray_of(const struct instance_rays *rays, const struct draw_node *node,
                                             const struct direction *table, integer index)
 {
-    struct diverging_ray result = {
-        {{splat(0), splat(0), splat(0)}, {splat(0), splat(0), splat(0)}}, splat(0), splat(0), splat(0)};
-    integer steps[3] = {index, index, index};
-    FOR_LANES (i) {
-        struct direction direction = table[LANE(index, i)];
-        LANE(steps[0], i) = direction.x;
-        LANE(steps[1], i) = direction.y;
-        LANE(steps[2], i) = direction.z;
-        LANE(result.spread, i) = direction.spread;
-    }
+    struct diverging_ray result;
+    struct gathered direction = gather_rows(table, index);
+    result.spread = direction.w;
     const int32_t *aim = rays->diverging.aim;
-    real x = real_of(steps[0] - aim[0]), y = real_of(steps[1] - aim[1]), z = real_of(steps[2] - aim[2]);
+    real x = real_of(direction.x - aim[0]), y = real_of(direction.y - aim[1]),
+         z = real_of(direction.z - aim[2]);
     struct real3 aside = {x * rays->u[0] + y * rays->v[0] + z * rays->w[0],
                           x * rays->u[1] + y * rays->v[1] + z * rays->w[1],
                           x * rays->u[2] + y * rays->v[2] + z * rays->w[2]};

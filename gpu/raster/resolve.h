@@ -24,7 +24,7 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
 {
     struct draw_run run = region->graph.runs[region->top_run];
     const struct draw_node *node = &region->graph.nodes[run.node];
-    struct draw_state state = state_within(pass, state_above_top(), run.record, 0);
+    struct draw_state state = state_within(pass, state_above_top(), run);
     uint32_t n = pass->source.samples;
     float unit = 1 / (region->scale * region->per_weight);
     real total = splat(0), errors = splat(0);
@@ -47,7 +47,8 @@ TRACE mask resolve_packet(const struct pass *pass, const struct region *region, 
             LANE(alike, i) = (float)region->errors[y * region->width + x];
         }
         pairs.wanted = wanted > 0;
-        error = pick((error < (float)LARGE_ERROR) & (alike < LARGE_PLAIN_ERROR), vsqrt(error) * (unit / ERROR_SCALE), splat(FAR));
+        error = pick((error < (float)LARGE_ERROR) & (alike < LARGE_PLAIN_ERROR),
+                     vsqrt(error) * (unit / ERROR_SCALE), splat(FAR));
         error = vmax(error, ALIKE_SHARE * unit * alike) + 2 * ROUNDING * vabs(sum);
         if (state.weight > 0) {
             struct chord top = top_chord(pass, region, node, &state, &pairs);

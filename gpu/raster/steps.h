@@ -33,18 +33,17 @@ enum step_flag {
     STEP_ENDS = 1 << 10,
     STEP_JOINS = 1 << 11, /* it is in a group that keeps a union, by taking its operands away */
 
-    STEP_OPENS = 1 << 12,   /* all that was left before was a range */
-    STEP_OF_CUT = 1 << 13,  /* and not of the node's own solid */
-    STEP_STAKES = 1 << 14,  /* it is the first of a cut that puts something at stake, */
-    STEP_SETTLES = 1 << 15, /* or the last */
-    STEP_OF_MOTHER = 1 << 16,
-    STEP_LAST = 1 << 17,
+    STEP_OPENS = 1 << 12,    /* all that was left before was a range */
+    STEP_OF_CUT = 1 << 13,   /* and not of the node's own solid */
+    STEP_AT_STAKE = 1 << 14, /* what it takes from the node is */
+    STEP_OF_MOTHER = 1 << 15,
+    STEP_LAST = 1 << 16,
 };
 
 struct ALIGNED step {
     uint32_t flags;
     uint16_t planes;
-    uint16_t to_end; /* in a group, the quads from this head to that of the step that ends it */
+    uint16_t to_end;              /* in a group, the quads from this head to that of the step that ends it */
     uint32_t tag_index, material; /* as in a struct draw_cut */
 };
 
@@ -60,5 +59,6 @@ HOST_DEVICE struct step step_at(const struct quad32 *at)
 HOST_DEVICE uint32_t step_size(struct step step)
 {
     uint32_t own = step.flags & (STEP_BOX | STEP_QUADRIC) ? 2 : step.flags & (STEP_SLAB | STEP_ROUND) ? 1 : 0;
-    return 1 + (step.flags & STEP_MOVED ? 1 : 0) + (step.flags & STEP_TURNED ? FRAME_QUADS : 0) + own + step.planes;
+    return 1 + (step.flags & STEP_MOVED ? 1 : 0) + (step.flags & STEP_TURNED ? FRAME_QUADS : 0) + own +
+           step.planes;
 }

@@ -106,7 +106,29 @@ TRACE real vsqrt(real a)
 {
     return INTRINSIC(sqrt)(a);
 }
+
+/* Of single numbers, without the branch that the compiler would make. Of a NaN and a number, these give `b`.
+ */
+TRACE float least(float a, float b)
+{
+    return _mm_cvtss_f32(_mm_min_ps(_mm_set1_ps(a), _mm_set1_ps(b)));
+}
+
+TRACE float most(float a, float b)
+{
+    return _mm_cvtss_f32(_mm_max_ps(_mm_set1_ps(a), _mm_set1_ps(b)));
+}
 #else
+TRACE float least(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+TRACE float most(float a, float b)
+{
+    return a > b ? a : b;
+}
+
 TRACE uint32_t lane_bits(mask lanes)
 {
     uint32_t bits = 0;
@@ -160,15 +182,20 @@ TRACE real vfma(real a, real b, real c)
 
 TRACE scalar lane_sum(real a)
 {
+#if VECTOR_BYTES == 64
+    return INTRINSIC(reduce_add)(a);
+#else
     scalar sum = 0;
     FOR_LANES (i)
         sum += a[i];
     return sum;
+#endif
 }
 
 TRACE real lane_numbers(void)
 {
     real numbers;
+    UNROLLED
     FOR_LANES (i)
         numbers[i] = (scalar)i;
     return numbers;
@@ -183,6 +210,54 @@ TRACE real real_of(integer a)
 {
     return __builtin_convertvector(a, real);
 }
+
+#if !TRACE_DOUBLE
+/* Each lane's row of a table of aligned rows of four words. The last word is a float. */
+struct gathered {
+    integer x, y, z;
+    real w;
+};
+
+#ifdef __SSE2__
+/* The rows of every fourth lane. */
+TRACE real rows_from(const __m128 *rows, integer index, unsigned first)
+{
+#if VECTOR_BYTES == 16
+    return rows[index[first]];
+#elif VECTOR_BYTES == 32
+    return _mm256_set_m128(rows[index[first + 4]], rows[index[first]]);
+#else
+    return _mm512_insertf32x8(
+        _mm512_castps256_ps512(_mm256_set_m128(rows[index[first + 4]], rows[index[first]])),
+        _mm256_set_m128(rows[index[first + 12]], rows[index[first + 8]]), 1);
+#endif
+}
+
+TRACE struct gathered gather_rows(const void *table, integer index)
+{
+    real a = rows_from(table, index, 0), b = rows_from(table, index, 1), c = rows_from(table, index, 2),
+         d = rows_from(table, index, 3);
+    real ac_low = INTRINSIC(unpacklo)(a, c), bd_low = INTRINSIC(unpacklo)(b, d);
+    real ac_high = INTRINSIC(unpackhi)(a, c), bd_high = INTRINSIC(unpackhi)(b, d);
+    return (struct gathered){
+        (integer)INTRINSIC(unpacklo)(ac_low, bd_low), (integer)INTRINSIC(unpackhi)(ac_low, bd_low),
+        (integer)INTRINSIC(unpacklo)(ac_high, bd_high), INTRINSIC(unpackhi)(ac_high, bd_high)};
+}
+#else
+TRACE struct gathered gather_rows(const void *table, integer index)
+{
+    integer words[4];
+    FOR_LANES (i)
+        for (int k = 0; k < 4; k++)
+            words[k][i] = ((const integer *)table)[index[i]][k];
+    return (struct gathered){words[0], words[1], words[2], (real)words[3]};
+}
+#endif
+
+/* A sum's amount for each lane, to be used through LANE(). */
+typedef int64_t fixed __attribute__((vector_size(2 * VECTOR_BYTES)));
+#define FIXED_OF(a) __builtin_convertvector(a, fixed)
+#endif
 
 /* Runs of neighbouring lanes that have the same key. */
 struct lane_runs {

@@ -70,6 +70,17 @@ TRACE real vmax(real a, real b)
     return TRACE_DOUBLE ? (a > b ? a : b) : fmax(a, b);
 }
 
+/* Of single numbers. Of a NaN and a number, these give `b`. */
+TRACE float least(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+TRACE float most(float a, float b)
+{
+    return a > b ? a : b;
+}
+
 TRACE real vabs(real a)
 {
     return fabs(a);
@@ -115,6 +126,23 @@ TRACE real real_of(integer a)
 {
     return (real)a;
 }
+
+/* Each lane's row of a table of aligned rows of four words. The last word is a float. */
+struct gathered {
+    integer x, y, z;
+    float w;
+};
+
+TRACE struct gathered gather_rows(const void *table, integer index)
+{
+    int4 row = ((const int4 *)table)[index];
+    struct gathered gathered = {row.x, row.y, row.z, __int_as_float(row.w)};
+    return gathered;
+}
+
+/* A sum's amount for each lane, to be used through LANE(). */
+typedef int64_t fixed;
+#define FIXED_OF(a) ((int64_t)(a))
 
 /* Runs of neighbouring lanes that have the same key. */
 struct lane_runs {

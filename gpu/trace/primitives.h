@@ -138,7 +138,8 @@ struct tube {
     bool hollow;
 };
 
-TRACE struct tube tube_between(struct bracket ends, quad first, struct ray ray, const struct tolerance *tolerance)
+TRACE struct tube tube_between(struct bracket ends, quad first, struct ray ray,
+                               const struct tolerance *tolerance)
 {
     struct bracket outer = cylinder_bracket(first.z, ray, tolerance);
     struct tube tube = {ends, outer, outer, first.w != 0};
@@ -158,7 +159,8 @@ TRACE struct shell slice_shell(struct bracket body, quad first, const quad *bore
 {
     struct shell shell = {body, body, first.z != 0};
     if (shell.hollow)
-        shell.bore = clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), bore, (uint32_t)first.z, ray, tolerance);
+        shell.bore =
+            clip_to_planes(bracket_sharp(splat(-FAR), splat(FAR)), bore, (uint32_t)first.z, ray, tolerance);
     return shell;
 }
 
@@ -168,7 +170,8 @@ TRACE struct shell simple_shell(uint32_t code, quad first, const quad *rest, uin
 {
     if (code == OP_BOX)
         return shell_solid(box_bracket(first, ray, tolerance));
-    struct bracket ends = clip_to_planes(slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance), rest, count, ray, tolerance);
+    struct bracket ends = clip_to_planes(slab_bracket(first.x, first.y, ray.p.z, ray.d.z, tolerance), rest,
+                                         count, ray, tolerance);
     if (code != OP_TUBE)
         return slice_shell(ends, first, rest + count, ray, tolerance);
     struct tube tube = tube_between(ends, first, ray, tolerance);
