@@ -5,7 +5,7 @@
 #include "gpu/builder/steps.h"
 
 enum { MAX_SURVEYED_OPS = 2048, MAX_SLANTS_TRIED = 12 };
-enum { PLANES_IN_A_STEP = 4, OP_COST = 4, SEARCH_COST = 256, WALK_COST = 256 }; /* as in a node's `cost` */
+enum { PLANES_IN_A_STEP = 4, OP_COST = 2, SEARCH_COST = 256, WALK_COST = 256 }; /* as in a node's `cost` */
 
 #define SLIVER 1e-5    /* of its reach: what cuts leave so thin, single precision may miss */
 #define THIN_TUBE 0.02 /* a wall, over the radius */
@@ -28,7 +28,7 @@ static uint32_t survey_program(const struct tables *tables, uint32_t first_op, b
          op++, count++) {
         *takes_beams &=
             !op_is_shell(op->code) || op->frame == NO_INDEX || is_rigid(tables->quads.items + op->frame);
-        cost += op->code == OP_TORUS || op->code == OP_TWIST || op->code == OP_MESH ? SEARCH_COST : OP_COST;
+        cost += op->code == OP_TORUS || op->code == OP_TWIST || op->code == OP_MESH ? SEARCH_COST : op->code < OP_GUARD ? OP_COST : 0;
     }
     *takes_beams &= count < MAX_SURVEYED_OPS;
     return cost;

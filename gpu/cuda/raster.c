@@ -11,6 +11,7 @@ enum {
     LEVEL_WORDS = RASTER_BLOCK_WARPS * MAX_BATCH_WORDS,
     LEVEL_ENTRIES = RASTER_BLOCK_WARPS * DRAW_MAX_RUNS,
     HANDFULS_FOR_A_WARP = 4,
+    MOST_TENTHS = 7,
     LAUNCH_ITEMS_PER_MULTIPROCESSOR = 2048,
 };
 
@@ -167,32 +168,42 @@ struct graph_level {
     struct item_range items;
 };
 
-/* The room for one step's batches. All that is listed must be drawn each time the room of the deepest level
- * is used again, so the levels that need several steps should get alike shares, and not each half of the
- * last. */
-static uint32_t level_words(const struct region_run *job, struct graph_level level)
+/* Above `first_word`, less what the levels below are owed. */
+static int64_t words_left(const struct region_run *job, struct graph_level level, uint32_t first_word)
 {
-    static const uint32_t TENTHS[] = {2, 3, 5, 7};
-    uint32_t left = job->pool_words - level.free_word - level.levels_below * LEVEL_WORDS - LEVEL_WORDS;
-    bool may_fit = (uint64_t)level.items.end * MAX_BATCH_WORDS < left;
-    uint32_t tenths = TENTHS[MIN(level.unfinished, COUNT(TENTHS) - 1)];
-    return left / 10 * (may_fit ? MAX(tenths, 7) : tenths) + LEVEL_WORDS;
+    return (int64_t)job->pool_words - first_word - (int64_t)(level.levels_below + 1) * LEVEL_WORDS;
+}
+
+/* The tenths of those that one step may fill. All that is listed must be drawn each time the room of the deepest
+ * level is used again, so the levels that need several steps should get alike shares, and not each half of the last. */
+static uint32_t level_tenths(const struct region_run *job, struct graph_level level)
+{
+    static const uint32_t TENTHS[] = {2, 3, 5, MOST_TENTHS};
+    bool may_fit = (int64_t)level.items.end * MAX_BATCH_WORDS < words_left(job, level, level.free_word);
+    return may_fit ? MOST_TENTHS : TENTHS[MIN(level.unfinished, COUNT(TENTHS) - 1)];
 }
 
 /* Depth first. Recurses as deep as the draw graph. */
 static void expand_level(struct region_run *job, struct graph_level level)
 {
-    struct expansion step = {
-        job->workspace->inner + level.first_entry, NULL,        level.items, level.free_word,
-        level.first_entry + level.items.entries,   .handful = 1};
-    uint32_t words = level_words(job, level);
+    struct expansion step = {.list = job->workspace->inner + level.first_entry, .items = level.items,
+        .first_inner = level.first_entry + level.items.entries, .handful = 1};
     uint32_t entries =
         (INNER_ENTRIES - step.first_inner - level.levels_below * LEVEL_ENTRIES - LEVEL_ENTRIES) / 2 +
         LEVEL_ENTRIES;
-    for (bool room_is_used = false; step.items.first < step.items.end && goes_on(job);) {
-        if (room_is_used || list_entries(job->counters.leaves) > LEAF_ENTRIES * 3 / 8 ||
-            list_items(job->counters.leaves) > DRAW_ITEM_MARK)
+    struct graph_level below = {.free_word = level.free_word};
+    while (step.items.first < step.items.end && goes_on(job)) {
+        /* After a step that had nothing below it, the next can follow on without a flush. */
+        bool room_is_used = below.free_word > level.free_word;
+        bool follows_on = room_is_used && !below.items.entries &&
+                          words_left(job, level, below.free_word) > words_left(job, level, level.free_word) / 3;
+        if ((room_is_used && !follows_on) || list_entries(job->counters.leaves) > LEAF_ENTRIES * 3 / 8 ||
+            list_items(job->counters.leaves) > DRAW_ITEM_MARK) {
             flush(job);
+            follows_on = false;
+        }
+        step.first_word = follows_on ? below.free_word : level.free_word;
+        uint32_t words = (uint32_t)words_left(job, level, step.first_word) / 10 * (follows_on ? MOST_TENTHS : level_tenths(job, level)) + LEVEL_WORDS;
         unsigned fitting = MIN(words / LEVEL_WORDS / 3, entries / LEVEL_ENTRIES * 3 / 4);
         unsigned blocks = MIN(blocks_for(job, step.items), MAX(1, fitting));
         step.word_mark = words - blocks * LEVEL_WORDS;
@@ -200,8 +211,7 @@ static void expand_level(struct region_run *job, struct graph_level level)
         step.leaf_mark = LEAF_ENTRIES - blocks * LEVEL_ENTRIES;
         uint32_t first = step.items.first;
         step.items.first = expand_some(job, &step, blocks);
-        room_is_used = job->counters.pool_words > 0;
-        struct graph_level below = {
+        below = (struct graph_level){
             step.first_inner,
             step.first_word + (uint32_t)job->counters.pool_words,
             level.levels_below - 1,

@@ -6,6 +6,7 @@
 
 enum {
     LEAST_PATCH_RAYS = 3, /* fewer take fewer additions on their own */
+    MOST_HANDFUL = 4,
     THREADS = RASTER_BLOCK_WARPS * LANES,
     SIMPLE_BLOCKS = 6,
     FLAT_BLOCKS = 5,
@@ -176,7 +177,7 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
 template <enum draw_kind kind, enum ray_mode mode, unsigned blocks>
 static __global__ void __launch_bounds__(THREADS, blocks)
     draw(const __grid_constant__ struct pass any_pass, const __grid_constant__ struct region any_region,
-         struct workspace *workspace, struct item_range items)
+         struct workspace *workspace, struct item_range items, uint32_t handful)
 {
     __shared__ warp_instances<mode> instances[RASTER_BLOCK_WARPS];
     struct pass pass = any_pass;
@@ -187,18 +188,21 @@ static __global__ void __launch_bounds__(THREADS, blocks)
     }
     const struct draw_entry *list = workspace->draws[kind];
     for (;;) {
-        uint32_t item = items.first + (uint32_t)warp_add(&workspace->counters.drawn[kind], 1);
+        uint32_t item = items.first + (uint32_t)warp_add(&workspace->counters.drawn[kind], handful);
         if (item >= items.end)
             return;
-        struct draw_entry entry =
-            list[entry_of(&list->first_item, sizeof entry / sizeof(uint32_t), items.entries, item)];
-        draw_item(&pass, &region, workspace, kind, entry, item - entry.first_item,
-                  &instances[UNIFORM(threadIdx.x / LANES)]);
+        uint32_t at = entry_of(&list->first_item, sizeof *list / sizeof(uint32_t), items.entries, item);
+        ROLLED
+        for (uint32_t end = min(item + handful, items.end); item < end; item++) {
+            at += at + 1 < items.entries && list[at + 1].first_item <= item;
+            draw_item(&pass, &region, workspace, kind, list[at], item - list[at].first_item,
+                      &instances[UNIFORM(threadIdx.x / LANES)]);
+        }
     }
 }
 
 struct draw_kernel {
-    void (*function)(struct pass, struct region, struct workspace *, struct item_range);
+    void (*function)(struct pass, struct region, struct workspace *, struct item_range, uint32_t);
     unsigned resident; /* blocks on a multiprocessor */
 };
 
@@ -229,5 +233,8 @@ void launch_raster_draw(const struct pass *pass, const struct region *region, st
                                                                                 : RAYS_DIVERGING];
     unsigned blocks =
         min(kernel.resident * multiprocessors, (items.end - items.first) / RASTER_BLOCK_WARPS + 1);
-    kernel.function<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items);
+    /* Where entries have one band each, their items are short, and a warp takes several at once. */
+    uint32_t each = (items.end - items.first) / (blocks * RASTER_BLOCK_WARPS);
+    uint32_t handful = items.end < items.entries + items.entries / 8 ? min(each / 8 + 1, MOST_HANDFUL) : 1;
+    kernel.function<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items, handful);
 }
