@@ -28,7 +28,9 @@ static uint32_t survey_program(const struct tables *tables, uint32_t first_op, b
          op++, count++) {
         *takes_beams &=
             !op_is_shell(op->code) || op->frame == NO_INDEX || is_rigid(tables->quads.items + op->frame);
-        cost += op->code == OP_TORUS || op->code == OP_TWIST || op->code == OP_MESH ? SEARCH_COST : op->code < OP_GUARD ? OP_COST : 0;
+        cost += op->code == OP_TORUS || op->code == OP_TWIST || op->code == OP_MESH ? SEARCH_COST
+                : op->code < OP_GUARD                                               ? OP_COST
+                                                                                    : 0;
     }
     *takes_beams &= count < MAX_SURVEYED_OPS;
     return cost;

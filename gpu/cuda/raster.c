@@ -174,8 +174,9 @@ static int64_t words_left(const struct region_run *job, struct graph_level level
     return (int64_t)job->pool_words - first_word - (int64_t)(level.levels_below + 1) * LEVEL_WORDS;
 }
 
-/* The tenths of those that one step may fill. All that is listed must be drawn each time the room of the deepest
- * level is used again, so the levels that need several steps should get alike shares, and not each half of the last. */
+/* The tenths of those that one step may fill. All that is listed must be drawn each time the room of the
+ * deepest level is used again, so the levels that need several steps should get alike shares, and not each
+ * half of the last. */
 static uint32_t level_tenths(const struct region_run *job, struct graph_level level)
 {
     static const uint32_t TENTHS[] = {2, 3, 5, MOST_TENTHS};
@@ -186,8 +187,10 @@ static uint32_t level_tenths(const struct region_run *job, struct graph_level le
 /* Depth first. Recurses as deep as the draw graph. */
 static void expand_level(struct region_run *job, struct graph_level level)
 {
-    struct expansion step = {.list = job->workspace->inner + level.first_entry, .items = level.items,
-        .first_inner = level.first_entry + level.items.entries, .handful = 1};
+    struct expansion step = {.list = job->workspace->inner + level.first_entry,
+                             .items = level.items,
+                             .first_inner = level.first_entry + level.items.entries,
+                             .handful = 1};
     uint32_t entries =
         (INNER_ENTRIES - step.first_inner - level.levels_below * LEVEL_ENTRIES - LEVEL_ENTRIES) / 2 +
         LEVEL_ENTRIES;
@@ -195,15 +198,18 @@ static void expand_level(struct region_run *job, struct graph_level level)
     while (step.items.first < step.items.end && goes_on(job)) {
         /* After a step that had nothing below it, the next can follow on without a flush. */
         bool room_is_used = below.free_word > level.free_word;
-        bool follows_on = room_is_used && !below.items.entries &&
-                          words_left(job, level, below.free_word) > words_left(job, level, level.free_word) / 3;
+        bool follows_on =
+            room_is_used && !below.items.entries &&
+            words_left(job, level, below.free_word) > words_left(job, level, level.free_word) / 3;
         if ((room_is_used && !follows_on) || list_entries(job->counters.leaves) > LEAF_ENTRIES * 3 / 8 ||
             list_items(job->counters.leaves) > DRAW_ITEM_MARK) {
             flush(job);
             follows_on = false;
         }
         step.first_word = follows_on ? below.free_word : level.free_word;
-        uint32_t words = (uint32_t)words_left(job, level, step.first_word) / 10 * (follows_on ? MOST_TENTHS : level_tenths(job, level)) + LEVEL_WORDS;
+        uint32_t words = (uint32_t)words_left(job, level, step.first_word) / 10 *
+                             (follows_on ? MOST_TENTHS : level_tenths(job, level)) +
+                         LEVEL_WORDS;
         unsigned fitting = MIN(words / LEVEL_WORDS / 3, entries / LEVEL_ENTRIES * 3 / 4);
         unsigned blocks = MIN(blocks_for(job, step.items), MAX(1, fitting));
         step.word_mark = words - blocks * LEVEL_WORDS;

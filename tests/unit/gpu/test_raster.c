@@ -1,58 +1,9 @@
-/* The rasteriser against the walk in double precision, on pictures large enough for its pieces and beams. */
-#include "gpu/backend.h"
+/* The rasteriser against the walk in double precision. */
 #include "tests/unit/gpu/generate.h"
+#include "tests/unit/gpu/methods.h"
 #include "tests/unit/gpu/verify.h"
 
-enum { SIDE = 72, PIXELS = SIDE * SIDE, CAMERAS = 6 };
-
 static const struct vec3 ALONG_Z = {0, 0, 1};
-
-/* Returns how many pixels single precision kept, as shown by their last digits. */
-static size_t compare(const struct rig *rig, struct camera camera, unsigned samples)
-{
-    static float want[PIXELS], got[PIXELS], again[PIXELS];
-    struct image_job job = rig_job(rig, ON_CPU, camera);
-    job.samples = samples;
-    backend_engine(ON_CPU)->method = METHOD_PRECISE_WALK;
-    render(ON_CPU, &job, want);
-    backend_engine(ON_CPU)->method = METHOD_WALK;
-    size_t rounded = 0;
-    for (int backend = RASTER_ON_CPU; backend < backend_count(); backend += RASTER_ON_GPU - RASTER_ON_CPU) {
-        job.selection = rig_selection(rig, backend);
-        render(backend, &job, got);
-        render(backend, &job, again);
-        ck_assert_mem_eq(got, again, sizeof got);
-        for (size_t i = 0; i < PIXELS; i++) {
-            if (!(fabsf(got[i] - want[i]) <= 1e-4F * want[i]))
-                ck_abort_msg("%s, %s, projection %d, pixel %zu: %.7g for %.7g", rig->name,
-                             backend_name(backend), camera.projection, i, got[i], want[i]);
-            rounded += got[i] != want[i];
-        }
-    }
-    return rounded;
-}
-
-static struct camera camera_number(struct random *random, int number, double reach)
-{
-    struct vec3 point = random_point(random, cube_bounds(reach / 2)),
-                along = random_point(random, cube_bounds(1));
-    if (number == 0)
-        return parallel_camera((struct vec3){0}, ALONG_Z, 0.9 * reach, SIDE);
-    if (number < 3)
-        return parallel_camera(point, along, number == 1 ? reach : reach / 20, SIDE);
-    if (number == 3)
-        return cone_camera(vec3_scale(vec3_unit(along), 3 * reach), reach, SIDE);
-    return angular_camera(number == 4 ? PROJECTION_ETA_PHI : PROJECTION_THETA_PHI, point, SIDE);
-}
-
-static void compare_all_round(const struct rig *rig, uint64_t seed)
-{
-    struct random random = {seed};
-    size_t rounded = 0;
-    for (int i = 0; i < CAMERAS; i++)
-        rounded += compare(rig, camera_number(&random, i, rig->reach), 1 + (seed % CAMERAS == (uint64_t)i));
-    ck_assert_msg(rounded > PIXELS / 10, "%s: nearly all was left to double precision", rig->name);
-}
 
 START_TEST(random_tree_matches_the_walk)
 {
@@ -106,8 +57,8 @@ START_TEST(row_of_pipes_keeps_its_chords)
     add_volume(model, add_box(model, 1e4, 1e4, 1e4), VACUUM, pipes, PIPES);
     struct rig rig = rig_open(model, 1e4, "pipes at %d", _i);
     struct vec3 edge = affine_point(&lying, (struct vec3){0, 14.6, 1000});
-    ck_assert_uint_gt(compare(&rig, parallel_camera(edge, ALONG_Z, 0.6, SIDE), 1), 0);
-    compare(&rig, parallel_camera(edge, ALONG_Z, 1500, SIDE), 1);
+    ck_assert_uint_gt(compare_methods(&rig, parallel_camera(edge, ALONG_Z, 0.6, SIDE), 1), 0);
+    compare_methods(&rig, parallel_camera(edge, ALONG_Z, 1500, SIDE), 1);
     rig_close(&rig);
 }
 END_TEST
@@ -152,7 +103,53 @@ START_TEST(beam_along_a_cone_finds_it)
     struct camera camera = angular_camera(PROJECTION_ETA_PHI, (struct vec3){0}, SIDE);
     camera.window[0] = 1.5;
     camera.window[1] = 5;
-    ck_assert_uint_gt(compare(&rig, camera, 1), 0);
+    ck_assert_uint_gt(compare_methods(&rig, camera, 1), 0);
+    rig_close(&rig);
+}
+END_TEST
+
+/* The rays are 2 mm apart, or 2 / 3 with samples, and every other case has them in the faces of the 10 mm
+ * grid. */
+START_TEST(patches_match_the_walk)
+{
+    static const struct vec3 ways[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, -1}, {0, 1, 2}};
+    struct rig rig = rig_open(random_grid_tree(100 + _i), TREE_REACH, "grid tree %d", 100 + _i);
+    double aside = _i % 2 ? 1 : 0.3;
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        struct camera camera = parallel_camera((struct vec3){aside, aside, aside}, ways[i], SIDE, SIDE);
+        camera.near = _i % 3 ? -INFINITY : -17;
+        compare_methods(&rig, camera, _i % 4 < 2 ? 1 : 3);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* Whole rows and columns of rays lie in the face that two heavy blocks share. */
+START_TEST(patch_in_a_face_counts_one_side)
+{
+    struct model *model = model_new();
+    uint32_t block = add_leaf(model, add_box(model, 30.1, 30.1, 900), 7);
+    struct placement blocks[4];
+    for (int i = 0; i < 4; i++)
+        blocks[i] = placed(block, moved(i % 2 ? 31.1 : -29.1, i / 2 ? 31.1 : -29.1, 0));
+    add_volume(model, add_box(model, 100, 100, 1000), 1, blocks, COUNT(blocks));
+    struct rig rig = rig_open(model, 1000, "four blocks");
+    compare_methods(&rig, parallel_camera((struct vec3){0}, ALONG_Z, SIDE, SIDE), 1);
+    rig_close(&rig);
+}
+END_TEST
+
+/* The difference of the two chords would leave every pixel to double precision. */
+START_TEST(thin_tube_stays_in_single_precision)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct wedge phi = _i % 2 ? FULL_TURN : (struct wedge){0.3, 2.9};
+    struct placement foil =
+        placed(add_leaf(model, add_tube(model, 900, 900.013, 1500, phi), 7), random_pose(&random, 50));
+    add_volume(model, add_box(model, 2000, 2000, 2000), VACUUM, &foil, 1);
+    struct rig rig = rig_open(model, 1500, "foil %d", _i);
+    compare_all_round(&rig, _i);
     rig_close(&rig);
 }
 END_TEST
@@ -236,6 +233,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, row_of_pipes_keeps_its_chords, 0, 3);
     tcase_add_loop_test(tests, plate_with_many_holes_matches_the_walk, 0, 6);
     tcase_add_loop_test(tests, beam_along_a_cone_finds_it, 0, 8);
+    tcase_add_loop_test(tests, patches_match_the_walk, 0, 12);
+    tcase_add_test(tests, patch_in_a_face_counts_one_side);
+    tcase_add_loop_test(tests, thin_tube_stays_in_single_precision, 0, 4);
     tcase_add_loop_test(tests, tally_matches_the_walk, 0, 12);
     tcase_add_test(tests, tree_of_1e11_placements_is_drawn);
     return rig_suite("raster", tests);
