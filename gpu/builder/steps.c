@@ -3,13 +3,14 @@
 #include "gpu/builder/program.h"
 #include "gpu/raster/steps.h"
 
-enum { MAX_STEPS = 96, MAX_PLANES = 512 };
+enum { MAX_STEPS = 96, MAX_PLANES = 512, MAX_QUADRIC_TERMS = 4 /* times the reach */ };
 
 _Static_assert(MAX_STEPS *(MAX_PLANES + 8) <= UINT16_MAX, "a step can reach the end of its group");
 
 struct step_writer {
     struct tables *tables;
     const struct trimmed_cut *cut; /* NULL for the node's own solid */
+    double reach;                  /* of the node */
     size_t heads[MAX_STEPS];
     uint32_t count;
     bool refused;
@@ -65,22 +66,39 @@ static bool only_shifts(const struct affine *map)
     return true;
 }
 
+static const struct draw_cut *turned_cut(const struct step_writer *writer)
+{
+    return writer->cut && writer->cut->written.turned ? &writer->cut->written : NULL;
+}
+
+static bool is_moved(const struct step_writer *writer, struct op op)
+{
+    return turned_cut(writer) || op.frame != NO_INDEX;
+}
+
+static struct affine op_to_node(const struct step_writer *writer, struct op op)
+{
+    struct affine to_cut =
+        op.frame == NO_INDEX ? AFFINE_IDENTITY : tables_frame_get(writer->tables->quads.items + op.frame);
+    struct affine from_cut = turned_cut(writer) ? affine_inverse(writer->cut->to_cutter) : AFFINE_IDENTITY;
+    return affine_compose(&from_cut, &to_cut);
+}
+
 /* Starts a step of an op, with its frame. A box that is only shifted has none, and this returns its centre.
  */
 static struct vec3 start_step(struct step_writer *writer, struct op op, uint32_t flags, uint32_t planes)
 {
-    const struct draw_cut *cut = writer->cut && writer->cut->written.turned ? &writer->cut->written : NULL;
-    if (!cut && op.frame == NO_INDEX) {
+    if (!is_moved(writer, op)) {
         add_head(writer, flags, planes);
         return (struct vec3){0};
     }
-    struct affine to_cut =
-        op.frame == NO_INDEX ? AFFINE_IDENTITY : tables_frame_get(writer->tables->quads.items + op.frame);
-    struct affine from_cut = cut ? affine_inverse(writer->cut->to_cutter) : AFFINE_IDENTITY;
-    struct affine to_node = affine_compose(&from_cut, &to_cut);
+    const struct draw_cut *cut = turned_cut(writer);
+    struct affine to_node = op_to_node(writer, op);
     bool turns = !(flags & STEP_BOX) || !only_shifts(&to_node);
     add_head(writer, flags | STEP_MOVED | (turns ? STEP_TURNED : 0), planes);
-    double reach = cut ? max_of(0, cut->reach - vec3_length(from_cut.shift)) + vec3_length(to_node.shift) : 0;
+    double reach = cut ? max_of(0, cut->reach - vec3_length(affine_inverse(writer->cut->to_cutter).shift)) +
+                             vec3_length(to_node.shift)
+                       : 0;
     if (op.frame == NO_INDEX)
         add_quad(writer, reach, cut->radial_reach, cut->tilt, 0);
     else
@@ -91,6 +109,64 @@ static struct vec3 start_step(struct step_writer *writer, struct op op, uint32_t
     tables_frame_set(frame, &to_node);
     add_quads(writer, frame, FRAME_QUADS, 1);
     return (struct vec3){0};
+}
+
+/* They are written in the node's frame. */
+static void add_planes(struct step_writer *writer, struct op op, const struct quad64 *planes, uint32_t count,
+                       uint32_t flags)
+{
+    struct affine to_node = op_to_node(writer, op), to_op = affine_inverse(&to_node);
+    add_head(writer, flags, count);
+    for (uint32_t i = 0; i < count; i++) {
+        struct quad64 plane = is_moved(writer, op) ? residue_plane_before(planes[i], &to_op) : planes[i];
+        add_quads(writer, &plane, 1, 1);
+    }
+}
+
+/* Its square terms, as a matrix. */
+static struct affine square_terms(const struct quad64 *q)
+{
+    return (struct affine){{{q->x, 0, q->z}, {0, q->x, q->w}, {q->z, q->w, q->y}}, {0, 0, 0}};
+}
+
+/* Rewrites a quadric for the node's frame. Returns how large its terms get there, or INFINITY if it would
+ * need others. */
+static double quadric_in_node(const struct step_writer *writer, struct op op, struct quad64 moved[2])
+{
+    const struct quad64 *q = writer->tables->quads.items + op.at;
+    struct affine to_node = op_to_node(writer, op), to_op = affine_inverse(&to_node),
+                  square = square_terms(q);
+    struct vec3 linear = {q[1].x, q[1].y, q[1].z}, rows[3];
+    for (int i = 0; i < 3; i++)
+        rows[i] = affine_transposed(
+            &to_op, affine_direction(&square, affine_direction(&to_op, AFFINE_IDENTITY.row[i])));
+    struct vec3 slope = vec3_add(affine_direction(&square, to_op.shift), linear),
+                turned = affine_transposed(&to_op, slope);
+    moved[0] = (struct quad64){rows[0].x, rows[2].z, rows[0].z, rows[1].z};
+    moved[1] = (struct quad64){turned.x, turned.y, turned.z,
+                               vec3_dot(vec3_add(slope, linear), to_op.shift) + q[1].w};
+    double reach = writer->reach;
+    if (!((fabs(rows[0].x - rows[1].y) + fabs(rows[0].y)) * reach < 1e-12))
+        return INFINITY;
+    return (fabs(rows[0].x) + vec3_length(rows[2])) * reach * reach + 2 * vec3_length(turned) * reach +
+           fabs(moved[1].w);
+}
+
+/* To take one away is to keep its other side. */
+static void add_quadric(struct step_writer *writer, struct op op, uint32_t flags)
+{
+    struct quad64 moved[2];
+    double terms = is_moved(writer, op) ? quadric_in_node(writer, op, moved) : INFINITY;
+    bool keeps_its_digits = terms <= MAX_QUADRIC_TERMS * writer->reach;
+    uint32_t own = (flags & ~STEP_REMOVES) | STEP_QUADRIC;
+    if (keeps_its_digits) {
+        add_head(writer, own | STEP_MOVED, 0);
+        add_quad(writer, terms / 2, 0, 0, 0);
+    } else {
+        start_step(writer, op, own, 0);
+    }
+    add_quads(writer, keeps_its_digits ? moved : writer->tables->quads.items + op.at, 2,
+              flags & STEP_REMOVES ? -1 : 1);
 }
 
 static bool is_hollow(const struct quad64 *q, struct op op)
@@ -106,12 +182,9 @@ static void add_body(struct step_writer *writer, struct op op, uint32_t flags)
         add_quad(writer, centre.x, centre.y, centre.z, 0);
         add_quads(writer, q, 1, 1);
     } else if (op.code == OP_QUADRIC) {
-        /* To take one away is to keep its other side. */
-        start_step(writer, op, (flags & ~STEP_REMOVES) | STEP_QUADRIC, 0);
-        add_quads(writer, q, 2, flags & STEP_REMOVES ? -1 : 1);
+        add_quadric(writer, op, flags);
     } else if (op.code == OP_PLANES) {
-        start_step(writer, op, flags, op.count);
-        add_quads(writer, q, op.count, 1);
+        add_planes(writer, op, q, op.count, flags);
     } else {
         uint32_t planes = op.code == OP_CONE ? 0 : op.count;
         start_step(writer, op, flags | STEP_SLAB | (op.code == OP_SLICE ? 0 : STEP_ROUND), planes);
@@ -124,8 +197,7 @@ static void add_bore(struct step_writer *writer, struct op op, uint32_t flags)
 {
     const struct quad64 *q = writer->tables->quads.items + op.at;
     if (op.code == OP_SLICE) {
-        start_step(writer, op, flags, (uint32_t)q->z);
-        add_quads(writer, q + 1 + op.count, (uint32_t)q->z, 1);
+        add_planes(writer, op, q + 1 + op.count, (uint32_t)q->z, flags);
     } else {
         start_step(writer, op, flags | STEP_ROUND, 0);
         add_quad(writer, q->x, q->y, q->w, op.code == OP_CONE ? q[1].y : 0);
@@ -169,8 +241,15 @@ static void add_program(struct step_writer *writer, uint32_t first_op, bool insi
             end_group(writer, first, STEP_JOINS);
         opens = 0;
     }
+    /* Planes are the quickest to show that a cut misses the rays. */
+    const struct op *early = NULL;
+    for (const struct op *at = op; writer->cut && !early && at->code != OP_STOP; at = past_guards(at + 1))
+        early = at->code == OP_PLANES && at->combine != COMBINE_SUBTRACT ? at : NULL;
+    if (early)
+        add_op(writer, *early, false, 0);
     for (; op->code != OP_STOP; op = past_guards(op + 1), opens = 0)
-        add_op(writer, *op, op->combine == COMBINE_SUBTRACT, opens);
+        if (op != early)
+            add_op(writer, *op, op->combine == COMBINE_SUBTRACT, opens);
     if (flatness == FLAT_INTERSECTION && !inside)
         end_group(writer, first, 0);
 }
@@ -181,6 +260,7 @@ uint32_t steps_write(struct tables *tables, const struct trimmed *trimmed)
     struct step_writer writer;
     writer.tables = tables;
     writer.cut = NULL;
+    writer.reach = bounds_reach(trimmed->box, (struct vec3){0});
     writer.count = 0;
     writer.refused = false;
     add_program(&writer, trimmed->first_op, true);

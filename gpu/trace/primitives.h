@@ -217,8 +217,8 @@ TRACE struct quadratic_sign quadratic_sign_of(real a, real b, real c, real shift
     real discriminant = b * b - a * c;
     struct interval roots = quadratic_roots(a, b, c, discriminant);
     mask crosses = discriminant > 0;
-    real lo = clamp_far(roots.lo + shift);
-    struct quadratic_sign sign = {{lo, pick(crosses, clamp_far(roots.hi + shift), lo)},
+    real lo = roots.lo + shift;
+    struct quadratic_sign sign = {{lo, pick(crosses, roots.hi + shift, lo)},
                                   (mask)((a < 0) | unless(c < 0, crosses | (a > 0)))};
     return sign;
 }
@@ -238,7 +238,7 @@ struct quadratic {
 TRACE struct quadratic quadric_along(const quad *q, struct ray ray)
 {
     quad square = q[0], linear = q[1];
-    real closest = -dot(ray.p, ray.d) / dot(ray.d, ray.d);
+    real closest = -dot(ray.p, ray.d) * vinverse(dot(ray.d, ray.d));
     struct real3 p = advance(ray.p, ray.d, closest), of_d = quadric_times(square, ray.d);
     struct quadratic along = {dot(of_d, ray.d), dot(of_d, p) + dot_quad(linear, ray.d),
                               dot(quadric_times(square, p), p) + 2 * dot_quad(linear, p) + linear.w, closest};
