@@ -99,7 +99,7 @@ static struct vec3 start_step(struct step_writer *writer, struct op op, uint32_t
     double reach = cut ? max_of(0, cut->reach - vec3_length(affine_inverse(writer->cut->to_cutter).shift)) +
                              vec3_length(to_node.shift)
                        : 0;
-    if (op.frame == NO_INDEX)
+    if (cut && op.frame == NO_INDEX)
         add_quad(writer, reach, cut->radial_reach, cut->tilt, 0);
     else
         add_quad(writer, reach, reach, 1, 0);
@@ -257,12 +257,7 @@ static void add_program(struct step_writer *writer, uint32_t first_op, bool insi
 uint32_t steps_write(struct tables *tables, const struct trimmed *trimmed)
 {
     size_t before = tables->draw_steps.count;
-    struct step_writer writer;
-    writer.tables = tables;
-    writer.cut = NULL;
-    writer.reach = bounds_reach(trimmed->box, (struct vec3){0});
-    writer.count = 0;
-    writer.refused = false;
+    struct step_writer writer = {tables, .reach = bounds_reach(trimmed->box, (struct vec3){0})};
     add_program(&writer, trimmed->first_op, true);
     for (uint32_t i = 0; i < trimmed->cut_count; i++) {
         writer.cut = &trimmed->cuts[i];

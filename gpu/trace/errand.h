@@ -56,10 +56,11 @@ TRACE void orderless_add(struct orderless_sum *sum, real term, double bound)
 {
     double large = 0x1.8p8 * bound;
     UNROLLED
-    for (int i = 0; i < SUM_PARTS - 1; i++, large *= 0x1p-30) {
+    for (int i = 0; i < SUM_PARTS - 1; i++) {
         real part = (term + large) - large;
         sum->parts[i] += part;
         term -= part;
+        large *= 0x1p-30;
     }
     sum->parts[SUM_PARTS - 1] += term;
 }
