@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "gpu/base/load_budget.h"
 #include "gpu/builder/node.h"
@@ -366,14 +367,22 @@ static bool has_no_overlaps(const struct graph_builder *builder, uint32_t index)
     return true;
 }
 
+/* Placements add to the allowance only while it is small, since nodes take a load's memory. */
+static size_t nodes_allowed(const struct model *model)
+{
+    enum { AMPLE_NODES = 120000 };
+    size_t least = 2 * model->volumes.count, wanted = least + model->placements.count / 2;
+    return SPARE_NODES + MAX(least, MIN(wanted, AMPLE_NODES));
+}
+
 bool graph_build(struct scene *scene)
 {
     const struct model *model = scene->model;
-    struct graph_builder builder = {
-        .scene = scene,
-        .tables = &scene->tables,
-        .max_proofs = SPARE_PROOFS + PROOFS_PER_PLACEMENT * model->placements.count,
-        .max_plans = SPARE_NODES + 2 * model->volumes.count + model->placements.count / 2};
+    struct graph_builder builder = {.scene = scene,
+                                    .tables = &scene->tables,
+                                    .max_proofs =
+                                        SPARE_PROOFS + PROOFS_PER_PLACEMENT * model->placements.count,
+                                    .max_plans = nodes_allowed(model)};
     builder.bucket_count = model->volumes.count + model->placements.count + 1024;
     builder.buckets = take(&builder, builder.bucket_count, sizeof *builder.buckets);
     builder.volumes = take(&builder, model->volumes.count, sizeof *builder.volumes);

@@ -13,7 +13,7 @@
  * precision, and many parallel rays make patches. */
 enum { PILOT_SIDE = 5, DEEP_IMAGE = 28, DEEP_PARALLEL_IMAGE = 14, DEEP_TALLY = 8, MANY_RAYS = 1 << 18 };
 /* Among so many, pilot rays can miss what takes the walk most of its time. Where there is no such thing, the
- * rasteriser loses only the time that it takes to start. */
+ * rasteriser loses only the time that it takes to start, which would be most of a small picture's. */
 enum { MANY_PLACEMENTS = 100000 };
 enum { MAX_GRID_SIDE = 1 << 21, LEAST_RAYS_IN_A_BIN = 256 };
 
@@ -103,11 +103,16 @@ static bool suits(const struct pass *pass)
            pass->source.bins * tally_bin_words(pass) <= RASTER_MAX_TALLY_WORDS;
 }
 
+static bool has_many_rays(const struct raster_plan *plan)
+{
+    return (double)plan->columns * plan->rows >= MANY_RAYS;
+}
+
 /* The walk costs in proportion to the volumes that it asks, and the rasteriser less for each but more to
  * start. A few pilot rays, which always give the same answer, tell which is quicker. */
 static bool is_deep(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan)
 {
-    bool has_patches = region_has_patches(&plan->grid) && (double)plan->columns * plan->rows >= MANY_RAYS;
+    bool has_patches = region_has_patches(&plan->grid) && has_many_rays(plan);
     uint32_t wanted = PILOT_SIDE * PILOT_SIDE *
                       (pass->output.kind == OUTPUT_TALLY ? DEEP_TALLY
                        : has_patches                     ? DEEP_PARALLEL_IMAGE
@@ -147,7 +152,7 @@ bool raster_plan(const struct engine *engine, const struct host_pass *layer, str
     plan->grid.per_weight = (float)exp2(-ceil(log2(heaviest)));
     plan->grid.scale = (float)(SUM_RANGE * exp2(-ceil(log2(longest))));
     plan->heaviest_ray = exp2(ceil(log2(2 * info->radius * heaviest)));
-    return engine->method == METHOD_RASTER || info->placements >= MANY_PLACEMENTS ||
+    return engine->method == METHOD_RASTER || (info->placements >= MANY_PLACEMENTS && has_many_rays(plan)) ||
            (info->placements >= DEEP_TALLY && is_deep(scene, pass, plan));
 }
 
