@@ -3,6 +3,7 @@
 #define TRACE_DOUBLE 1
 #include "gpu/cuda/grid.cuh"
 #include "gpu/cuda/raster_launch.h"
+#include "gpu/cuda/warp.cuh"
 #include "gpu/trace/errand.h"
 
 enum { BLOCK_WARPS = 4, RESIDENT_BLOCKS = 3, MAX_WARPS = 2048, NAP_NS = 400, TESTS_BETWEEN_GIFTS = 2 };
@@ -47,23 +48,9 @@ struct refining {
     double bound;
 };
 
-TRACE unsigned own_lane(void)
-{
-    return threadIdx.x % LANES;
-}
-
 template <typename Number> TRACE Number latest(const Number *word)
 {
     return *(const volatile Number *)word;
-}
-
-/* Once for the warp. Returns what was there before. */
-template <typename Number> TRACE Number count_up(Number *counter, int32_t by)
-{
-    Number before = 0;
-    if (own_lane() == 0)
-        before = atomicAdd(counter, (Number)by);
-    return UNIFORM(before);
 }
 
 /* What all lanes wrote before is seen by whoever sees what one writes after. */
@@ -76,13 +63,13 @@ TRACE void publish(void)
 TRACE void offer_errand(const struct refining *job, uint32_t account, struct walk *walk, walk_stack stack)
 {
     struct exchange *exchange = job->exchange;
-    if (count_up(&exchange->zeroed.unserved.value, -1) <= 0) {
-        count_up(&exchange->zeroed.unserved.value, 1);
+    if (warp_add(&exchange->zeroed.unserved.value, -1) <= 0) {
+        warp_add(&exchange->zeroed.unserved.value, 1);
         return;
     }
     if (own_lane() == 0)
         atomicAdd(&exchange->accounts[account].walks, 1);
-    uint32_t ticket = count_up(&exchange->zeroed.given.value, 1),
+    uint32_t ticket = warp_add(&exchange->zeroed.given.value, 1),
              *stamp = &exchange->zeroed.stamps[ticket % MAX_WARPS];
     while (UNIFORM(latest(stamp)) != ticket / MAX_WARPS * 2)
         continue;
@@ -97,7 +84,7 @@ TRACE void offer_errand(const struct refining *job, uint32_t account, struct wal
 TRACE uint32_t await_errand(const struct refining *job, struct walk *walk)
 {
     struct exchange *exchange = job->exchange;
-    uint32_t ticket = count_up(&exchange->zeroed.asked.value, 1),
+    uint32_t ticket = warp_add(&exchange->zeroed.asked.value, 1),
              *stamp = &exchange->zeroed.stamps[ticket % MAX_WARPS];
     if (own_lane() == 0)
         atomicAdd(&exchange->zeroed.unserved.value, 1);
@@ -123,7 +110,7 @@ TRACE bool start_rays(const struct refining *job, struct tile_account *account, 
                       struct packet *packet)
 {
     if (!sample) {
-        uint32_t next = count_up(&job->exchange->zeroed.tiles_taken.value, 1);
+        uint32_t next = warp_add(&job->exchange->zeroed.tiles_taken.value, 1);
         if (next >= job->queue->counts.tiles)
             return false;
         account->tile = job->queue->tiles[next].tile;
@@ -146,7 +133,7 @@ TRACE bool start_rays(const struct refining *job, struct tile_account *account, 
 /* The limit on a packet's crossings holds for all its walks together. */
 TRACE void count_tests(const struct refining *job, struct tile_account *account, uint32_t tests)
 {
-    uint32_t before = count_up(&account->tests, tests), after = before + tests;
+    uint32_t before = warp_add(&account->tests, tests), after = before + tests;
     if (after >= SCENE_MAX_CROSSINGS)
         shared_write(job->pass->halt, HALT_OVERRUN);
     bool polls = before / TESTS_BETWEEN_HALTS != after / TESTS_BETWEEN_HALTS;
@@ -198,7 +185,7 @@ TRACE bool run_walk(const struct refining *job, uint32_t number, struct walk *wa
     }
     count_tests(job, account, stopped ? 0 : walk->tests - 1);
     publish();
-    return count_up(&account->walks, -1) == 1;
+    return warp_add(&account->walks, -1) == 1;
 }
 
 /* Returns the next sample, or 0 once the tile's pixels are written. */
@@ -223,7 +210,7 @@ TRACE uint32_t settle_account(const struct refining *job, struct tile_account *a
     struct pixel pixel = tile_pixel(pass, latest(&account->tile), own_lane());
     if (pixel_wanted(pass, pixel, latest(&account->pixels) >> own_lane()))
         pixel_write(pass, pixel, (float)(total / samples));
-    count_up(&job->exchange->zeroed.tiles_done.value, 1);
+    warp_add(&job->exchange->zeroed.tiles_done.value, 1);
     return 0;
 }
 
