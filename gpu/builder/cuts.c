@@ -85,12 +85,14 @@ static void face_target(const struct scene *scene, struct cut *cut)
 
 static void add(struct scene *scene, struct cut_target target, struct cut cut, struct cut_list *list)
 {
-    double depth = list->overflows ? 0 : depth_taken(scene, target, &cut);
+    if (list->overflows)
+        return;
+    double depth = depth_taken(scene, target, &cut);
     if (depth < INFINITY) {
         list->slop = max_of(list->slop, depth);
         return;
     }
-    list->overflows |= list->count == DRAW_MAX_CUTS;
+    list->overflows = list->count == DRAW_MAX_CUTS;
     if (list->overflows)
         return;
     narrow(scene, target, &cut);
