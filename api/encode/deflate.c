@@ -1,12 +1,12 @@
 #include "api/encode/deflate.h"
 
 #include <isa-l/igzip_lib.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "gpu/base/cores.h"
+#include "gpu/base/parallel.h"
 
 enum {
     STRIP_BYTES = 192 << 10, /* the least that is worth a thread */
@@ -22,13 +22,6 @@ struct strip {
     struct text_buffer *output;
     uint32_t checksum;
     bool last;
-};
-
-/* A run of strips for one thread. */
-struct deflate_worker {
-    struct strip *first, *end;
-    pthread_t thread;
-    bool started;
 };
 
 struct deflater {
@@ -119,30 +112,10 @@ static void deflate_strip(struct strip *strip)
     free(deflater);
 }
 
-static void *run_worker(void *context)
+static void deflate_numbered_strip(void *strips, size_t number, unsigned thread)
 {
-    const struct deflate_worker *worker = context;
-    for (struct strip *strip = worker->first; strip < worker->end; strip++)
-        deflate_strip(strip);
-    return NULL;
-}
-
-/* The calling thread is the first worker, and stands in for any that cannot be started. */
-static void deflate_strips(struct strip *strips, size_t count, unsigned threads)
-{
-    size_t used = count == 1 ? 1 : threads ? threads : cores_available();
-    used = used < count ? used : count;
-    struct deflate_worker workers[DEFLATE_MAX_STRIPS];
-    for (size_t i = 0; i < used; i++) {
-        workers[i] = (struct deflate_worker){.first = strips + count * i / used,
-                                             .end = strips + count * (i + 1) / used};
-        workers[i].started = i > 0 && pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
-    }
-    for (size_t i = 0; i < used; i++)
-        if (workers[i].started)
-            pthread_join(workers[i].thread, NULL);
-        else
-            run_worker(&workers[i]);
+    (void)thread;
+    deflate_strip((struct strip *)strips + number);
 }
 
 bool deflate_rows(const struct deflate_input *rows, unsigned threads, struct deflated *deflated)
@@ -160,7 +133,7 @@ bool deflate_rows(const struct deflate_input *rows, unsigned threads, struct def
         strips[i].rows.bytes += first * rows->row_bytes;
         strips[i].rows.count = rows->count * (i + 1) / count - first;
     }
-    deflate_strips(strips, count, threads);
+    parallel_for(count, threads || count == 1 ? threads : cores_available(), deflate_numbered_strip, strips);
     uint32_t checksum = 1;
     bool ok = true;
     for (struct strip *strip = strips; strip < strips + count; strip++) {

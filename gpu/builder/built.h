@@ -13,6 +13,7 @@ struct volume_info {
     double content_radius;
     uint32_t draw_run;    /* that draws it on its own */
     uint32_t draw_height; /* the levels of nodes from there down; 0 if it has no such run */
+    bool holds_daughters; /* proved: none reaches outside it */
     bool has_no_overlaps; /* proved: nothing in it overlaps a sibling or reaches outside its mother */
 };
 

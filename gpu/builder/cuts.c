@@ -2,7 +2,6 @@
 
 #include "gpu/base/random.h"
 #include "gpu/builder/containment.h"
-#include "gpu/builder/pieces.h"
 #include "gpu/builder/separation.h"
 #include "gpu/probe.h"
 
@@ -47,9 +46,9 @@ static double depth_taken(const struct scene *scene, struct cut_target target, c
 }
 
 /* One piece is quicker to ask than the whole. */
-static void narrow(struct scene *scene, struct cut_target target, struct cut *cut)
+static void narrow(const struct scene *scene, struct cut_target target, struct cut *cut)
 {
-    struct pieces pieces = pieces_of(scene, cut->volume);
+    struct pieces pieces = scene_solid(scene, cut->volume)->pieces;
     if (cut->piece.node != scene_solid(scene, cut->volume)->node || pieces.count > MAX_PIECES_TRIED)
         return;
     const struct piece *near = NULL;
@@ -83,7 +82,7 @@ static void face_target(const struct scene *scene, struct cut *cut)
     }
 }
 
-static void add(struct scene *scene, struct cut_target target, struct cut cut, struct cut_list *list)
+static void add(const struct scene *scene, struct cut_target target, struct cut cut, struct cut_list *list)
 {
     if (list->overflows)
         return;
@@ -108,7 +107,7 @@ static struct cut cut_by(const struct scene *scene, uint32_t placement, uint32_t
         {solid->node, solid->first_op}, volume, gives_way ? NO_INDEX : tag_index, .inside = false};
 }
 
-void cuts_add_mother(struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
+void cuts_add_mother(const struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
                      struct cut_list *list)
 {
     struct cut cut = cut_by(scene, placement, mother, mother);
@@ -132,7 +131,7 @@ static bool note_candidate(void *context, uint32_t candidate)
     return !search->list->overflows;
 }
 
-size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
+size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
                          struct cut_list *list)
 {
     struct sibling_search search;
@@ -153,22 +152,22 @@ size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t
     return tried + (search.count - tried) / FEW_SIBLING_PROOFS;
 }
 
-void cuts_inherit(struct scene *scene, struct cut_target target, const struct cut_list *mothers,
+void cuts_inherit(const struct scene *scene, struct cut_target target, struct cuts mothers,
                   const struct affine *to_mother, struct cut_list *list)
 {
-    for (uint32_t i = 0; i < mothers->count; i++) {
-        struct cut cut = mothers->items[i];
+    for (uint32_t i = 0; i < mothers.count; i++) {
+        struct cut cut = mothers.items[i];
         cut.tag_index = NO_INDEX;
         cut.to_cutter = affine_compose(&cut.to_cutter, to_mother);
         add(scene, target, cut, list);
     }
 }
 
-void cuts_share(struct scene *scene, struct cut_target target, const struct cut_list *wholes,
+void cuts_share(const struct scene *scene, struct cut_target target, struct cuts wholes,
                 struct cut_list *list)
 {
-    for (uint32_t i = 0; i < wholes->count; i++)
-        add(scene, target, wholes->items[i], list);
+    for (uint32_t i = 0; i < wholes.count; i++)
+        add(scene, target, wholes.items[i], list);
 }
 
 /* The offset keeps round numbers, which rounding scatters to both sides, away from the steps. */
@@ -179,10 +178,11 @@ static uint64_t mix(uint64_t hash, double value)
     return random_bits(&random);
 }
 
-uint64_t cuts_hash(const struct cut_list *list, uint64_t seed)
+uint64_t cuts_hash(struct cuts cuts, uint64_t seed)
 {
     uint64_t hash = mix(seed, 0);
-    for (const struct cut *cut = list->items; cut < list->items + list->count; cut++) {
+    for (uint32_t i = 0; i < cuts.count; i++) {
+        const struct cut *cut = &cuts.items[i];
         const struct affine *map = &cut->to_cutter;
         hash = mix(hash + 2 * (uint64_t)cut->volume + cut->inside,
                    map->shift.x + 0.618 * map->shift.y + 0.414 * map->shift.z);
@@ -192,10 +192,10 @@ uint64_t cuts_hash(const struct cut_list *list, uint64_t seed)
     return hash;
 }
 
-bool cuts_match(const struct cut *cuts, const struct cut_list *list, double reach)
+bool cuts_match(const struct cut *known, struct cuts cuts, double reach)
 {
-    for (uint32_t i = 0; i < list->count; i++) {
-        const struct cut *a = &cuts[i], *b = &list->items[i];
+    for (uint32_t i = 0; i < cuts.count; i++) {
+        const struct cut *a = &known[i], *b = &cuts.items[i];
         double moved = vec3_length(vec3_sub(a->to_cutter.shift, b->to_cutter.shift));
         for (int k = 0; k < 3; k++)
             moved += reach * vec3_length(vec3_sub(a->to_cutter.row[k], b->to_cutter.row[k]));

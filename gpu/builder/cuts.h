@@ -12,6 +12,12 @@ struct cut {
     struct affine to_cutter; /* from the frame of what is cut */
 };
 
+struct cuts {
+    const struct cut *items;
+    uint32_t count;
+};
+
+/* One that is being made. */
 struct cut_list {
     uint32_t count;
     bool overflows;
@@ -35,24 +41,25 @@ struct cut_target {
 /* Of that wall. A cut that is no deeper is within the tolerance of every ray. */
 #define CUTS_NEGLIGIBLE 5e-8
 
-/* These append the cuts that may take more than a sliver: a placement's mother, */
-void cuts_add_mother(struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
+/* These only read the scene, in which the cutting solids must have been split (pieces.h). They append the cuts
+ * that may take more than a sliver: a placement's mother, */
+void cuts_add_mother(const struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
                      struct cut_list *list);
 /* its overlap candidates, which overflow the list sooner unless it is `thorough`; this returns the proofs
  * spent, */
-size_t cuts_add_siblings(struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
+size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
                          struct cut_list *list);
 /* the cuts of its mother, in which it stands at `to_mother`, */
-void cuts_inherit(struct scene *scene, struct cut_target target, const struct cut_list *mothers,
+void cuts_inherit(const struct scene *scene, struct cut_target target, struct cuts mothers,
                   const struct affine *to_mother, struct cut_list *list);
 /* and for a piece, those of the whole. */
-void cuts_share(struct scene *scene, struct cut_target target, const struct cut_list *wholes,
+void cuts_share(const struct scene *scene, struct cut_target target, struct cuts wholes,
                 struct cut_list *list);
 
 /* Lists that differ by no more than CUTS_QUANTUM, in mm, are the same. The hash may still tell them apart. */
 #define CUTS_QUANTUM 2e-9
-uint64_t cuts_hash(const struct cut_list *list, uint64_t seed);
-bool cuts_match(const struct cut *cuts, const struct cut_list *list, double reach);
+uint64_t cuts_hash(struct cuts cuts, uint64_t seed);
+bool cuts_match(const struct cut *known, struct cuts cuts, double reach);
 
 /* With the whole program of its piece. Unless it is `turned`, it is asked in the frame of what it cuts. */
 struct draw_cut cuts_compile(const struct scene *scene, const struct cut *cut, bool turned);

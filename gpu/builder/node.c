@@ -81,17 +81,20 @@ static void set_plate(const struct tables *tables, const struct csg_node *csg, s
         node->slant[k] = (float)vec3_axis(slant.normal, k);
 }
 
-static struct draw_node bounded_node(const struct solid *solid, const struct csg_node *csg, struct bounds box)
+struct draw_node node_outline(const struct scene *scene, uint32_t volume, const struct csg_node *piece,
+                              struct bounds box)
 {
+    const struct solid *solid = scene_solid(scene, volume);
     double slop = 2 * CUTS_NEGLIGIBLE * solid->thinnest + 8 * CUTS_QUANTUM;
     struct draw_node node =
-        runs_node_of(box, bounds_reach(csg->bounds, (struct vec3){0}), slop + 1e-6 * solid->excess);
-    struct bounds polar = polar_bounds(csg, &AFFINE_IDENTITY, 1);
+        runs_node_of(box, bounds_reach(piece->bounds, (struct vec3){0}), slop + 1e-6 * solid->excess);
+    struct bounds polar = polar_bounds(piece, &AFFINE_IDENTITY, 1);
     double margin = node.half[0] - bounds_half(box).x;
     node.slop = (float)slop;
     node.bore = (float)max_of(0, polar.min.x - 2 * margin);
     node.radius = (float)min_of(node.radius, polar.max.x + 2 * margin);
     node.reach += (float)solid->excess;
+    set_plate(&scene->tables, piece, &node);
     return node;
 }
 
@@ -110,19 +113,17 @@ static void set_shell(const struct tables *tables, const struct csg_node *csg, s
         node->wall = (float)((first.z - first.w) * (first.z + first.w));
 }
 
-bool node_make(struct trimmer *trimmer, const struct node_source *source, struct draw_node *node)
+void node_finish(struct scene *scene, const struct node_source *source, struct draw_node *node)
 {
-    struct tables *tables = &trimmer->scene->tables;
-    const struct solid *solid = scene_solid(trimmer->scene, source->volume);
+    struct tables *tables = &scene->tables;
+    const struct solid *solid = scene_solid(scene, source->volume);
     const struct csg_node *csg = source->piece.node;
     size_t ops_before = tables->ops.count, quads_before = tables->quads.count;
     bool walks = source->record != NO_INDEX;
-    struct trimmed trimmed =
-        trim(trimmer, source->piece, CUTS_NEGLIGIBLE * source->thinnest, source->cuts, !walks);
-    if (trimmed.is_gone || tables->out_of_memory)
-        return false;
-    *node = bounded_node(solid, csg, trimmed.box);
-    set_plate(tables, csg, node);
+    struct trimmed trimmed;
+    trimmed_write(scene, source->piece, source->trimming, !walks, &trimmed);
+    if (tables->out_of_memory)
+        return;
     struct vec3 half = bounds_half(trimmed.box);
     node->is_thin = solid->thin || (trimmed.first_op != source->piece.first_op &&
                                     min_of(half.x, min_of(half.y, half.z)) < SLIVER * node->reach);
@@ -140,7 +141,7 @@ bool node_make(struct trimmer *trimmer, const struct node_source *source, struct
     if (node->one_shell && !trimmed.cut_count) {
         node->kind = DRAW_SIMPLE;
         node->cost = (uint16_t)min_of(UINT16_MAX, 1 + floor((double)node->count / (2 * PLANES_IN_A_STEP)));
-        return true;
+        return;
     }
     node->first_step = (uint32_t)tables->draw_steps.count;
     uint32_t steps = walks ? 0 : steps_write(tables, &trimmed);
@@ -151,11 +152,10 @@ bool node_make(struct trimmer *trimmer, const struct node_source *source, struct
         node->first_op = source->piece.first_op;
         tables->ops.count = ops_before;
         tables->quads.count = quads_before;
-        return true;
+        return;
     }
     node->first_cut = (uint32_t)tables->draw_cuts.count;
     node->cut_count = trimmed.cut_count;
     for (uint32_t i = 0; i < trimmed.cut_count; i++)
         tables->out_of_memory |= !ARRAY_PUSH(tables->draw_cuts, trimmed.cuts[i].written);
-    return true;
 }

@@ -62,12 +62,11 @@ static struct pieces split(struct tables *tables, struct arena *arena, const str
     return (struct pieces){items, made < count ? 0 : count};
 }
 
-struct pieces pieces_of(struct scene *scene, uint32_t volume)
+void pieces_split(struct scene *scene, uint32_t volume)
 {
     uint32_t shape = scene->model->volumes.items[volume].shape;
     struct solid *solid = &scene->solids[shape];
     if (!solid->split && !scene->tables.out_of_memory)
         solid->pieces = split(&scene->tables, &scene->arena, &scene->model->shapes.items[shape], solid);
     solid->split = true;
-    return solid->pieces;
 }

@@ -5,4 +5,4 @@
 
 /* Splits a volume's polycone, polyhedra, xtru, or union whose operands are proved apart. It does so once, and
  * keeps the result in the solid. */
-struct pieces pieces_of(struct scene *scene, uint32_t volume);
+void pieces_split(struct scene *scene, uint32_t volume);

@@ -83,7 +83,8 @@ bool protrusions_warn(struct scene *scene)
     ARRAY(struct protrusion) found = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < model->volumes.count; i++) {
-        if (model->volumes.items[i].principal != i || model_is_assembly(model, i))
+        if (model->volumes.items[i].principal != i || model_is_assembly(model, i) ||
+            scene->info[i].holds_daughters)
             continue;
         struct protrusion worst = protrusion_of(scene, i);
         ok = load_budget_poll() && (!worst.count || ARRAY_PUSH(found, worst));

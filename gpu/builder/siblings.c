@@ -29,15 +29,25 @@ static struct bounds daughter_box(const struct scene *scene, uint32_t placement,
     return csg_bounds(scene_solid(scene, daughter->volume)->node, &map);
 }
 
+/* It stops at `enough`. */
 static double sampled_area(const struct scene *scene, const struct siblings *siblings,
-                           const struct affine *turn)
+                           const struct affine *turn, double enough)
 {
     double area = 0;
-    for (uint32_t i = 0; i < siblings->count; i += siblings->count / TURN_SAMPLES + 1) {
+    for (uint32_t i = 0; i < siblings->count && area < enough; i += siblings->count / TURN_SAMPLES + 1) {
         struct bounds box = daughter_box(scene, siblings->first + i, turn);
         area += bounds_is_empty(box) ? 0 : bounds_area(box);
     }
     return area;
+}
+
+/* Turns by right angles leave boxes as large as they were. */
+static bool is_tilted(const struct affine *map)
+{
+    double sum = 0;
+    for (int i = 0; i < 3; i++)
+        sum += fabs(map->row[i].x) + fabs(map->row[i].y) + fabs(map->row[i].z);
+    return sum > 3 + 1e-9;
 }
 
 /* Long, tilted daughters that lie alike, such as the wires of a plane, get boxes in their own axes. */
@@ -46,14 +56,18 @@ static bool choose_turn(const struct scene *scene, struct siblings *siblings)
     siblings->turn = AFFINE_IDENTITY;
     if (siblings->count < MIN_TURNED_DAUGHTERS)
         return false;
-    double plain = WORTHWHILE_TURN * sampled_area(scene, siblings, &siblings->turn), best = plain;
+    double plain = 0, best = 0; /* once there is a turn to compare with */
     for (uint32_t i = 1; i <= TURNS_TRIED; i++) {
         struct affine own =
             scene->model->placements.items[siblings->first + siblings->count / (TURNS_TRIED + 1) * i]
                 .to_mother;
+        if (!is_tilted(&own))
+            continue;
+        if (plain == 0)
+            plain = best = WORTHWHILE_TURN * sampled_area(scene, siblings, &AFFINE_IDENTITY, INFINITY);
         own.shift = (struct vec3){0};
         struct affine turn = affine_inverse(&own);
-        double area = sampled_area(scene, siblings, &turn);
+        double area = sampled_area(scene, siblings, &turn, best);
         if (area < best) {
             best = area;
             siblings->turn = turn;

@@ -1,32 +1,39 @@
-/* Writes the programs of a node of the draw graph: its solid, and what is left of its cuts where they meet
- * that (residue.h). */
+/* Finds what is left of a solid's cuts where they meet it (residue.h). This only reads the scene. */
 #pragma once
 
 #include "gpu/builder/cuts.h"
 #include "gpu/builder/residue.h"
 
-enum { TRIM_MAX_CUTS = 2 * DRAW_MAX_CUTS + 20 };
+enum { TRIM_MAX_PRIMITIVES = 10 }; /* in a cut's terms; with more, the solid's own boxes are quicker */
 
-struct trimmed_cut {
-    struct draw_cut written;
-    const struct affine *to_cutter; /* its frame with all the digits, if it is turned */
+/* A cut that planes alone do not settle. */
+struct cut_terms {
+    const struct cut *cut;
+    struct csg_node *terms;      /* as in a struct residue; NULL for the whole cut */
+    const struct quad64 *planes; /* their pool */
 };
 
-struct trimmer {
-    struct scene *scene;
-    int64_t steps_left; /* for all nodes; then cuts are written whole */
-    struct residue_search search;
-    struct trimmed_cut cuts[TRIM_MAX_CUTS];
+struct plane_list {
+    const struct quad64 *items;
+    uint32_t count;
+    const struct cut *owner; /* of one of them */
 };
 
-struct trimmed {
-    bool is_gone;                   /* the cuts leave nothing */
-    struct bounds box;              /* holds what they leave */
-    uint32_t first_op;              /* the solid's own, or with planes of the cuts */
-    const struct trimmed_cut *cuts; /* until the next trimming */
-    uint32_t cut_count;
+struct trimming {
+    bool is_gone; /* the cuts leave nothing */
+    uint32_t steps, cut_count;
+    struct bounds box;                /* holds what they leave */
+    struct plane_list plain, at_stake; /* of the cuts without a stake, and of those with one */
+    const struct cut_terms *cuts;
 };
 
-/* Cuts that put nothing at stake come first. With `joins`, their planes may become the solid's own. */
-struct trimmed trim(struct trimmer *trimmer, struct piece solid, double tolerance,
-                    const struct cut_list *list, bool joins);
+/* Unless it `searches`, all cuts stay whole. The result lies in the arena; false if that has run out. */
+bool trim(const struct tables *tables, struct cut_target target, struct cuts cuts, bool searches,
+          struct arena *arena, struct trimming *result);
+
+struct census {
+    uint32_t primitives, curved;
+};
+
+/* Adds those of one term. */
+void trim_count(const struct csg_node *term, struct census *census);

@@ -13,6 +13,8 @@
 
 enum { DECLARATION_BYTES = 200, NAME_BYTES = 40, MOST_GROWTH = 3 };
 
+#define NOT_ASCII 0x8080808080808080U
+
 /* How the wide encodings start; "?" is any byte but 0. */
 static const struct {
     const char *start;
@@ -42,8 +44,11 @@ static size_t utf8_span(const char *bytes, size_t size)
     while (at < size) {
         utf8proc_int32_t point;
         const utf8proc_uint8_t *next = (const utf8proc_uint8_t *)bytes + at;
+        uint64_t word = NOT_ASCII;
+        if (size - at >= sizeof word)
+            memcpy(&word, next, sizeof word);
         utf8proc_ssize_t length =
-            *next < 0x80 ? 1 : utf8proc_iterate(next, (utf8proc_ssize_t)(size - at), &point);
+            word & NOT_ASCII ? utf8proc_iterate(next, (utf8proc_ssize_t)(size - at), &point) : (int)sizeof word;
         if (length < 0)
             break;
         at += (size_t)length;
