@@ -4,6 +4,8 @@
 #include "gpu/cpu/cpu.h"
 #include "gpu/raster/plan.h"
 
+enum { RASTER_CPU_REGION_SIDE = 4096 }; /* at most */
+
 /* Fills the region's tables and adds to its sums. False if it gave up, or was told to halt. */
 typedef bool region_kernel(const struct pass *pass, const struct region *region);
 /* See resolve_tile() in gpu/raster/resolve.h. */

@@ -1,4 +1,4 @@
-/* Lanes are rays of one instance. The build sets the instruction set; there is no double precision here. */
+/* The build sets the instruction set; there is no double precision here. */
 #include "gpu/cpu/raster.h"
 
 #if !TRACE_DOUBLE
@@ -10,97 +10,13 @@ struct region_job {
     struct region_work work;
     uint64_t instances_left;
     struct ray_cone cone;
-};
 
-/* The patches of an instance whose rays differ, and that are still to be cut up. */
-struct patch_stack {
-    struct cell items[LANES * MAX_PATCH_CUTS];
+    /* The instances that are being gathered for a chunk. Lanes beyond them keep older frames. */
     unsigned count;
+    struct draw_frame frames[LANES];
+    struct frame_lanes lanes;
+    struct chunk chunk;
 };
-
-/* Up to LANES blocks or patches. */
-static void add_beams(struct pair_writer *writer, const struct cell *cells, unsigned count,
-                      struct patch_stack *stack)
-{
-    const struct region *region = writer->work->region;
-    const struct draw_node *node = writer->node;
-    struct cell_packet packet = {.corner.wanted = lane_numbers() < (float)count};
-    for (unsigned i = 0; i < count; i++)
-        cell_packet_set(&packet, i, region, cells[i]);
-    poll_halt(writer->work);
-    struct verdict verdict =
-        cells_ask(&writer->work->pass->scene, region, node, node->kind, &writer->instance, &packet);
-    FOR_SET_LANES (i, unless(verdict.met, verdict.varies))
-        write_patch(writer, cells[i]);
-    FOR_SET_LANES (i, verdict.varies) {
-        TRACE_ASSERT(stack->count < COUNT(stack->items));
-        if (cell_rays(cells[i]) > FEW_RAYS)
-            stack->items[stack->count++] = cells[i];
-        else
-            write_rays(writer, cells[i]);
-    }
-}
-
-static void add_outline_in_beams(struct pair_writer *writer, const struct outline *outline,
-                                 enum cell_kind kind)
-{
-    struct patch_stack stack;
-    stack.count = 0;
-    for (int32_t next = 0; (stack.count || next < outline->cells) && !writer->work->stopped;) {
-        struct cell cells[LANES];
-        unsigned count = 0;
-        while (!stack.count && count < LANES && next < outline->cells)
-            cells[count++] = outline_cell(outline, kind, next++);
-        unsigned taken = stack.count < LANES / QUARTERS ? stack.count : LANES / QUARTERS;
-        stack.count -= taken;
-        for (unsigned i = 0; i < taken * QUARTERS; i++) {
-            cells[count] = patch_quarter(stack.items[stack.count + i / QUARTERS], outline->patch.grain,
-                                         (int32_t)(i % QUARTERS));
-            count += cell_rays(cells[count]) > 0;
-        }
-        add_beams(writer, cells, count, &stack);
-    }
-}
-
-/* As outline_row(), with a row in each lane. */
-TRACE void add_outline_in_rows(struct pair_writer *writer, const struct outline *outline)
-{
-    float first = (float)outline->columns.first, end = (float)outline->columns.end;
-    for (int32_t done = 0; done < outline->cells; done += (int32_t)LANES) {
-        real row = lane_numbers() + (float)(outline->rows.first + done), low = splat(first),
-             high = splat(end - 1);
-        row += pick(row >= (float)outline->gap.first, splat((float)(outline->gap.end - outline->gap.first)),
-                    splat(0));
-        UNROLLED
-        for (int k = 0; k < 3; k++) {
-            real middle = outline->strips.x + outline->strips.slopes[k] * (row - outline->strips.y);
-            low = vmax(middle - outline->strips.widths[k], low);
-            high = vmin(middle + outline->strips.widths[k], high);
-        }
-        /* A comparison is -1 where it holds. */
-        low = vmin(low, splat(end));
-        integer firsts = truncated(low) - (real_of(truncated(low)) < low),
-                ends = truncated(vmax(high, splat(-1)) + 1), rows = truncated(row);
-        FOR_SET_LANES (i, (firsts < ends) & (lane_numbers() < (float)(outline->cells - done)))
-            write_row(writer, (struct ray_range){firsts[i], ends[i]}, rows[i]);
-    }
-}
-
-static __attribute__((noinline)) void draw_instance(struct pair_writer *writer,
-                                                    const struct draw_frame *frame,
-                                                    const struct seen_box *box,
-                                                    const struct footprint *footprint, enum cell_kind cells)
-{
-    const struct region *region = writer->work->region;
-    writer->instance = instance_rays_of(region, frame, box, writer->node, footprint, writer->state->slop);
-    struct outline outline = outline_of(region, writer->node, box, footprint, cells);
-    if (cells == CELL_ROW)
-        add_outline_in_rows(writer, &outline);
-    else
-        add_outline_in_beams(writer, &outline, cells);
-    if (writer->count > writer->filled)
-        writer_flush(writer);
-}
 
 static void draw_run(struct region_job *job, uint32_t number, const struct parent_batch *batch);
 
@@ -111,56 +27,67 @@ static void draw_children(struct region_job *job, struct parent_batch *batch)
     batch_clear(batch);
 }
 
-TRACE void follow_edge(struct region_job *job, const struct draw_frame *parent, struct draw_edge edge,
-                       struct pair_writer *writer, struct parent_batch *own)
+/* Draws those of the gathered instances that rays may meet, and adds them to their batch. */
+static __attribute__((noinline)) void take_instances(struct region_job *job, const struct draw_node *node, struct parent_batch *own)
 {
     const struct pass *pass = job->work.pass;
     const struct region *region = job->work.region;
-    const struct draw_node *node = writer->node;
-    struct draw_frame frame = frame_follow(&pass->scene, *parent, edge.frame);
-    struct seen_box box = seen_box_of(&frame, node, region->parallel);
+    struct seen_box box = seen_box_of(&job->lanes, node, region->parallel);
     struct footprint footprint = footprint_of(pass, region, &box, node);
-    if (!(footprint.rays > 0))
+    footprint.rays = pick(lane_numbers() < (float)job->count, footprint.rays, splat(0));
+    job->count = 0;
+    if (!any_lane(footprint.rays > 0))
         return;
-    struct appearance seen = {footprint.rays, footprint_rectangle(&footprint), is_aligned(&box)};
-    struct draw_choice choice = node_choose(pass, region, node, &own->state, seen);
-    if (choice.draws)
-        draw_instance(writer, &frame, &box, &footprint, choice.cells);
-    if (choice.first_run == choice.end_run)
+    struct draw_choice choice = node_choose(pass, region, node, &own->state, appearance_of(&box, &footprint));
+    if (choice.first_run < choice.end_run) {
+        FOR_SET_LANES (i, footprint.rays > 0)
+            batch_add(own, region, &job->cone, &job->frames[i], choice);
+    }
+    if (!choice.draws)
         return;
-    batch_add(own, region, &job->cone, &frame, choice);
-    if (own->count == BATCH_PARENTS)
-        draw_children(job, own);
+    struct chunk *chunk = &job->chunk;
+    chunk->node = node;
+    chunk->state = &own->state;
+    chunk->kind = choice.cells;
+    chunk->rays = instance_rays_of(region, &job->lanes, &box, node, &footprint, own->state.slop);
+    chunk->outlines = outline_of(region, node, &box, &footprint, choice.cells);
+    draw_chunk(chunk);
 }
 
 /* Recurses as deep as the draw graph. */
 static void draw_run(struct region_job *job, uint32_t number, const struct parent_batch *batch)
 {
+    const struct scene_view *scene = &job->work.pass->scene;
     const struct draw_graph *graph = &job->work.region->graph;
     struct draw_run run = graph->runs[number];
+    const struct draw_node *node = &graph->nodes[run.node];
     struct parent_batch own;
     own.state = state_within(job->work.pass, batch->state, run);
-    if (!node_matters(job->work.pass, job->work.region, &graph->nodes[run.node], &own.state))
+    if (!node_matters(job->work.pass, job->work.region, node, &own.state))
         return;
     batch_clear(&own);
-    struct pair_writer writer;
-    writer.work = &job->work;
-    writer.node = &graph->nodes[run.node];
-    writer.state = &own.state;
-    writer_start(&writer);
     uint64_t instances = (uint64_t)batch->count * run.edge_count;
     job->work.stopped |= job->instances_left < instances;
     job->instances_left -= instances;
     for (uint32_t i = run.first_edge; i < run.first_edge + run.edge_count && !job->work.stopped; i++) {
         struct draw_edge edge = graph->edges[i];
-        const struct bvh_node *box = edge.box == NO_INDEX ? NULL : &job->work.pass->scene.nodes[edge.box];
+        const struct bvh_node *box = edge.box == NO_INDEX ? NULL : &scene->nodes[edge.box];
         poll_halt(&job->work);
-        for (uint32_t first = 0; first < batch->count; first += LANES)
-            FOR_SET_LANES (k, batch_follows(batch, first, job->work.region, &job->cone, number, box))
-                follow_edge(job, &batch->frames[first + k], edge, &writer, &own);
+        for (uint32_t first = 0; first < batch->count; first += LANES) {
+            FOR_SET_LANES (k, batch_follows(batch, first, job->work.region, &job->cone, number, box)) {
+                struct draw_frame frame = frame_follow(scene, batch->frames[first + k], edge.frame);
+                job->frames[job->count] = frame;
+                frame_lanes_set(&job->lanes, job->count, &frame);
+                if (++job->count < LANES)
+                    continue;
+                take_instances(job, node, &own);
+                if (own.count > BATCH_PARENTS - LANES)
+                    draw_children(job, &own);
+            }
+        }
     }
-    if (writer.filled)
-        writer_draw(&writer);
+    if (job->count)
+        take_instances(job, node, &own);
     draw_children(job, &own);
 }
 
@@ -209,6 +136,7 @@ bool KERNEL(region)(const struct pass *pass, const struct region *region)
                              RASTER_SPARE_INSTANCES +
                                  (uint64_t)RASTER_MAX_INSTANCES_PER_RAY * region->width * region->height,
                              .cone.cosine = 0};
+    job.chunk.work = &job.work;
     if (region_has_tables(region))
         tabulate(&job);
     struct parent_batch camera = {state_above_top(), .count = 0};

@@ -5,7 +5,7 @@
 
 #include "gpu/raster/instance.h"
 
-enum { BATCH_PARENTS = 32, BATCH_PACKETS = BATCH_PARENTS / LANES };
+enum { BATCH_PARENTS = 64, BATCH_PACKETS = BATCH_PARENTS / LANES };
 
 /* About all of a region's rays, if they diverge. */
 struct ray_cone {

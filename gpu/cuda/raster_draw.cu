@@ -5,19 +5,13 @@
 #include "gpu/raster/draw.h"
 
 enum {
-    LEAST_PATCH_RAYS = 3, /* fewer take fewer additions on their own */
+    FRACTION_BITS = 12,
     MOST_HANDFUL = 4,
     THREADS = RASTER_BLOCK_WARPS * LANES,
     SIMPLE_BLOCKS = 6,
     FLAT_BLOCKS = 5,
     COMPOSITE_BLOCKS = 5,
     WALK_BLOCKS = 4
-};
-
-/* A cell of the instance in lane `owner`. */
-struct owned_cell {
-    struct cell cell;
-    unsigned owner;
 };
 
 /* The pairs of one cell. */
@@ -41,28 +35,8 @@ template <enum ray_mode mode> struct warp_instances {
     struct instance_rays rays[LANES];
     struct outline outlines[LANES];
     struct listed_cell cells[LANES];
-    uint2 patches[may_be_parallel(mode) ? LANES * MAX_PATCH_CUTS : 1]; /* still to be cut up */
+    struct packed_cell patches[may_be_parallel(mode) ? LANES * MAX_PATCH_CUTS : 1]; /* still to be cut up */
 };
-
-enum { OWNER_BITS = 5, SIZE_BITS = 13, SIZE_MASK = (1 << SIZE_BITS) - 1, FRACTION_BITS = 12 };
-
-static_assert(MAX_PATCH_SIDE * MAX_PATCH_SIDE <= SIZE_MASK, "a patch's width and height fit");
-
-TRACE uint2 packed(struct owned_cell own)
-{
-    struct ray_range columns = own.cell.columns, rows = own.cell.rows;
-    return make_uint2(rows.first << 16 | columns.first,
-                      own.owner | (columns.end - columns.first) << OWNER_BITS |
-                          (rows.end - rows.first) << (OWNER_BITS + SIZE_BITS));
-}
-
-TRACE struct owned_cell unpacked(uint2 words)
-{
-    int32_t column = words.x & 0xffff, row = words.x >> 16;
-    int32_t width = words.y >> OWNER_BITS & SIZE_MASK, height = words.y >> (OWNER_BITS + SIZE_BITS);
-    struct owned_cell own = {{{column, column + width}, {row, row + height}}, words.y % LANES};
-    return own;
-}
 
 /* Each lane has a cell, of which `count` pairs are to be drawn: all its rays, or one for all if `alike`. */
 template <enum ray_mode mode>
@@ -115,7 +89,7 @@ TRACE int32_t instances_load(const struct pass *pass, const struct region *regio
     struct outline outline =
         outline_of(region, chunk->node, &chunk->box, &chunk->footprint, cells_of(region, entry));
     instances->outlines[own_lane()] = outline;
-    instances->rays[own_lane()] = instance_rays_of(region, &chunk->frame, &chunk->box, chunk->node,
+    instances->rays[own_lane()] = instance_rays_of(region, &chunk->lanes, &chunk->box, chunk->node,
                                                    &chunk->footprint, chunk->state.slop);
     __syncwarp();
     return outline.cells;
@@ -138,7 +112,7 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
         mask wanted;
         if (may_be_parallel(mode) && stacked) {
             int32_t place = stacked - LANES / QUARTERS + (int32_t)(own_lane() / QUARTERS);
-            own = unpacked(instances->patches[max(place, 0)]);
+            own = cell_unpacked(instances->patches[max(place, 0)]);
             own.cell =
                 patch_quarter(own.cell, instances->outlines[own.owner].patch.grain, own_lane() % QUARTERS);
             wanted = place >= 0 && cell_rays(own.cell) > 0;
@@ -146,7 +120,7 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
         } else {
             int32_t number = min(first + (int32_t)own_lane(), end - 1);
             own.owner = warp_owner(sums, number);
-            own.cell = outline_cell(&instances->outlines[own.owner], cells,
+            own.cell = outline_cell(region, &instances->outlines[own.owner], cells,
                                     number - __shfl_sync(WHOLE_WARP, before, own.owner));
             wanted = first + (int32_t)own_lane() < end;
             first += LANES;
@@ -154,16 +128,13 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
         int32_t count = wanted ? cell_rays(own.cell) : 0;
         bool alike = false;
         if (cells != CELL_ROW) {
-            struct cell_packet packet;
-            cell_packet_set(&packet, 0, region, own.cell);
-            packet.corner.wanted = wanted;
             struct verdict verdict =
-                cells_ask(&pass->scene, region, &node, kind, &instances->rays[own.owner], &packet);
+                cells_ask(&pass->scene, region, &node, kind, &instances->rays[own.owner], own.cell, wanted);
             bool is_cut = may_be_parallel(mode) && verdict.varies && count > FEW_RAYS;
             uint32_t cut = lane_bits(is_cut);
             __syncwarp();
             if (is_cut)
-                instances->patches[stacked + __popc(cut & lanes_before())] = packed(own);
+                instances->patches[stacked + __popc(cut & lanes_before())] = cell_packed(own);
             __syncwarp();
             stacked += __popc(cut);
             alike = verdict.met && !verdict.varies && count >= LEAST_PATCH_RAYS;

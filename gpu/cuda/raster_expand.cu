@@ -118,12 +118,10 @@ TRACE void expand_item(const struct pass *pass, const struct region *region, str
     uint32_t lanes = lane_bits(chunk.footprint.rays > 0);
     if (!lanes)
         return;
-    float rays = lane_sum(chunk.footprint.rays), share = 1 / (float)__popc(lanes);
-    struct appearance seen = {rays * share, lane_sum(footprint_rectangle(&chunk.footprint)) * share,
-                              2 * __popc(lane_bits(is_aligned(&chunk.box)) & lanes) > __popc(lanes)};
+    struct appearance seen = appearance_of(&chunk.box, &chunk.footprint);
     struct draw_choice choice = node_choose(pass, region, chunk.node, &chunk.state, seen);
     if (choice.draws)
-        list_draw(region, workspace, chunk.node, entry, number, choice.cells, rays);
+        list_draw(region, workspace, chunk.node, entry, number, choice.cells, seen.rays * (float)__popc(lanes));
     __syncwarp();
     if (choice.first_run < choice.end_run)
         store_batch(pass, region, workspace, expansion, &chunk, choice, lanes);

@@ -24,6 +24,7 @@ struct chunk {
     const struct draw_node *node;
     struct draw_state state;
     struct draw_frame frame; /* this lane's, as are the rest */
+    struct frame_lanes lanes; /* the same */
     struct seen_box box;
     struct footprint footprint;
 };
@@ -45,7 +46,8 @@ TRACE void chunk_load(struct chunk *chunk, const struct pass *pass, const struct
     chunk->node = &region->graph.nodes[run.node];
     chunk->state = state_within(pass, batch->state, run);
     chunk->frame = frame_follow(&pass->scene, chunk->frame, region->graph.edges[run.first_edge + edge].frame);
-    chunk->box = seen_box_of(&chunk->frame, chunk->node, region->parallel);
+    chunk->lanes = frame_in_all_lanes(&chunk->frame);
+    chunk->box = seen_box_of(&chunk->lanes, chunk->node, region->parallel);
     chunk->footprint = footprint_of(pass, region, &chunk->box, chunk->node);
     chunk->footprint.rays = exists ? chunk->footprint.rays : 0;
     __syncwarp();

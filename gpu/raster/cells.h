@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <assert.h>
+
 #include "gpu/raster/footprint.h"
 
 /* The direction in which an instance's chords are likely to stay the same. */
@@ -11,62 +13,65 @@ enum grain { GRAIN_NONE, GRAIN_ROWS, GRAIN_COLUMNS };
  * each of its edges. */
 struct ALIGNED outline {
     struct ray_range columns, rows, gap; /* the gap is in rows or in blocks */
-    int32_t cells;
-    int32_t across; /* blocks or patches */
+    integer cells;
+    integer across; /* blocks or patches */
     union {
         struct {
-            float x, y; /* the box's centre */
-            float slopes[3], widths[3];
+            real x, y; /* the box's centre */
+            real slopes[3], widths[3];
         } strips;
         struct {
-            int32_t width, height;
-            enum grain grain;
+            integer width, height;
+            integer grain; /* an enum grain */
         } patch;
     };
 };
 
-/* The node's axis that one of the camera's runs along, or -1. */
-TRACE int aligned_axis(const float *axis)
+/* Whether one of the camera's axes runs along one of the node's, and along its z axis. */
+struct alignment {
+    mask any, z;
+};
+
+TRACE struct alignment alignment_of(const real *axis)
 {
     const float none = 1e-7F;
-    bool x = fabsf(axis[0]) > none, y = fabsf(axis[1]) > none, z = fabsf(axis[2]) > none;
-    return x + y + z == 1 ? y + 2 * z : -1;
+    mask x = vabs(axis[0]) > none, y = vabs(axis[1]) > none, z = vabs(axis[2]) > none;
+    struct alignment alignment = {((x & y) | (z & (x | y))) == 0, (x | y) == 0};
+    return alignment;
 }
 
 /* Most solids are prisms along their z axis, and many along another too. */
-TRACE enum grain grain_of(const struct seen_box *box)
+TRACE integer grain_of(const struct seen_box *box)
 {
-    int row = aligned_axis(box->axes[0]), column = aligned_axis(box->axes[1]);
-    return row == 2 || (row >= 0 && column < 0)      ? GRAIN_ROWS
-           : column == 2 || (column >= 0 && row < 0) ? GRAIN_COLUMNS
-                                                     : GRAIN_NONE;
+    struct alignment row = alignment_of(box->axes[0]), column = alignment_of(box->axes[1]);
+    return ipick(row.z | unless(row.any, column.any), whole(GRAIN_ROWS),
+                 ipick(column.z | unless(column.any, row.any), whole(GRAIN_COLUMNS), whole(GRAIN_NONE)));
 }
 
 /* Whether an edge of the box lies along the rows or the columns. */
-TRACE bool is_aligned(const struct seen_box *box)
+TRACE mask is_aligned(const struct seen_box *box)
 {
-    return aligned_axis(box->axes[0]) >= 0 || aligned_axis(box->axes[1]) >= 0;
+    return alignment_of(box->axes[0]).any | alignment_of(box->axes[1]).any;
 }
 
 /* Exact for the cells of a region, and quicker than a division of integers. */
-TRACE int32_t quotient(int32_t number, int32_t by)
+TRACE integer quotient(integer number, integer by)
 {
-    return (int32_t)(((float)number + 0.5F) / (float)by);
+    return truncated((real_of(number) + 0.5F) / real_of(by));
 }
 
-TRACE int32_t fewer(int32_t a, int32_t b)
+TRACE integer blocks_to(integer end)
 {
-    return a < b ? a : b;
+    return (end + (BEAM_SIDE - 1)) / BEAM_SIDE;
 }
 
 TRACE void outline_in_blocks(struct outline *outline)
 {
-    int32_t gap_first = beams_in(outline->gap.first), gap_end = outline->gap.end / BEAM_SIDE;
-    outline->gap.first = gap_first;
-    outline->gap.end = gap_end > gap_first ? gap_end : gap_first;
-    outline->across = beams_in(outline->columns.end) - outline->columns.first / BEAM_SIDE;
-    outline->cells = outline->across * (beams_in(outline->rows.end) - outline->rows.first / BEAM_SIDE -
-                                        (outline->gap.end - outline->gap.first));
+    outline->gap.first = blocks_to(outline->gap.first);
+    outline->gap.end = more(outline->gap.end / BEAM_SIDE, outline->gap.first);
+    outline->across = blocks_to(outline->columns.end) - outline->columns.first / BEAM_SIDE;
+    outline->cells = outline->across * (blocks_to(outline->rows.end) - outline->rows.first / BEAM_SIDE -
+                                        ray_range_size(outline->gap));
 }
 
 /* The largest patch is a square of this side, or has as many rays. One warp may have to trace them all. */
@@ -79,12 +84,12 @@ TRACE int32_t patch_side(const struct draw_node *node)
                                                 : 0);
 }
 
-TRACE void outline_in_patches(struct outline *outline, enum grain grain, int32_t side)
+TRACE void outline_in_patches(struct outline *outline, integer grain, int32_t side)
 {
-    int32_t columns = outline->columns.end - outline->columns.first,
-            rows = outline->rows.end - outline->rows.first;
-    int32_t area = side * side;
-    int32_t height = fewer(rows, grain == GRAIN_ROWS ? 1 : grain == GRAIN_COLUMNS ? area : side);
+    integer columns = more(ray_range_size(outline->columns), whole(1)),
+            rows = more(ray_range_size(outline->rows), whole(1)), area = whole(side * side);
+    integer height =
+        fewer(rows, ipick(grain == GRAIN_ROWS, whole(1), ipick(grain == GRAIN_COLUMNS, area, whole(side))));
     outline->patch.width = fewer(columns, quotient(area, height));
     outline->patch.height = fewer(rows, quotient(area, outline->patch.width));
     outline->patch.grain = grain;
@@ -94,22 +99,21 @@ TRACE void outline_in_patches(struct outline *outline, enum grain grain, int32_t
 
 TRACE void outline_in_rows(struct outline *outline, const struct region *region, const struct seen_box *box)
 {
-    outline->cells = outline->rows.end - outline->rows.first - (outline->gap.end - outline->gap.first);
-    if (!region->parallel || outline->columns.end - outline->columns.first < 2)
+    outline->cells = ray_range_size(outline->rows) - ray_range_size(outline->gap);
+    if (!region->parallel || !in_some_lane(ray_range_size(outline->columns) > 1))
         return;
-    outline->strips.x = (float)((box->centre.x - region->a) * region->per_a);
-    outline->strips.y = (float)((box->centre.y - region->b) * region->per_b);
+    outline->strips.x = column_at(region, box->centre.x);
+    outline->strips.y = row_at(region, box->centre.y);
     float per_a = (float)region->per_a, aspect = per_a * (float)region->step_b;
-    const float *x = box->edges[0], *y = box->edges[1];
+    const real *x = box->edges[0], *y = box->edges[1];
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        if (!(fabsf(y[k]) > 1e-3F * fabsf(x[k]) + 1e-20F))
-            continue;
-        float slope = x[k] / y[k];
+        mask crosses_rows = vabs(y[k]) > 1e-3F * vabs(x[k]) + 1e-20F;
+        real slope = pick(crosses_rows, x[k] / y[k], splat(0));
+        real margin = 4e-7F * (vabs(outline->strips.x) + vabs(slope * aspect * outline->strips.y));
         outline->strips.slopes[k] = slope * aspect;
         outline->strips.widths[k] =
-            seen_extent(box, 1, -slope, 0) * per_a +
-            4e-7F * (fabsf(outline->strips.x) + fabsf(slope * aspect * outline->strips.y));
+            pick(crosses_rows, seen_extent(box, splat(1), -slope, splat(0)) * per_a + margin, splat(INFINITY));
     }
 }
 
@@ -117,20 +121,16 @@ TRACE struct outline outline_of(const struct region *region, const struct draw_n
                                 const struct seen_box *box, const struct footprint *footprint,
                                 enum cell_kind cells)
 {
-    struct outline outline = {footprint->columns,
-                              footprint->rows,
-                              footprint->gap,
-                              0,
-                              0,
-                              {{0, 0, {0, 0, 0}, {INFINITY, INFINITY, INFINITY}}}};
-    if (!(footprint->rays > 0))
-        return outline;
+    real none = splat(0), all = splat(INFINITY);
+    struct outline outline = {footprint->columns, footprint->rows, footprint->gap,
+                              whole(0),           whole(0),        {{none, none, {none, none, none}, {all, all, all}}}};
     if (cells == CELL_ROW)
         outline_in_rows(&outline, region, box);
     else if (cells == CELL_BLOCK)
         outline_in_blocks(&outline);
     else
         outline_in_patches(&outline, grain_of(box), patch_side(node));
+    outline.cells = ipick(footprint->rays > 0, outline.cells, whole(0));
     return outline;
 }
 
@@ -138,47 +138,54 @@ struct cell {
     struct ray_range columns, rows;
 };
 
-TRACE int32_t cell_rays(struct cell cell)
+TRACE integer cell_rays(struct cell cell)
 {
-    int32_t width = cell.columns.end - cell.columns.first;
-    return width > 0 ? width * (cell.rows.end - cell.rows.first) : 0;
+    return more(ray_range_size(cell.columns), whole(0)) * ray_range_size(cell.rows);
 }
 
-TRACE struct cell outline_row(const struct outline *outline, int32_t number)
+TRACE integer past_gap(const struct outline *outline, integer row)
 {
-    int32_t row = outline->rows.first + number;
-    row += row >= outline->gap.first ? outline->gap.end - outline->gap.first : 0;
-    float low = (float)outline->columns.first, high = (float)outline->columns.end,
-          rise = (float)row - outline->strips.y;
+    return ipick(row >= outline->gap.first, row + ray_range_size(outline->gap), row);
+}
+
+TRACE struct cell outline_row(const struct outline *outline, integer number, bool parallel)
+{
+    integer row = outline->rows.first + number;
+    row = parallel ? row : past_gap(outline, row);
+    struct cell cell = {outline->columns, {row, row + 1}};
+    if (!parallel)
+        return cell;
+    real low = real_of(cell.columns.first), high = real_of(cell.columns.end),
+         rise = real_of(row) - outline->strips.y;
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        float middle = outline->strips.x + outline->strips.slopes[k] * rise;
-        low = most(middle - outline->strips.widths[k], low);
-        high = least(middle + outline->strips.widths[k], high);
+        real middle = outline->strips.x + outline->strips.slopes[k] * rise;
+        low = vmax(middle - outline->strips.widths[k], low);
+        high = vmin(middle + outline->strips.widths[k], high);
     }
-    struct cell cell = {ray_range_of(low, high, outline->columns.end), {row, row + 1}};
+    cell.columns = ray_range_of(low, high, cell.columns.end);
     return cell;
 }
 
-TRACE struct ray_range range_within(int32_t first, int32_t size, struct ray_range within)
+TRACE struct ray_range range_within(integer first, integer size, struct ray_range within)
 {
-    struct ray_range range = {first > within.first ? first : within.first, fewer(first + size, within.end)};
+    struct ray_range range = {more(first, within.first), fewer(first + size, within.end)};
     return range;
 }
 
-TRACE struct cell outline_block(const struct outline *outline, int32_t number)
+TRACE struct cell outline_block(const struct outline *outline, integer number)
 {
-    int32_t down = quotient(number, outline->across), row = outline->rows.first / BEAM_SIDE + down;
-    int32_t column = outline->columns.first / BEAM_SIDE + number - down * outline->across;
-    row += row >= outline->gap.first ? outline->gap.end - outline->gap.first : 0;
-    struct cell cell = {range_within(column * BEAM_SIDE, BEAM_SIDE, outline->columns),
-                        range_within(row * BEAM_SIDE, BEAM_SIDE, outline->rows)};
+    integer down = quotient(number, outline->across);
+    integer column = outline->columns.first / BEAM_SIDE + number - down * outline->across;
+    integer row = past_gap(outline, outline->rows.first / BEAM_SIDE + down);
+    struct cell cell = {range_within(column * BEAM_SIDE, whole(BEAM_SIDE), outline->columns),
+                        range_within(row * BEAM_SIDE, whole(BEAM_SIDE), outline->rows)};
     return cell;
 }
 
-TRACE struct cell outline_patch(const struct outline *outline, int32_t number)
+TRACE struct cell outline_patch(const struct outline *outline, integer number)
 {
-    int32_t width = outline->patch.width, height = outline->patch.height,
+    integer width = outline->patch.width, height = outline->patch.height,
             down = quotient(number, outline->across);
     struct cell cell = {range_within(outline->columns.first + (number - down * outline->across) * width,
                                      width, outline->columns),
@@ -186,9 +193,10 @@ TRACE struct cell outline_patch(const struct outline *outline, int32_t number)
     return cell;
 }
 
-TRACE struct cell outline_cell(const struct outline *outline, enum cell_kind kind, int32_t number)
+TRACE struct cell outline_cell(const struct region *region, const struct outline *outline, enum cell_kind kind,
+                               integer number)
 {
-    return kind == CELL_ROW     ? outline_row(outline, number)
+    return kind == CELL_ROW     ? outline_row(outline, number, region->parallel)
            : kind == CELL_BLOCK ? outline_block(outline, number)
                                 : outline_patch(outline, number);
 }
@@ -197,23 +205,56 @@ TRACE struct cell outline_cell(const struct outline *outline, enum cell_kind kin
  * limits the cuts. Patches wait on a stack, and their quarters take their places in the same order, so the
  * stack holds at most a packet for each cut. */
 enum { QUARTERS = 4, FEW_RAYS = 24, MAX_PATCH_CUTS = 8 };
+enum { LEAST_PATCH_RAYS = 3 }; /* fewer take fewer additions on their own */
 
 /* Part `number` of 2 to the `log` parts. */
-TRACE struct ray_range range_part(struct ray_range range, int32_t number, int32_t log)
+TRACE struct ray_range range_part(struct ray_range range, integer number, integer log)
 {
-    int32_t size = range.end - range.first;
+    integer size = ray_range_size(range);
     struct ray_range part = {range.first + (size * number >> log),
                              range.first + (size * (number + 1) >> log)};
     return part;
 }
 
 /* It may be empty. */
-TRACE struct cell patch_quarter(struct cell patch, enum grain grain, int32_t number)
+TRACE struct cell patch_quarter(struct cell patch, integer grain, integer number)
 {
-    int32_t width = patch.columns.end - patch.columns.first, height = patch.rows.end - patch.rows.first;
-    bool rows = grain == GRAIN_ROWS && height > 1, columns = grain == GRAIN_COLUMNS && width > 1;
-    int32_t across = rows ? 0 : columns || width > 2 * height ? 2 : height > 2 * width ? 0 : 1;
+    integer width = ray_range_size(patch.columns), height = ray_range_size(patch.rows);
+    mask rows = (grain == GRAIN_ROWS) & (height > 1), columns = (grain == GRAIN_COLUMNS) & (width > 1);
+    integer across = ipick(rows, whole(0),
+                           ipick(columns | (width > 2 * height), whole(2), ipick(height > 2 * width, whole(0), whole(1))));
     struct cell quarter = {range_part(patch.columns, number & ((1 << across) - 1), across),
                            range_part(patch.rows, number >> across, 2 - across)};
     return quarter;
+}
+
+/* A cell of the instance in lane `owner`. */
+struct owned_cell {
+    struct cell cell;
+    integer owner;
+};
+
+/* The same, of a patch on the stack. */
+struct __attribute__((aligned(8))) packed_cell {
+    integer corner, size;
+};
+
+enum { OWNER_BITS = 5, SIZE_BITS = 13, SIZE_MASK = (1 << SIZE_BITS) - 1 };
+
+static_assert(MAX_PATCH_SIDE * MAX_PATCH_SIDE <= SIZE_MASK, "a patch's width and height fit");
+
+TRACE struct packed_cell cell_packed(struct owned_cell own)
+{
+    struct ray_range columns = own.cell.columns, rows = own.cell.rows;
+    struct packed_cell packed = {rows.first * 65536 + columns.first,
+                                 own.owner + (ray_range_size(columns) + ray_range_size(rows) * (1 << SIZE_BITS)) * (1 << OWNER_BITS)};
+    return packed;
+}
+
+TRACE struct owned_cell cell_unpacked(struct packed_cell packed)
+{
+    integer column = packed.corner & 0xffff, row = packed.corner >> 16;
+    integer width = packed.size >> OWNER_BITS & SIZE_MASK, height = packed.size >> (OWNER_BITS + SIZE_BITS);
+    struct owned_cell own = {{{column, column + width}, {row, row + height}}, packed.size & (int32_t)(LANES - 1)};
+    return own;
 }

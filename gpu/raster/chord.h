@@ -1,5 +1,5 @@
-/* The length of a packet of rays in one node, and how wrong it may be. Each lane is a pair: one ray, and an
- * instance that on a GPU is its own. */
+/* The length of a packet of rays in one node, and how wrong it may be. Each lane is a pair: one ray, and one
+ * instance. */
 #pragma once
 
 #include "gpu/raster/instance.h"
@@ -37,8 +37,8 @@ TRACE struct pair_rays pair_rays_of(const struct region *region, const struct dr
                                     const struct instance_rays *rays, const struct pairs *pairs)
 {
     struct pair_rays result;
-    real shift = splat(region->within ? rays->shift : 0), radial = splat(rays->radial);
-    real near = splat(rays->near), far = splat(rays->far);
+    real shift = region->within ? rays->shift : splat(0), radial = rays->radial;
+    real near = rays->near, far = rays->far;
     if (region->parallel) {
         result.ray = parallel_ray(rays, pairs->column, pairs->row);
         shift += parallel_shift(rays, pairs->column, pairs->row);
@@ -59,7 +59,7 @@ TRACE struct pair_rays pair_rays_of(const struct region *region, const struct dr
     result.range = interval_of(pick(pairs->wanted, vmax(near - shift, splat(-size)), splat(FAR)),
                                vmin(far - shift, splat(size)));
     result.range_error = 2 * ROUNDING * vabs(shift);
-    result.tolerance = tolerance_of(splat(size), splat(rays->offset), along_plate_axis(node, result.ray.d));
+    result.tolerance = tolerance_of(splat(size), rays->offset, along_plate_axis(node, result.ray.d));
     result.tolerance.radial = radial;
     return result;
 }

@@ -1,8 +1,8 @@
-/* The rays of a region that can meet an instance's box. */
+/* The rays of a region that can meet an instance's box. Each lane has an instance of one node. */
 #pragma once
 
+#include "gpu/raster/lane_math.h"
 #include "gpu/raster/region.h"
-#include "gpu/trace/lanes.h"
 
 TRACE struct vec3 frame_turned(const struct quad64 *frame, struct vec3 v)
 {
@@ -26,29 +26,48 @@ TRACE struct draw_frame frame_follow(const struct scene_view *scene, struct draw
     return child;
 }
 
-/* A node's box in the camera's axes. */
-struct seen_box {
-    struct vec3 centre;
-    float axes[3][3];  /* of the camera, in the node's frame */
-    float edges[3][3]; /* [i][k] is the camera's coordinate i of half of the box's edge k */
+/* A struct draw_frame in each lane. */
+struct frame_lanes {
+    struct wide3 axes[3], origin;
 };
 
-TRACE struct seen_box seen_box_of(const struct draw_frame *frame, const struct draw_node *node, bool parallel)
+TRACE void frame_lanes_set(struct frame_lanes *lanes, unsigned lane, const struct draw_frame *frame)
 {
-    struct vec3 centre = {node->centre[0], node->centre[1], node->centre[2]};
-    centre = vec3_sub(centre, frame->origin);
+    UNROLLED
+    for (int i = 0; i < 3; i++)
+        wide3_set(&lanes->axes[i], lane, frame->axes[i]);
+    wide3_set(&lanes->origin, lane, frame->origin);
+}
+
+TRACE struct frame_lanes frame_in_all_lanes(const struct draw_frame *frame)
+{
+    struct frame_lanes lanes = {{wide3_splat(frame->axes[0]), wide3_splat(frame->axes[1]), wide3_splat(frame->axes[2])},
+                                wide3_splat(frame->origin)};
+    return lanes;
+}
+
+/* A node's box in the camera's axes. */
+struct seen_box {
+    struct wide3 centre;
+    real middle[3];   /* that, rounded */
+    real axes[3][3];  /* of the camera, in the node's frame */
+    real edges[3][3]; /* [i][k] is the camera's coordinate i of half of the box's edge k */
+};
+
+TRACE struct seen_box seen_box_of(const struct frame_lanes *frame, const struct draw_node *node, bool parallel)
+{
+    struct wide3 own = wide3_of(node->centre);
+    struct wide3 centre = {own.x - frame->origin.x, own.y - frame->origin.y, own.z - frame->origin.z};
     struct seen_box box;
-    struct vec3 seen = {vec3_dot(centre, frame->axes[0]), vec3_dot(centre, frame->axes[1]),
-                        vec3_dot(centre, frame->axes[2])};
-    box.centre = seen;
+    box.centre.x = wide_dot(centre, frame->axes[0]);
+    box.centre.y = wide_dot(centre, frame->axes[1]);
+    box.centre.z = wide_dot(centre, frame->axes[2]);
+    store_rounded(box.middle, box.centre);
     /* Rays that diverge are rounded in proportion to how far they have come. */
-    float margin =
-        (parallel ? 1e-14F : 1e-6F) * (fabsf((float)seen.x) + fabsf((float)seen.y) + fabsf((float)seen.z));
+    real margin = (parallel ? 1e-14F : 1e-6F) * (vabs(box.middle[0]) + vabs(box.middle[1]) + vabs(box.middle[2]));
     UNROLLED
     for (int i = 0; i < 3; i++) {
-        box.axes[i][0] = (float)frame->axes[i].x;
-        box.axes[i][1] = (float)frame->axes[i].y;
-        box.axes[i][2] = (float)frame->axes[i].z;
+        store_rounded(box.axes[i], frame->axes[i]);
         UNROLLED
         for (int k = 0; k < 3; k++)
             box.edges[i][k] = box.axes[i][k] * (node->half[k] + margin);
@@ -57,143 +76,162 @@ TRACE struct seen_box seen_box_of(const struct draw_frame *frame, const struct d
 }
 
 /* The box's half extent along a direction that is given in the camera's axes. */
-TRACE float seen_extent(const struct seen_box *box, float x, float y, float z)
+TRACE real seen_extent(const struct seen_box *box, real x, real y, real z)
 {
-    float sum = 0;
+    real sum = splat(0);
     UNROLLED
     for (int k = 0; k < 3; k++)
-        sum += fabsf(x * box->edges[0][k] + y * box->edges[1][k] + z * box->edges[2][k]);
+        sum += vabs(x * box->edges[0][k] + y * box->edges[1][k] + z * box->edges[2][k]);
     return sum;
 }
 
-TRACE float seen_half(const struct seen_box *box, int axis)
+TRACE real seen_half(const struct seen_box *box, int axis)
 {
-    return fabsf(box->edges[axis][0]) + fabsf(box->edges[axis][1]) + fabsf(box->edges[axis][2]);
+    return vabs(box->edges[axis][0]) + vabs(box->edges[axis][1]) + vabs(box->edges[axis][2]);
 }
 
 /* From `first` to before `end`. */
 struct ray_range {
-    int32_t first, end;
+    integer first, end;
 };
 
 /* A rectangle of rays, less some of its rows where it lies across the seam of phi. */
 struct footprint {
     struct ray_range columns, rows, gap;
-    float rays; /* about how many meet the box */
+    real rays; /* about how many meet the box; with none, the ranges mean nothing */
 };
 
-TRACE struct ray_range ray_range_of(float low, float high, int32_t size)
+TRACE struct ray_range ray_range_of(real low, real high, integer size)
 {
-    low = least(most(low, 0), (float)size);
-    high = most(least(high, (float)size - 1), -1);
-    struct ray_range range = {(int32_t)low, (int32_t)(high + 1)};
-    range.first += (float)range.first < low;
+    low = vmin(vmax(low, splat(0)), real_of(size));
+    high = vmax(vmin(high, real_of(size) - 1), splat(-1));
+    integer first = truncated(low);
+    struct ray_range range = {ipick(real_of(first) < low, first + 1, first), truncated(high + 1)};
     return range;
+}
+
+TRACE struct ray_range ray_range_whole(int32_t size)
+{
+    struct ray_range range = {whole(0), whole(size)};
+    return range;
+}
+
+TRACE struct ray_range ray_range_pick(mask which, struct ray_range yes, struct ray_range no)
+{
+    struct ray_range range = {ipick(which, yes.first, no.first), ipick(which, yes.end, no.end)};
+    return range;
+}
+
+TRACE integer ray_range_size(struct ray_range range)
+{
+    return range.end - range.first;
 }
 
 TRACE struct footprint footprint_of_ranges(struct ray_range columns, struct ray_range rows)
 {
-    struct footprint footprint = {columns, rows, {rows.end, rows.end}, 0};
-    if (columns.first < columns.end && rows.first < rows.end)
-        footprint.rays = (float)(columns.end - columns.first) * (float)(rows.end - rows.first);
+    struct footprint footprint = {columns,
+                                  rows,
+                                  {rows.end, rows.end},
+                                  pick((columns.first < columns.end) & (rows.first < rows.end),
+                                       real_of(ray_range_size(columns)) * real_of(ray_range_size(rows)), splat(0))};
     return footprint;
 }
 
 TRACE struct footprint footprint_none(void)
 {
-    struct ray_range none = {0, 0};
-    return footprint_of_ranges(none, none);
+    return footprint_of_ranges(ray_range_whole(0), ray_range_whole(0));
 }
 
 /* `centre` and `half` are in steps. The margin is for their rounding to floats. */
-TRACE struct ray_range ray_range_about(float centre, float half, int32_t size)
+TRACE struct ray_range ray_range_about(real centre, real half, int32_t size)
 {
-    half += 3e-7F * (fabsf(centre) + half);
-    return ray_range_of(centre - half, centre + half, size);
+    half += 3e-7F * (vabs(centre) + half);
+    return ray_range_of(centre - half, centre + half, whole(size));
+}
+
+TRACE real column_at(const struct region *region, wide a)
+{
+    return narrowed((a - wide_splat(region->a)) * wide_splat(region->per_a));
+}
+
+TRACE real row_at(const struct region *region, wide b)
+{
+    return narrowed((b - wide_splat(region->b)) * wide_splat(region->per_b));
 }
 
 TRACE struct footprint footprint_parallel(const struct region *region, const struct seen_box *box)
 {
-    float depth = seen_half(box, 2);
-    if ((float)(region->near - box->centre.z) > depth || (float)(box->centre.z - region->far) > depth)
-        return footprint_none();
     float per_a = (float)region->per_a, per_b = -(float)region->per_b;
-    struct footprint footprint =
-        footprint_of_ranges(ray_range_about((float)((box->centre.x - region->a) * region->per_a),
-                                            seen_half(box, 0) * per_a, region->width),
-                            ray_range_about((float)((box->centre.y - region->b) * region->per_b),
-                                            seen_half(box, 1) * per_b, region->height));
-    const float *x = box->edges[0], *y = box->edges[1];
-    float area = fabsf(x[0] * y[1] - x[1] * y[0]) + fabsf(x[1] * y[2] - x[2] * y[1]) +
-                 fabsf(x[2] * y[0] - x[0] * y[2]);
+    struct footprint footprint = footprint_of_ranges(
+        ray_range_about(column_at(region, box->centre.x), seen_half(box, 0) * per_a, region->width),
+        ray_range_about(row_at(region, box->centre.y), seen_half(box, 1) * per_b, region->height));
+    const real *x = box->edges[0], *y = box->edges[1];
+    real area =
+        vabs(x[0] * y[1] - x[1] * y[0]) + vabs(x[1] * y[2] - x[2] * y[1]) + vabs(x[2] * y[0] - x[0] * y[2]);
+    real depth = seen_half(box, 2);
     footprint.rays =
-        least(4 * area * per_a * per_b + (float)(footprint.rows.end - footprint.rows.first), footprint.rays);
+        pick((narrowed(wide_splat(region->near) - box->centre.z) > depth) | (narrowed(box->centre.z - wide_splat(region->far)) > depth),
+             splat(0), vmin(4 * area * per_a * per_b + real_of(ray_range_size(footprint.rows)), footprint.rays));
     return footprint;
 }
 
 TRACE struct footprint footprint_cone(const struct region *region, const struct seen_box *box)
 {
-    float z = (float)box->centre.z, depth = seen_half(box, 2);
-    struct ray_range columns = {0, region->width}, rows = {0, region->height};
-    if (z + depth < 0)
-        return footprint_none();
-    if (z - depth > 1e-3F * z) {
-        float x = (float)box->centre.x / z, y = (float)box->centre.y / z, per_depth = 1.001F / (z - depth);
-        columns =
-            ray_range_about((float)((x - region->a) * region->per_a),
-                            seen_extent(box, 1, 0, -x) * per_depth * (float)region->per_a, region->width);
-        rows =
-            ray_range_about((float)((y - region->b) * region->per_b),
-                            seen_extent(box, 0, 1, -y) * per_depth * -(float)region->per_b, region->height);
-    }
-    return footprint_of_ranges(columns, rows);
+    real z = box->middle[2], depth = seen_half(box, 2);
+    real x = box->middle[0] / z, y = box->middle[1] / z, per_depth = 1.001F / (z - depth);
+    real across = seen_extent(box, splat(1), splat(0), -x) * per_depth * (float)region->per_a;
+    real down = seen_extent(box, splat(0), splat(1), -y) * per_depth * -(float)region->per_b;
+    mask is_ahead = z - depth > 1e-3F * z;
+    struct footprint footprint = footprint_of_ranges(
+        ray_range_pick(is_ahead, ray_range_about(column_at(region, widened(x)), across, region->width),
+                       ray_range_whole(region->width)),
+        ray_range_pick(is_ahead, ray_range_about(row_at(region, widened(y)), down, region->height),
+                       ray_range_whole(region->height)));
+    footprint.rays = pick(z + depth < 0, splat(0), footprint.rays);
+    return footprint;
 }
 
 #define ANGLE_MARGIN 7e-6F /* radians, for the rounding of the functions below and for TALLY_TURN */
 
-TRACE float polar_coordinate(enum projection projection, float cotangent)
+TRACE real polar_coordinate(enum projection projection, real cotangent)
 {
-    if (projection == PROJECTION_ETA_PHI) {
-        float size = fabsf(cotangent);
-        return copysignf(logf(size + sqrtf(size * size + 1)), cotangent);
-    }
-    float theta = atan2f(1, cotangent);
-    return projection == PROJECTION_THETA_PHI ? theta * (float)(180 / PI) : cosf(theta);
+    if (projection == PROJECTION_THETA_PHI)
+        return vatan2(splat(1), cotangent) * (float)(180 / PI);
+    real size = vmin(vabs(cotangent), splat(1e15F)), cosecant = vsqrt(size * size + 1);
+    return vcopysign(projection == PROJECTION_ETA_PHI ? vlog(size + cosecant) : size / cosecant, cotangent);
 }
 
 TRACE struct ray_range polar_columns(enum projection projection, const struct region *region,
-                                     float low_cotangent, float high_cotangent)
+                                     real low_cotangent, real high_cotangent)
 {
-    float one = polar_coordinate(projection, low_cotangent),
-          other = polar_coordinate(projection, high_cotangent);
-    float low = least(one, other), high = most(one, other),
-          unit = projection == PROJECTION_THETA_PHI ? 60 : 1;
-    low -= ANGLE_MARGIN * (unit + fabsf(low)) + (float)region->a;
-    high += ANGLE_MARGIN * (unit + fabsf(high)) - (float)region->a;
+    real one = polar_coordinate(projection, low_cotangent), other = polar_coordinate(projection, high_cotangent);
+    real low = vmin(one, other), high = vmax(one, other);
+    float unit = projection == PROJECTION_THETA_PHI ? 60 : 1;
+    low -= ANGLE_MARGIN * (unit + vabs(low)) + (float)region->a;
+    high += ANGLE_MARGIN * (unit + vabs(high)) - (float)region->a;
     return ray_range_of(low * (float)region->per_a - region->stagger,
-                        high * (float)region->per_a + region->stagger, region->width);
+                        high * (float)region->per_a + region->stagger, whole(region->width));
 }
 
-/* The rows from phi + half down to phi - half. A region is at most one turn high. */
-TRACE struct footprint footprint_about_phi(const struct region *region, struct ray_range columns, float phi,
-                                           float half)
+/* The rows from phi + half down to phi - half, or all of them. A region is at most one turn high. */
+TRACE struct footprint footprint_about_phi(const struct region *region, struct ray_range columns, real phi,
+                                           real half, mask all)
 {
     float per_b = (float)region->per_b, turn = (float)(-2 * PI) * per_b;
-    float size = -2 * (half + ANGLE_MARGIN) * per_b + 2 * region->stagger;
-    float first = (phi - (float)region->b) * per_b - size / 2;
-    first -= turn * floorf(first / turn);
-    struct ray_range wrapped = ray_range_of(0, first + size - turn, region->height);
-    struct ray_range rows = ray_range_of(first, first + size, region->height);
-    if (wrapped.end <= 0)
-        return footprint_of_ranges(columns, rows);
-    if (rows.first >= rows.end)
-        return footprint_of_ranges(columns, wrapped);
-    struct ray_range both = {0, rows.end > wrapped.end ? rows.end : wrapped.end},
+    real size = -2 * (half + ANGLE_MARGIN) * per_b + 2 * region->stagger;
+    real first = (phi - (float)region->b) * per_b - size / 2;
+    first -= turn * vfloor(first / turn);
+    struct ray_range wrapped = ray_range_of(splat(0), first + size - turn, whole(region->height));
+    struct ray_range rows = ray_range_of(first, first + size, whole(region->height));
+    rows = ray_range_pick(all, ray_range_whole(region->height), rows);
+    mask wraps = wrapped.end > 0, has_both = wraps & (rows.first < rows.end);
+    struct ray_range both = {whole(0), more(ipick(has_both, rows.end, whole(0)), wrapped.end)},
                      gap = {wrapped.end, rows.first};
-    struct footprint footprint = footprint_of_ranges(columns, both);
-    if (gap.first < gap.end) {
-        footprint.gap = gap;
-        footprint.rays *= (float)(both.end - (gap.end - gap.first)) / (float)both.end;
+    struct footprint footprint = footprint_of_ranges(columns, ray_range_pick(wraps, both, rows));
+    mask has_gap = has_both & (gap.first < gap.end);
+    if (in_some_lane(has_gap)) {
+        footprint.gap = ray_range_pick(has_gap, gap, footprint.gap);
+        footprint.rays *= pick(has_gap, real_of(both.end - ray_range_size(gap)) / real_of(both.end), splat(1));
     }
     return footprint;
 }
@@ -201,48 +239,47 @@ TRACE struct footprint footprint_about_phi(const struct region *region, struct r
 TRACE struct footprint footprint_outward(enum projection projection, const struct region *region,
                                          const struct seen_box *box, const struct draw_node *node)
 {
-    float x = (float)box->centre.x, y = (float)box->centre.y, z = (float)box->centre.z;
-    float r = sqrtf(x * x + y * y), out_x = r > 0 ? x / r : 1, out_y = r > 0 ? y / r : 0;
-    float along = seen_extent(box, out_x, out_y, 0), across = seen_extent(box, -out_y, out_x, 0);
-    float height = seen_half(box, 2), nearest = r - along - 1e-6F * along;
+    real x = box->middle[0], y = box->middle[1], z = box->middle[2], r = vsqrt(x * x + y * y);
+    real out_x = pick(r > 0, x / r, splat(1)), out_y = pick(r > 0, y / r, splat(0));
+    real along = seen_extent(box, out_x, out_y, splat(0)), across = seen_extent(box, -out_y, out_x, splat(0));
+    real height = seen_half(box, 2), nearest = r - along - 1e-6F * along;
 
     /* The node's two cylinders bound its distance from the camera's axis too. */
-    const float(*axes)[3] = box->axes;
-    float axis_x = x - axes[0][0] * node->centre[0] - axes[0][1] * node->centre[1];
-    float axis_y = y - axes[1][0] * node->centre[0] - axes[1][1] * node->centre[1];
-    float off_axis = sqrtf(axis_x * axis_x + axis_y * axis_y) + 1e-6F * (r + fabsf(z)) +
-                     node->half[2] * (fabsf(axes[0][2]) + fabsf(axes[1][2]));
-    float inner = most(most(nearest, node->bore * fabsf(axes[2][2]) - off_axis), 0);
-    float outer = least(sqrtf((r + along) * (r + along) + across * across), node->radius + off_axis);
-    float low = z - height, high = z + height;
-    low = low < 0 ? (inner > 0 ? low / inner : -INFINITY) : low / outer;
-    high = high > 0 ? (inner > 0 ? high / inner : INFINITY) : high / outer;
+    const real(*axes)[3] = box->axes;
+    real axis_x = x - axes[0][0] * node->centre[0] - axes[0][1] * node->centre[1];
+    real axis_y = y - axes[1][0] * node->centre[0] - axes[1][1] * node->centre[1];
+    real off_axis = vsqrt(axis_x * axis_x + axis_y * axis_y) + 1e-6F * (r + vabs(z)) +
+                    node->half[2] * (vabs(axes[0][2]) + vabs(axes[1][2]));
+    real inner = vmax(vmax(nearest, node->bore * vabs(axes[2][2]) - off_axis), splat(1e-20F));
+    real outer = vmin(vsqrt((r + along) * (r + along) + across * across), node->radius + off_axis);
+    real low = z - height, high = z + height;
+    low /= pick(low < 0, inner, outer);
+    high /= pick(high > 0, inner, outer);
 
-    if (nearest < 1e-3F * r || r == 0) {
-        struct ray_range rows = {0, region->height};
-        return footprint_of_ranges(polar_columns(projection, region, low, high), rows);
-    }
-    float tangent = 1.001F * across / nearest, cosine = 1 / sqrtf(1 + tangent * tangent), middle = z / r;
-    float spread = 1.001F * seen_extent(box, -middle * out_x, -middle * out_y, 1) / nearest;
-    low = most(low, least(middle - spread, (middle - spread) * cosine));
-    high = least(high, most(middle + spread, (middle + spread) * cosine));
+    mask is_about_axis = (nearest < 1e-3F * r) | (r == 0);
+    real tangent = 1.001F * across / nearest, cosine = 1 / vsqrt(1 + tangent * tangent), middle = z / r;
+    real spread = 1.001F * seen_extent(box, -middle * out_x, -middle * out_y, splat(1)) / nearest;
+    low = pick(is_about_axis, low, vmax(low, vmin(middle - spread, (middle - spread) * cosine)));
+    high = pick(is_about_axis, high, vmin(high, vmax(middle + spread, (middle + spread) * cosine)));
     struct ray_range columns = polar_columns(projection, region, low, high);
-    if (columns.first >= columns.end)
+    if (!in_some_lane(columns.first < columns.end))
         return footprint_none();
-    return footprint_about_phi(region, columns, atan2f(y, x), tangent < 0.1F ? tangent : atanf(tangent));
+    real half = in_some_lane(tangent >= 0.1F) ? pick(tangent >= 0.1F, vatan(tangent), tangent) : tangent;
+    return footprint_about_phi(region, columns, vatan2(y, x), half, is_about_axis);
 }
 
-/* It has no rays if none can meet the box. */
 TRACE struct footprint footprint_of(const struct pass *pass, const struct region *region,
                                     const struct seen_box *box, const struct draw_node *node)
 {
     if (region->parallel)
         return footprint_parallel(region, box);
-    float x = (float)box->centre.x, y = (float)box->centre.y, z = (float)box->centre.z;
-    float distance = sqrtf(x * x + y * y + z * z), size = node->half[0] + node->half[1] + node->half[2];
-    if (0.999F * distance - size > (float)region->far || 1.001F * distance + size < (float)region->near)
-        return footprint_none();
     enum projection projection = pass->source.camera.projection;
-    return projection == PROJECTION_CONE ? footprint_cone(region, box)
-                                         : footprint_outward(projection, region, box, node);
+    struct footprint footprint = projection == PROJECTION_CONE ? footprint_cone(region, box)
+                                                               : footprint_outward(projection, region, box, node);
+    real distance = length_of(box->middle[0], box->middle[1], box->middle[2]);
+    float size = node->half[0] + node->half[1] + node->half[2];
+    footprint.rays =
+        pick((0.999F * distance - size > (float)region->far) | (1.001F * distance + size < (float)region->near),
+             splat(0), footprint.rays);
+    return footprint;
 }

@@ -154,8 +154,15 @@ TRACE struct draw_choice node_choose(const struct pass *pass, const struct regio
     return choice;
 }
 
-TRACE float footprint_rectangle(const struct footprint *footprint)
+/* Of the lanes with any rays, of which there is one at least. */
+TRACE struct appearance appearance_of(const struct seen_box *box, const struct footprint *footprint)
 {
-    int32_t rows = footprint->rows.end - footprint->rows.first - (footprint->gap.end - footprint->gap.first);
-    return footprint->rays > 0 ? (float)(footprint->columns.end - footprint->columns.first) * (float)rows : 0;
+    mask met = footprint->rays > 0;
+    real rectangle = real_of(ray_range_size(footprint->columns)) *
+                     real_of(ray_range_size(footprint->rows) - ray_range_size(footprint->gap));
+    uint32_t count = count_lanes(met);
+    float share = 1 / (float)count;
+    struct appearance seen = {lane_sum(footprint->rays) * share, lane_sum(pick(met, rectangle, splat(0))) * share,
+                              2 * count_lanes(is_aligned(box) & met) > count};
+    return seen;
 }

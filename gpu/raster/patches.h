@@ -5,57 +5,43 @@
 #include "gpu/raster/cells.h"
 #include "gpu/raster/flat.h"
 
-/* A cell in each lane. */
-struct cell_packet {
-    struct pairs corner; /* their first rays, with the size of each */
-    integer block;       /* the number of one in the region */
-};
-
-TRACE void cell_packet_set(struct cell_packet *packet, unsigned lane, const struct region *region,
-                           struct cell cell)
-{
-    LANE(packet->corner.column, lane) = (float)cell.columns.first;
-    LANE(packet->corner.row, lane) = (float)cell.rows.first;
-    LANE(packet->corner.columns, lane) = cell.columns.end - cell.columns.first;
-    LANE(packet->corner.rows, lane) = cell.rows.end - cell.rows.first;
-    LANE(packet->block, lane) =
-        cell.rows.first / BEAM_SIDE * beams_in(region->width) + cell.columns.first / BEAM_SIDE;
-}
-
 /* The steps of parallel rays may gain any multiple of their direction. These lie in the pair of faces between
  * which rays spend least, and so leave those faces still. `along` is that multiple. */
 struct sheared_steps {
-    float u[3], v[3], along[2];
+    real u[3], v[3], along[2];
 };
 
-TRACE float dot_floats(const float *a, const float *b)
+TRACE real dot_reals(const real *a, const real *b)
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
 TRACE struct sheared_steps sheared_steps_of(const struct draw_node *node, const struct instance_rays *rays)
 {
-    const float *w = rays->w, *half = node->half;
+    const real *w = rays->w;
+    const float *half = node->half, *slant = node->slant;
     struct sheared_steps steps = {
         {rays->u[0] + rays->parallel.u_rest[0], rays->u[1] + rays->parallel.u_rest[1], rays->u[2]},
         {rays->v[0] + rays->parallel.v_rest[0], rays->v[1] + rays->parallel.v_rest[1], rays->v[2]},
-        {0, 0}};
-    bool over_y = fabsf(w[0]) * half[1] > fabsf(w[1]) * half[0];
-    bool is_z = fabsf(w[2]) * (over_y ? half[0] : half[1]) >= fabsf(over_y ? w[0] : w[1]) * half[2];
-    bool slants = fabsf(dot_floats(node->slant, w)) > 1 / MAX_PLATE_RATE;
-    float normal[3] = {slants ? node->slant[0] : (float)(!is_z && over_y),
-                       slants ? node->slant[1] : (float)(!is_z && !over_y),
-                       slants ? node->slant[2] : (float)is_z};
-    float across = dot_floats(normal, w);
-    if (fabsf(across) < 1 / MAX_PLATE_RATE || (!is_z && (node->code == OP_TUBE || node->code == OP_CONE)))
-        return steps;
-    steps.along[0] = -dot_floats(normal, steps.u) / across;
-    steps.along[1] = -dot_floats(normal, steps.v) / across;
+        {splat(0), splat(0)}};
+    mask over_y = vabs(w[0]) * half[1] > vabs(w[1]) * half[0];
+    mask is_z = vabs(w[2]) * pick(over_y, splat(half[0]), splat(half[1])) >= vabs(pick(over_y, w[0], w[1])) * half[2];
+    mask is_axis[3] = {unless(over_y, is_z), (over_y | is_z) == 0, is_z};
+    mask slants = vabs(slant[0] * w[0] + slant[1] * w[1] + slant[2] * w[2]) > 1 / MAX_PLATE_RATE;
+    real normal[3];
+    UNROLLED
+    for (int k = 0; k < 3; k++)
+        normal[k] = pick(slants, splat(slant[k]), pick(is_axis[k], splat(1), splat(0)));
+    real across = dot_reals(normal, w);
+    mask shears = vabs(across) >= 1 / MAX_PLATE_RATE;
+    shears = node->code == OP_TUBE || node->code == OP_CONE ? shears & is_z : shears;
+    steps.along[0] = pick(shears, -dot_reals(normal, steps.u) / across, splat(0));
+    steps.along[1] = pick(shears, -dot_reals(normal, steps.v) / across, splat(0));
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        bool is_across = !slants && normal[k] == 1;
-        steps.u[k] = is_across ? 0 : steps.u[k] + steps.along[0] * w[k];
-        steps.v[k] = is_across ? 0 : steps.v[k] + steps.along[1] * w[k];
+        mask is_across = unless(shears & is_axis[k], slants);
+        steps.u[k] = pick(is_across, splat(0), steps.u[k] + steps.along[0] * w[k]);
+        steps.v[k] = pick(is_across, splat(0), steps.v[k] + steps.along[1] * w[k]);
     }
     return steps;
 }
@@ -65,36 +51,36 @@ struct cell_beam {
     struct coverage range;
 };
 
-TRACE struct real3 steps_times(const float *step, real count)
+TRACE struct real3 steps_times(const real *step, real count)
 {
     return real3_of(count * step[0], count * step[1], count * step[2]);
 }
 
 TRACE struct cell_beam cell_beam_of(const struct region *region, const struct draw_node *node,
-                                    const struct instance_rays *rays, const struct cell_packet *cells)
+                                    const struct instance_rays *rays, struct cell cell)
 {
-    const float none[3] = {0, 0, 0};
     struct cell_beam result;
     struct beam *beam = &result.beam;
     scalar size = node_size(node);
     real shift, stagger; /* how far the axis has come, and how much further another ray */
-    beam->offset = splat(rays->offset);
+    beam->offset = rays->offset;
     if (region->parallel) {
         struct sheared_steps steps = sheared_steps_of(node, rays);
-        real columns = 0.5F * real_of(cells->corner.columns - 1),
-             rows = 0.5F * real_of(cells->corner.rows - 1);
-        real column = cells->corner.column + columns, row = cells->corner.row + rows;
+        real columns = 0.5F * real_of(ray_range_size(cell.columns) - 1),
+             rows = 0.5F * real_of(ray_range_size(cell.rows) - 1);
+        real column = real_of(cell.columns.first) + columns, row = real_of(cell.rows.first) + rows;
         beam->axis = parallel_ray(rays, column, row);
         beam->u = steps_times(steps.u, columns);
         beam->v = steps_times(steps.v, rows);
         beam->radius = splat(0);
         shift = parallel_shift(rays, column, row);
-        stagger = columns * fabsf(rays->d[0] + steps.along[0]) + rows * fabsf(rays->d[1] + steps.along[1]);
+        stagger = columns * vabs(rays->d[0] + steps.along[0]) + rows * vabs(rays->d[1] + steps.along[1]);
     } else {
-        struct diverging_ray axis = diverging_ray_of(rays, node, region->beams, cells->block);
+        integer block = cell.rows.first / BEAM_SIDE * beams_in(region->width) + cell.columns.first / BEAM_SIDE;
+        struct diverging_ray axis = diverging_ray_of(rays, node, region->beams, block);
         beam->axis = axis.ray;
-        beam->u = beam->v = steps_times(none, splat(0));
-        beam->radius = stagger = 1.001F * axis.spread * (most(rays->shift, size) + size);
+        beam->u = beam->v = real3_of(splat(0), splat(0), splat(0));
+        beam->radius = stagger = 1.001F * axis.spread * (vmax(rays->shift, splat(size)) + size);
         shift = axis.shift;
     }
     struct interval range = {rays->near - shift, rays->far - shift};
@@ -134,11 +120,11 @@ struct verdict {
 /* `kind` is the node's, and a constant where this is called. */
 TRACE struct verdict cells_ask(const struct scene_view *scene, const struct region *region,
                                const struct draw_node *node, enum draw_kind kind,
-                               const struct instance_rays *rays, const struct cell_packet *cells)
+                               const struct instance_rays *rays, struct cell cell, mask wanted)
 {
-    struct cell_beam aimed = cell_beam_of(region, node, rays, cells);
+    struct cell_beam aimed = cell_beam_of(region, node, rays, cell);
     struct survey survey = {aimed.range.some, no_lanes()};
-    survey.hull.lo = pick(cells->corner.wanted, survey.hull.lo, splat(FAR));
+    survey.hull.lo = pick(wanted, survey.hull.lo, splat(FAR));
     bool may_be_alike = region_has_patches(region) && kind != DRAW_WALK;
     if (kind == DRAW_SIMPLE) {
         survey = survey_kept(

@@ -12,19 +12,19 @@
  * the direction `aim` passes p, where it has come `shift` from the camera, and runs along d. For an instance
  * that is about the camera, all of `aim`, `shift` and d are 0. */
 struct ALIGNED instance_rays {
-    float p[3], offset; /* `offset` and `radial` are as in a struct tolerance */
-    float u[3], radial;
-    float v[3], near; /* from the camera, or for parallel rays from p */
-    float w[3], far;
-    float d[3], shift;
+    real p[3], offset; /* `offset` and `radial` are as in a struct tolerance */
+    real u[3], radial;
+    real v[3], near; /* from the camera, or for parallel rays from p */
+    real w[3], far;
+    real d[3], shift;
     union {
         struct {
-            float column, row;
-            float u_rest[2], v_rest[2]; /* see split_steps() */
+            real column, row;
+            real u_rest[2], v_rest[2]; /* see split_steps() */
         } parallel;
         struct {
-            int32_t aim[3];
-            float levers[3]; /* what a step away from it adds to `radial` */
+            integer aim[3];
+            real levers[3]; /* what a step away from it adds to `radial` */
         } diverging;
     };
 };
@@ -37,145 +37,134 @@ TRACE float node_size(const struct draw_node *node)
     return node->half[0] + node->half[1] + node->half[2];
 }
 
-TRACE float length_of(float x, float y, float z)
+TRACE real clamped(real value)
 {
-    return sqrtf(x * x + y * y + z * z);
-}
-
-TRACE float clamped(double value)
-{
-    return least(most((float)value, -1e29F), 1e29F);
-}
-
-TRACE void store_rounded(float *floats, struct vec3 v)
-{
-    floats[0] = (float)v.x;
-    floats[1] = (float)v.y;
-    floats[2] = (float)v.z;
+    return vmin(vmax(value, splat(-1e29F)), splat(1e29F));
 }
 
 /* Whether parallel rays along `w` should start where they pass a node's z axis. A ray that crosses a long
  * tube at a slant would otherwise start far from it. */
-TRACE bool crosses_rod(const struct draw_node *node, const float *w)
+TRACE mask crosses_rod(const struct draw_node *node, const real *w)
 {
-    return node->one_shell && node->half[2] > 10 * (node->half[0] + node->half[1]) &&
-           w[0] * w[0] + w[1] * w[1] > 0.01F;
+    bool is_rod = node->one_shell && node->half[2] > 10 * (node->half[0] + node->half[1]);
+    return is_rod ? w[0] * w[0] + w[1] * w[1] > 0.01F : no_lanes();
 }
 
 /* Across a long thin solid that lies at a slant in the picture, the steps of many columns and rows cancel. So
  * in x and y each is split in two. The first parts have so few digits that they add up without rounding. */
-TRACE void split_steps(struct instance_rays *rays, int axis, double u, double v, float columns, float rows)
+TRACE void split_steps(struct instance_rays *rays, int axis, wide u, wide v, real columns, real rows)
 {
-    float large = 3 * ((columns + 1) * fabsf((float)u) + (rows + 1) * fabsf((float)v));
-    rays->u[axis] = ((float)u + large) - large;
-    rays->v[axis] = ((float)v + large) - large;
-    rays->parallel.u_rest[axis] = (float)(u - rays->u[axis]);
-    rays->parallel.v_rest[axis] = (float)(v - rays->v[axis]);
+    real large = 3 * ((columns + 1) * vabs(narrowed(u)) + (rows + 1) * vabs(narrowed(v)));
+    rays->u[axis] = (narrowed(u) + large) - large;
+    rays->v[axis] = (narrowed(v) + large) - large;
+    rays->parallel.u_rest[axis] = narrowed(u - widened(rays->u[axis]));
+    rays->parallel.v_rest[axis] = narrowed(v - widened(rays->v[axis]));
 }
 
 TRACE void aim_parallel_rays(struct instance_rays *rays, const struct region *region,
-                             const struct draw_frame *frame, const struct seen_box *box,
+                             const struct frame_lanes *frame, const struct seen_box *box,
                              const struct draw_node *node, const struct footprint *footprint)
 {
-    struct vec3 centre = {node->centre[0], node->centre[1], node->centre[2]};
-    struct vec3 u = frame->axes[0], v = frame->axes[1], w = frame->axes[2];
-    int32_t column = (footprint->columns.first + footprint->columns.end) / 2;
-    int32_t row = (footprint->rows.first + footprint->rows.end) / 2;
-    double a = region->a + column * region->step_a - box->centre.x,
-           b = region->b + row * region->step_b - box->centre.y;
-    float step_a = (float)region->step_a, step_b = (float)region->step_b, depth = seen_half(box, 2);
-    double shift = box->centre.z;
-    if (crosses_rod(node, box->axes[2])) {
-        const float *along = box->axes[2];
-        float rate = 1 / (along[0] * along[0] + along[1] * along[1]);
-        double slant_a = -(u.x * w.x + u.y * w.y) * rate, slant_b = -(v.x * w.x + v.y * w.y) * rate;
-        u = vec3_add(u, vec3_scale(w, slant_a));
-        v = vec3_add(v, vec3_scale(w, slant_b));
+    struct wide3 u = frame->axes[0], v = frame->axes[1], w = frame->axes[2];
+    integer column = (footprint->columns.first + footprint->columns.end) >> 1;
+    integer row = (footprint->rows.first + footprint->rows.end) >> 1;
+    wide pitch_a = wide_splat(region->step_a), pitch_b = wide_splat(region->step_b);
+    wide a = wide_splat(region->a) + wide_of(column) * pitch_a - box->centre.x,
+         b = wide_splat(region->b) + wide_of(row) * pitch_b - box->centre.y, shift = box->centre.z;
+    float step_a = (float)region->step_a, step_b = (float)region->step_b;
+    const real *along = box->axes[2];
+    real depth = seen_half(box, 2);
+    mask at_axis = crosses_rod(node, along);
+    rays->d[0] = rays->d[1] = rays->d[2] = splat(0);
+    if (in_some_lane(at_axis)) {
+        real rate = pick(at_axis, 1 / (along[0] * along[0] + along[1] * along[1]), splat(0));
+        wide slant_a = -(u.x * w.x + u.y * w.y) * widened(rate), slant_b = -(v.x * w.x + v.y * w.y) * widened(rate);
+        u = wide_advance(u, w, slant_a);
+        v = wide_advance(v, w, slant_b);
         shift += a * slant_a + b * slant_b;
-        rays->d[0] = (float)slant_a * step_a;
-        rays->d[1] = (float)slant_b * step_b;
-        depth = (node->half[0] * fabsf(along[0]) + node->half[1] * fabsf(along[1])) * rate;
+        rays->d[0] = narrowed(slant_a) * step_a;
+        rays->d[1] = narrowed(slant_b) * step_b;
+        depth = pick(at_axis, (node->half[0] * vabs(along[0]) + node->half[1] * vabs(along[1])) * rate, depth);
     }
-    store_rounded(rays->p, vec3_add(centre, vec3_add(vec3_scale(u, a), vec3_scale(v, b))));
-    float columns = (float)(column - footprint->columns.first), rows = (float)(row - footprint->rows.first);
-    split_steps(rays, 0, u.x * region->step_a, v.x * region->step_b, columns, rows);
-    split_steps(rays, 1, u.y * region->step_a, v.y * region->step_b, columns, rows);
-    rays->u[2] = (float)u.z * step_a;
-    rays->v[2] = (float)v.z * step_b;
-    rays->parallel.column = (float)column;
-    rays->parallel.row = (float)row;
-    rays->shift = (float)shift;
-    rays->near = clamped(region->near - shift);
-    rays->far = clamped(region->far - shift);
+    store_rounded(rays->p, wide_advance(wide_advance(wide3_of(node->centre), u, a), v, b));
+    real columns = real_of(column - footprint->columns.first), rows = real_of(row - footprint->rows.first);
+    split_steps(rays, 0, u.x * pitch_a, v.x * pitch_b, columns, rows);
+    split_steps(rays, 1, u.y * pitch_a, v.y * pitch_b, columns, rows);
+    rays->u[2] = narrowed(u.z) * step_a;
+    rays->v[2] = narrowed(v.z) * step_b;
+    rays->parallel.column = real_of(column);
+    rays->parallel.row = real_of(row);
+    rays->shift = narrowed(shift);
+    rays->near = clamped(narrowed(wide_splat(region->near) - shift));
+    rays->far = clamped(narrowed(wide_splat(region->far) - shift));
 
     /* A coordinate that changes only along the ray does not move it sideways, unless an op mixes it in. */
     bool mixes = node->kind != DRAW_SIMPLE || node->code == OP_CONE;
-    float sizes[3];
+    real sizes[3];
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        rays->w[k] = box->axes[2][k];
-        float along = depth * fabsf(rays->w[k]),
-              steps = columns * fabsf(rays->u[k]) + rows * fabsf(rays->v[k]);
-        steps = k < 2 ? least(steps, fabsf(rays->p[k] - node->centre[k]) + node->half[k] + along) : steps;
-        float size = fabsf(rays->p[k]) + steps + along;
-        sizes[k] = size * (mixes ? 1 : least(1, fabsf(box->axes[0][k]) + fabsf(box->axes[1][k])));
+        rays->w[k] = along[k];
+        real run = depth * vabs(along[k]), steps = columns * vabs(rays->u[k]) + rows * vabs(rays->v[k]);
+        steps = k < 2 ? vmin(steps, vabs(rays->p[k] - node->centre[k]) + node->half[k] + run) : steps;
+        real size = vabs(rays->p[k]) + steps + run;
+        sizes[k] = mixes ? size : size * vmin(splat(1), vabs(box->axes[0][k]) + vabs(box->axes[1][k]));
     }
-    rays->radial = RAY_ROUNDINGS * most(sizes[0], sizes[1]);
-    rays->offset = most(rays->radial, RAY_ROUNDINGS * sizes[2]);
+    rays->radial = RAY_ROUNDINGS * vmax(sizes[0], sizes[1]);
+    rays->offset = vmax(rays->radial, RAY_ROUNDINGS * sizes[2]);
+}
+
+TRACE real length_across(const real *v)
+{
+    return vsqrt(v[0] * v[0] + v[1] * v[1]);
 }
 
 TRACE void aim_diverging_rays(struct instance_rays *rays, const struct region *region,
-                              const struct draw_frame *frame, const struct seen_box *box,
-                              const struct draw_node *node, float distance)
+                              const struct frame_lanes *frame, const struct seen_box *box,
+                              const struct draw_node *node, real distance)
 {
-    float radius = length_of(node->half[0], node->half[1], node->half[2]);
-    rays->shift = distance > radius ? distance : 0;
-    float scale = distance > radius ? (float)DIRECTION_UNIT / distance : 0;
-    struct vec3 d = {0, 0, 0};
+    const float *half = node->half, none[3] = {0, 0, 0};
+    float radius = sqrtf(half[0] * half[0] + half[1] * half[1] + half[2] * half[2]);
+    rays->shift = pick(distance > radius, distance, splat(0));
+    real scale = pick(distance > radius, (float)DIRECTION_UNIT / distance, splat(0));
+    struct wide3 d = wide3_of(none);
     UNROLLED
     for (int i = 0; i < 3; i++) {
-        rays->diverging.aim[i] = (int32_t)((float)(i == 0   ? box->centre.x
-                                                   : i == 1 ? box->centre.y
-                                                            : box->centre.z) *
-                                           scale);
-        d = vec3_add(d, vec3_scale(frame->axes[i], rays->diverging.aim[i] * (1 / DIRECTION_UNIT)));
+        rays->diverging.aim[i] = truncated(box->middle[i] * scale);
+        d = wide_advance(d, frame->axes[i], wide_of(rays->diverging.aim[i]) * (1 / DIRECTION_UNIT));
     }
-    rays->near = clamped(region->near);
-    rays->far = clamped(region->far);
+    rays->near = clamped(splat((float)region->near));
+    rays->far = clamped(splat((float)region->far));
     store_rounded(rays->d, d);
-    store_rounded(rays->p, vec3_add(frame->origin, vec3_scale(d, rays->shift)));
+    store_rounded(rays->p, wide_advance(frame->origin, d, widened(rays->shift)));
     const float step = (float)(1 / DIRECTION_UNIT);
-    float depth = 0, lever = RAY_ROUNDINGS * step * (distance + radius);
+    real depth = splat(0), lever = RAY_ROUNDINGS * step * (distance + radius);
     UNROLLED
     for (int k = 0; k < 3; k++) {
         rays->u[k] = box->axes[0][k] * step;
         rays->v[k] = box->axes[1][k] * step;
         rays->w[k] = box->axes[2][k] * step;
-        rays->diverging.levers[k] = lever * length_of(box->axes[k][0], box->axes[k][1], 0);
-        depth += fabsf(rays->d[k]) * node->half[k];
+        rays->diverging.levers[k] = lever * length_across(box->axes[k]);
+        depth += vabs(rays->d[k]) * half[k];
     }
-    float floor = DIRECTION_ROUNDING * (distance + radius);
-    rays->radial = RAY_ROUNDINGS *
-                       (length_of(rays->p[0], rays->p[1], 0) + depth * length_of(rays->d[0], rays->d[1], 0)) +
-                   floor;
-    rays->offset = RAY_ROUNDINGS * (least(distance, radius / 2) + node->reach) + floor;
+    real floor = DIRECTION_ROUNDING * (distance + radius);
+    rays->radial = RAY_ROUNDINGS * (length_across(rays->p) + depth * length_across(rays->d)) + floor;
+    rays->offset = RAY_ROUNDINGS * (vmin(distance, splat(radius / 2)) + node->reach) + floor;
 }
 
 /* `slop` is the instance's own, from its struct draw_state. */
-TRACE struct instance_rays instance_rays_of(const struct region *region, const struct draw_frame *frame,
+TRACE struct instance_rays instance_rays_of(const struct region *region, const struct frame_lanes *frame,
                                             const struct seen_box *box, const struct draw_node *node,
                                             const struct footprint *footprint, float slop)
 {
     struct instance_rays rays;
-    memset(&rays, 0, sizeof rays);
-    float distance = length_of((float)box->centre.x, (float)box->centre.y, (float)box->centre.z);
+    real distance = length_of(box->middle[0], box->middle[1], box->middle[2]);
     if (region->parallel)
         aim_parallel_rays(&rays, region, frame, box, node, footprint);
     else
         aim_diverging_rays(&rays, region, frame, box, node, distance);
     if (!node->one_shell)
-        rays.radial = rays.offset = most(rays.offset, RAY_ROUNDINGS * node->reach);
-    float floor = slop + node->slop + 1e-14F * distance;
+        rays.radial = rays.offset = vmax(rays.offset, splat(RAY_ROUNDINGS * node->reach));
+    real floor = slop + node->slop + 1e-14F * distance;
     rays.offset += floor;
     rays.radial += floor;
     return rays;
@@ -184,11 +173,11 @@ TRACE struct instance_rays instance_rays_of(const struct region *region, const s
 TRACE struct ray parallel_ray(const struct instance_rays *rays, real column, real row)
 {
     real x = column - rays->parallel.column, y = row - rays->parallel.row;
-    const float *u_rest = rays->parallel.u_rest, *v_rest = rays->parallel.v_rest;
+    const real *u_rest = rays->parallel.u_rest, *v_rest = rays->parallel.v_rest;
     struct ray ray = {{(x * rays->u[0] + y * rays->v[0]) + (rays->p[0] + x * u_rest[0] + y * v_rest[0]),
                        (x * rays->u[1] + y * rays->v[1]) + (rays->p[1] + x * u_rest[1] + y * v_rest[1]),
                        rays->p[2] + x * rays->u[2] + y * rays->v[2]},
-                      {splat(rays->w[0]), splat(rays->w[1]), splat(rays->w[2])}};
+                      {rays->w[0], rays->w[1], rays->w[2]}};
     return ray;
 }
 
@@ -210,7 +199,7 @@ TRACE struct diverging_ray diverging_ray_of(const struct instance_rays *rays, co
     struct diverging_ray result;
     struct gathered direction = gather_rows(table, index);
     result.spread = direction.w;
-    const int32_t *aim = rays->diverging.aim;
+    const integer *aim = rays->diverging.aim;
     real x = real_of(direction.x - aim[0]), y = real_of(direction.y - aim[1]),
          z = real_of(direction.z - aim[2]);
     struct real3 aside = {x * rays->u[0] + y * rays->v[0] + z * rays->w[0],
@@ -218,13 +207,13 @@ TRACE struct diverging_ray diverging_ray_of(const struct instance_rays *rays, co
                           x * rays->u[2] + y * rays->v[2] + z * rays->w[2]};
     struct real3 d = {aside.x + rays->d[0], aside.y + rays->d[1], aside.z + rays->d[2]};
     struct real3 p =
-        advance(real3_of(splat(rays->p[0]), splat(rays->p[1]), splat(rays->p[2])), aside, splat(rays->shift));
+        advance(real3_of(rays->p[0], rays->p[1], rays->p[2]), aside, rays->shift);
     real further = dot(real3_of(node->centre[0] - p.x, node->centre[1] - p.y, node->centre[2] - p.z), d);
     result.ray.p = advance(p, d, further);
     result.ray.d = d;
     result.shift = further + rays->shift;
-    const float *levers = rays->diverging.levers;
+    const real *levers = rays->diverging.levers;
     result.radial = vmin(rays->radial + vabs(x) * levers[0] + vabs(y) * levers[1] + vabs(z) * levers[2],
-                         splat(rays->offset));
+                         rays->offset);
     return result;
 }

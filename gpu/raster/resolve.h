@@ -10,10 +10,10 @@ TRACE struct chord top_chord(const struct pass *pass, const struct region *regio
                              const struct draw_node *node, const struct draw_state *state,
                              const struct pairs *pairs)
 {
-    struct seen_box box = seen_box_of(&region->camera, node, region->parallel);
-    struct ray_range columns = {0, region->width}, rows = {0, region->height};
-    struct footprint footprint = footprint_of_ranges(columns, rows);
-    struct instance_rays instance = instance_rays_of(region, &region->camera, &box, node, &footprint, 0);
+    struct frame_lanes frame = frame_in_all_lanes(&region->camera);
+    struct seen_box box = seen_box_of(&frame, node, region->parallel);
+    struct footprint footprint = footprint_of_ranges(ray_range_whole(region->width), ray_range_whole(region->height));
+    struct instance_rays instance = instance_rays_of(region, &frame, &box, node, &footprint, 0);
     struct pair_rays rays = pair_rays_of(region, node, &instance, pairs);
     return node->kind == DRAW_SIMPLE ? simple_chord(&pass->scene, node, state, &rays)
                                      : composite_chord(pass, region, node, state, &rays);

@@ -24,19 +24,14 @@ TRACE void exact_ray_set(struct exact_ray *ray, unsigned lane, struct vec3 p, st
 
 TRACE void exact_ray_widen(struct exact_ray *exact, struct ray ray)
 {
-    FOR_LANES (i) {
-        struct vec3 p = {LANE(ray.p.x, i), LANE(ray.p.y, i), LANE(ray.p.z, i)};
-        struct vec3 d = {LANE(ray.d.x, i), LANE(ray.d.y, i), LANE(ray.d.z, i)};
-        exact_ray_set(exact, i, p, d);
-    }
+    struct exact_ray all = {widened(ray.p.x), widened(ray.p.y), widened(ray.p.z),
+                            widened(ray.d.x), widened(ray.d.y), widened(ray.d.z)};
+    *exact = all;
 }
 
-TRACE real narrowed(const wide a)
+TRACE wide row_times(struct quad64 row, wide x, wide y, wide z)
 {
-    real rounded = splat(0);
-    FOR_LANES (i)
-        LANE(rounded, i) = (scalar)LANE(a, i);
-    return rounded;
+    return wide_splat(row.x) * x + wide_splat(row.y) * y + wide_splat(row.z) * z;
 }
 
 /* Takes a ray into a frame, starting `shift` further on, and returns it rounded. */
@@ -44,18 +39,11 @@ TRACE struct ray exact_ray_move(const struct exact_ray *from, const struct quad6
                                 struct exact_ray *to)
 {
     const struct quad64 a = frame[0], b = frame[1], c = frame[2];
-    struct exact_ray moved;
-    FOR_LANES (i) {
-        double t = LANE(shift, i), dx = LANE(from->dx, i), dy = LANE(from->dy, i), dz = LANE(from->dz, i);
-        double x = LANE(from->x, i) - a.w + t * dx, y = LANE(from->y, i) - b.w + t * dy,
-               z = LANE(from->z, i) - c.w + t * dz;
-        LANE(moved.x, i) = a.x * x + a.y * y + a.z * z;
-        LANE(moved.y, i) = b.x * x + b.y * y + b.z * z;
-        LANE(moved.z, i) = c.x * x + c.y * y + c.z * z;
-        LANE(moved.dx, i) = a.x * dx + a.y * dy + a.z * dz;
-        LANE(moved.dy, i) = b.x * dx + b.y * dy + b.z * dz;
-        LANE(moved.dz, i) = c.x * dx + c.y * dy + c.z * dz;
-    }
+    wide t = widened(shift), dx = from->dx, dy = from->dy, dz = from->dz;
+    wide x = from->x - wide_splat(a.w) + t * dx, y = from->y - wide_splat(b.w) + t * dy,
+         z = from->z - wide_splat(c.w) + t * dz;
+    struct exact_ray moved = {row_times(a, x, y, z),    row_times(b, x, y, z),    row_times(c, x, y, z),
+                              row_times(a, dx, dy, dz), row_times(b, dx, dy, dz), row_times(c, dx, dy, dz)};
     *to = moved;
     struct ray ray = {{narrowed(moved.x), narrowed(moved.y), narrowed(moved.z)},
                       {narrowed(moved.dx), narrowed(moved.dy), narrowed(moved.dz)}};

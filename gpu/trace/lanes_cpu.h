@@ -54,7 +54,7 @@ typedef scalar real __attribute__((vector_size(VECTOR_BYTES)));
 
 typedef mask integer;
 
-typedef double wide[LANES]; /* a double for each lane, to be used through LANE() */
+typedef double wide __attribute__((vector_size(LANES * sizeof(double)))); /* a double for each lane */
 
 TRACE real splat(scalar x)
 {
@@ -106,29 +106,7 @@ TRACE real vsqrt(real a)
 {
     return INTRINSIC(sqrt)(a);
 }
-
-/* Of single numbers, without the branch that the compiler would make. Of a NaN and a number, these give `b`.
- */
-TRACE float least(float a, float b)
-{
-    return _mm_cvtss_f32(_mm_min_ps(_mm_set1_ps(a), _mm_set1_ps(b)));
-}
-
-TRACE float most(float a, float b)
-{
-    return _mm_cvtss_f32(_mm_max_ps(_mm_set1_ps(a), _mm_set1_ps(b)));
-}
 #else
-TRACE float least(float a, float b)
-{
-    return a < b ? a : b;
-}
-
-TRACE float most(float a, float b)
-{
-    return a > b ? a : b;
-}
-
 TRACE uint32_t lane_bits(mask lanes)
 {
     uint32_t bits = 0;
@@ -199,6 +177,27 @@ TRACE real lane_numbers(void)
     FOR_LANES (i)
         numbers[i] = (scalar)i;
     return numbers;
+}
+
+/* The compiler would spread a double over two registers through memory, one lane at a time. */
+TRACE wide wide_splat(double x)
+{
+    typedef double part __attribute__((vector_size(VECTOR_BYTES)));
+    union {
+        part parts[2];
+        wide all;
+    } both = {{x - (part){0}, x - (part){0}}};
+    return both.all;
+}
+
+TRACE wide widened(real a)
+{
+    return __builtin_convertvector(a, wide);
+}
+
+TRACE real narrowed(wide a)
+{
+    return __builtin_convertvector(a, real);
 }
 
 TRACE integer truncated(real a)

@@ -70,17 +70,6 @@ TRACE real vmax(real a, real b)
     return TRACE_DOUBLE ? (a > b ? a : b) : fmax(a, b);
 }
 
-/* Of single numbers. Of a NaN and a number, these give `b`. */
-TRACE float least(float a, float b)
-{
-    return a < b ? a : b;
-}
-
-TRACE float most(float a, float b)
-{
-    return a > b ? a : b;
-}
-
 TRACE real vabs(real a)
 {
     return fabs(a);
@@ -115,6 +104,21 @@ TRACE scalar lane_sum(real a)
     for (int step = LANES / 2; step; step /= 2)
         a += __shfl_xor_sync(WHOLE_WARP, a, step);
     return a;
+}
+
+TRACE wide wide_splat(double x)
+{
+    return x;
+}
+
+TRACE wide widened(real a)
+{
+    return a;
+}
+
+TRACE real narrowed(wide a)
+{
+    return (real)a;
 }
 
 TRACE integer truncated(real a)
