@@ -11,10 +11,13 @@ struct region_job {
     uint64_t instances_left;
     struct ray_cone cone;
 
-    /* The instances that are being gathered for a chunk. Lanes beyond them keep older frames. */
+    /* The instances that are being gathered for a chunk. */
     unsigned count;
-    struct draw_frame frames[LANES];
-    struct frame_lanes lanes;
+    struct {
+        const struct draw_frame *parent;
+        uint32_t edge;
+    } gathered[LANES];
+    struct frame_lanes lanes; /* those beyond `count` keep older frames */
     struct chunk chunk;
 };
 
@@ -32,6 +35,10 @@ static __attribute__((noinline)) void take_instances(struct region_job *job, con
 {
     const struct pass *pass = job->work.pass;
     const struct region *region = job->work.region;
+    for (unsigned i = 0; i < job->count; i++) {
+        struct draw_frame frame = frame_follow(&pass->scene, *job->gathered[i].parent, job->gathered[i].edge);
+        frame_lanes_set(&job->lanes, i, &frame);
+    }
     struct seen_box box = seen_box_of(&job->lanes, node, region->parallel);
     struct footprint footprint = footprint_of(pass, region, &box, node);
     footprint.rays = pick(lane_numbers() < (float)job->count, footprint.rays, splat(0));
@@ -39,10 +46,8 @@ static __attribute__((noinline)) void take_instances(struct region_job *job, con
     if (!any_lane(footprint.rays > 0))
         return;
     struct draw_choice choice = node_choose(pass, region, node, &own->state, appearance_of(&box, &footprint));
-    if (choice.first_run < choice.end_run) {
-        FOR_SET_LANES (i, footprint.rays > 0)
-            batch_add(own, region, &job->cone, &job->frames[i], choice);
-    }
+    if (choice.first_run < choice.end_run)
+        batch_add(own, region, &job->cone, &job->lanes, footprint.rays > 0, choice);
     if (!choice.draws)
         return;
     struct chunk *chunk = &job->chunk;
@@ -75,9 +80,8 @@ static void draw_run(struct region_job *job, uint32_t number, const struct paren
         poll_halt(&job->work);
         for (uint32_t first = 0; first < batch->count; first += LANES) {
             FOR_SET_LANES (k, batch_follows(batch, first, job->work.region, &job->cone, number, box)) {
-                struct draw_frame frame = frame_follow(scene, batch->frames[first + k], edge.frame);
-                job->frames[job->count] = frame;
-                frame_lanes_set(&job->lanes, job->count, &frame);
+                job->gathered[job->count].parent = &batch->frames[first + k];
+                job->gathered[job->count].edge = edge.frame;
                 if (++job->count < LANES)
                     continue;
                 take_instances(job, node, &own);
@@ -140,7 +144,8 @@ bool KERNEL(region)(const struct pass *pass, const struct region *region)
     if (region_has_tables(region))
         tabulate(&job);
     struct parent_batch camera = {state_above_top(), .count = 0};
-    batch_add(&camera, region, &job.cone, &region->camera, (struct draw_choice){0});
+    job.lanes = frame_in_all_lanes(&region->camera);
+    batch_add(&camera, region, &job.cone, &job.lanes, lane_numbers() == 0, (struct draw_choice){0});
     draw_run(&job, region->top_run, &camera);
     if (region_has_patches(region))
         spread_corners(region);

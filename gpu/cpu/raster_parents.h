@@ -32,37 +32,58 @@ TRACE void batch_clear(struct parent_batch *batch)
     batch->first_run = NO_INDEX;
 }
 
-TRACE void set_lane(real *numbers, unsigned lane, struct vec3 factors, double term)
+TRACE struct vec3 vec3_of_lane(const struct wide3 *lanes, unsigned lane)
 {
-    LANE(numbers[0], lane) = (float)factors.x;
-    LANE(numbers[1], lane) = (float)factors.y;
-    LANE(numbers[2], lane) = (float)factors.z;
-    LANE(numbers[3], lane) = (float)term;
+    return (struct vec3){lanes->x[lane], lanes->y[lane], lanes->z[lane]};
 }
 
-TRACE void batch_add(struct parent_batch *batch, const struct region *region, const struct ray_cone *cone,
-                     const struct draw_frame *frame, struct draw_choice choice)
+/* Three factors and a term, from a point to the number of its line of rays. */
+TRACE void set_to_line(real *to_line, struct wide3 axis, struct wide3 origin, double first, double per_step)
 {
-    struct parent_lanes *lanes = &batch->lanes[batch->count / LANES];
-    unsigned lane = batch->count % LANES;
-    if (!lane)
-        memset(lanes, 0, sizeof *lanes);
-    batch->frames[batch->count++] = *frame;
+    store_rounded(to_line, axis);
+    UNROLLED
+    for (int k = 0; k < 3; k++)
+        to_line[k] *= (float)per_step;
+    to_line[3] = narrowed((wide_dot(axis, origin) + wide_splat(first)) * wide_splat(-per_step));
+}
+
+/* Appends the frames in some lanes. */
+TRACE void batch_add(struct parent_batch *batch, const struct region *region, const struct ray_cone *cone,
+                     const struct frame_lanes *frames, mask which, struct draw_choice choice)
+{
+    const struct wide3 *axes = frames->axes;
+    real first[4], second[4];
+    if (region->parallel) {
+        set_to_line(first, axes[0], frames->origin, region->a, region->per_a);
+        set_to_line(second, axes[1], frames->origin, region->b, region->per_b);
+    } else {
+        struct wide3 axis = wide3_splat((struct vec3){0});
+        UNROLLED
+        for (int k = 0; k < 3; k++)
+            axis = wide_advance(axis, axes[k], wide_splat(cone->axis[k]));
+        store_rounded(first, axis);
+        store_rounded(second, frames->origin);
+        first[3] = second[3] = splat(0);
+    }
     batch->first_run = choice.first_run < batch->first_run ? choice.first_run : batch->first_run;
     batch->end_run = choice.end_run;
-    LANE(lanes->first_run, lane) = (int32_t)choice.first_run;
-    const struct vec3 *axes = frame->axes;
-    if (region->parallel) {
-        struct vec3 u = vec3_scale(axes[0], region->per_a), v = vec3_scale(axes[1], region->per_b);
-        set_lane(lanes->first, lane, u, -vec3_dot(u, frame->origin) - region->a * region->per_a);
-        set_lane(lanes->second, lane, v, -vec3_dot(v, frame->origin) - region->b * region->per_b);
-    } else {
-        set_lane(lanes->first, lane,
-                 vec3_add(vec3_add(vec3_scale(axes[0], cone->axis[0]), vec3_scale(axes[1], cone->axis[1])),
-                          vec3_scale(axes[2], cone->axis[2])),
-                 0);
-        set_lane(lanes->second, lane, frame->origin, 0);
+    uint32_t count = batch->count;
+    FOR_SET_LANES (i, which) {
+        struct parent_lanes *lanes = &batch->lanes[count / LANES];
+        unsigned lane = count % LANES;
+        if (!lane)
+            *lanes = (struct parent_lanes){0};
+        batch->frames[count++] = (struct draw_frame){
+            {vec3_of_lane(&axes[0], i), vec3_of_lane(&axes[1], i), vec3_of_lane(&axes[2], i)},
+            vec3_of_lane(&frames->origin, i)};
+        lanes->first_run[lane] = (int32_t)choice.first_run;
+        UNROLLED
+        for (int k = 0; k < 4; k++) {
+            lanes->first[k][lane] = first[k][i];
+            lanes->second[k][lane] = second[k][i];
+        }
     }
+    batch->count = count;
 }
 
 /* Whether some column, or some row, lies across a box. The box's own margin covers the rounding of its
