@@ -163,9 +163,16 @@ void cuts_inherit(const struct scene *scene, struct cut_target target, struct cu
     }
 }
 
-void cuts_share(const struct scene *scene, struct cut_target target, struct cuts wholes,
-                struct cut_list *list)
+void cuts_add_for_piece(const struct scene *scene, uint32_t volume, uint32_t piece, struct cuts wholes,
+                        struct cut_list *list)
 {
+    const struct solid *solid = scene_solid(scene, volume);
+    const struct pieces *pieces = &solid->pieces;
+    struct cut_target target = {pieces->items[piece].node, solid->thinnest};
+    for (uint32_t i = 0; pieces->overlaps && i < pieces->overlaps[piece].count; i++)
+        add(scene, target,
+            (struct cut){pieces->items[pieces->overlaps[piece].earlier[i]], volume, NO_INDEX, false, AFFINE_IDENTITY},
+            list);
     for (uint32_t i = 0; i < wholes.count; i++)
         add(scene, target, wholes.items[i], list);
 }

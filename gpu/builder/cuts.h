@@ -52,9 +52,9 @@ size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, ui
 /* the cuts of its mother, in which it stands at `to_mother`, */
 void cuts_inherit(const struct scene *scene, struct cut_target target, struct cuts mothers,
                   const struct affine *to_mother, struct cut_list *list);
-/* and for a piece, those of the whole. */
-void cuts_share(const struct scene *scene, struct cut_target target, struct cuts wholes,
-                struct cut_list *list);
+/* and for a piece of a volume, the earlier pieces and the cuts of the whole. */
+void cuts_add_for_piece(const struct scene *scene, uint32_t volume, uint32_t piece, struct cuts wholes,
+                        struct cut_list *list);
 
 /* Lists that differ by no more than CUTS_QUANTUM, in mm, are the same. The hash may still tell them apart. */
 #define CUTS_QUANTUM 2e-9

@@ -18,7 +18,7 @@ struct child_cuts {
 };
 
 struct expansion {
-    uint32_t daughter_count; /* whose cuts are to be found */
+    uint32_t daughter_count, piece_count; /* whose cuts are to be found */
     bool walks;              /* its daughters have too many cuts, or the allowance is spent */
     struct trimming trimming;
     struct draw_node node; /* in outline */
@@ -38,11 +38,12 @@ static struct cuts cuts_of(const struct node_plan *plan)
 }
 
 /* Returns the work. */
-static size_t prepare(struct plans *plans, struct node_plan *plan, struct expansion *expansion)
+static size_t prepare(struct plans *plans, const struct node_plan *plan, struct expansion *expansion)
 {
     const struct scene *scene = plans->scene;
     const struct volume *volume = &scene->model->volumes.items[plan->volume];
     *expansion = (struct expansion){0};
+    const struct pieces *pieces = &scene_solid(scene, plan->volume)->pieces;
     size_t listed = 0;
     /* The variants of one volume share its daughters, but each needs proofs of its own. */
     bool is_extra = plan->cut_count || volume->principal != plan->volume, is_spent = plans_are_spent(plans);
@@ -50,10 +51,10 @@ static size_t prepare(struct plans *plans, struct node_plan *plan, struct expans
     if (!plan->is_leaf && !expansion->walks) {
         listed = plans_list_daughters(plans, plan->volume);
         expansion->daughter_count = plan->cut_count ? plans->volumes[plan->volume].daughter_count : 0;
-        plan->piece_count =
-            plan->cut_count && is_spent ? 0 : (uint16_t)scene_solid(scene, plan->volume)->pieces.count;
+        expansion->piece_count = plan->cut_count && is_spent ? 0 : pieces->count;
     }
-    size_t proofs = (size_t)plan->cut_count * (expansion->daughter_count + plan->piece_count);
+    size_t proofs = (size_t)plan->cut_count * (expansion->daughter_count + expansion->piece_count) +
+ (expansion->piece_count ? pieces->overlap_count : 0);
     plans->proofs += proofs;
     return WORK_OF_A_NODE + listed + proofs + (size_t)WORK_OF_A_TRIM * plan->cut_count;
 }
@@ -70,9 +71,8 @@ static bool cut_children(const struct batch *batch, const struct node_plan *plan
                          struct expansion *expansion)
 {
     const struct plans *plans = batch->plans;
-    const struct solid *solid = scene_solid(plans->scene, plan->volume);
     struct child_cuts *child = expansion->children =
-        arena_take(arena, expansion->daughter_count + plan->piece_count, sizeof *child);
+        arena_take(arena, expansion->daughter_count + expansion->piece_count, sizeof *child);
     struct cut_list list;
     bool ok = child;
     for (uint32_t i = 0; i < expansion->daughter_count && ok && !expansion->walks; i++) {
@@ -87,10 +87,10 @@ static bool cut_children(const struct batch *batch, const struct node_plan *plan
         expansion->walks = list.overflows;
         ok = keep(&list, arena, child++) && !batch->crew.has_failed;
     }
-    for (uint32_t i = 0; i < plan->piece_count && ok && !expansion->walks; i++) {
+    for (uint32_t i = 0; i < expansion->piece_count && ok && !expansion->walks; i++) {
         cuts_clear(&list);
-        cuts_share(plans->scene, (struct cut_target){solid->pieces.items[i].node, solid->thinnest}, cuts_of(plan),
-                   &list);
+        cuts_add_for_piece(plans->scene, plan->volume, i, cuts_of(plan), &list);
+        expansion->piece_count = list.overflows ? 0 : expansion->piece_count;
         ok = keep(&list, arena, child++) && !batch->crew.has_failed;
     }
     return ok;
@@ -147,6 +147,7 @@ static void write_node(struct plans *plans, uint32_t number, const struct expans
     node_finish(scene, &source, &node);
     plan->node = (uint32_t)scene->tables.draw_nodes.count;
     plan->is_leaf |= expansion->walks;
+    plan->piece_count = (uint16_t)expansion->piece_count;
     scene->tables.out_of_memory |= !ARRAY_PUSH(scene->tables.draw_nodes, node);
     /* The list may move. */
     const struct plan_link *links = plan->is_leaf ? NULL : link_children(plans, *plan, expansion);

@@ -3,17 +3,60 @@
 #include "gpu/builder/program.h"
 #include "gpu/builder/separation.h"
 
-enum { MAX_PIECES = 1024, MAX_PROVED_PIECES = 32 };
+enum { MAX_PIECES = 1024, MAX_OVERLAPS = DRAW_MAX_CUTS / 2, PROOFS_PER_PIECE = 16 };
 
 #define TOUCHING 1e-8 /* of the solid's thinnest wall */
+/* A piece is asked with those that overlap it, by the rays that meet its box. This is how much that may add up
+ * to, over asking the whole. */
+#define MOST_WORK 0.75
 
-static bool are_apart(const struct tables *tables, const struct csg_node *group, double tolerance)
+struct overlap_search {
+    struct tables *tables;
+    const struct csg_node *group;
+    double tolerance;
+    int64_t proofs_left;
+};
+
+/* Lists the operands before `own` that are not proved apart from it, and returns their size. That is INFINITY
+ * if they are too many, or too hard to find. */
+static double list_earlier(struct overlap_search *search, const struct csg_node *own,
+                           uint16_t earlier[MAX_OVERLAPS], uint32_t *count)
 {
-    for (const struct csg_node *a = group->first; a; a = a->next)
-        for (const struct csg_node *b = a->next; b; b = b->next)
-            if (!(separation_overlap_bound(tables, a, b, &AFFINE_IDENTITY, tolerance) <= tolerance))
-                return false;
-    return true;
+    double size = 0;
+    uint16_t number = 0;
+    for (const struct csg_node *other = search->group->first; other != own; other = other->next, number++) {
+        if (bounds_is_empty(bounds_intersection(own->bounds, other->bounds)))
+            continue;
+        if (--search->proofs_left < 0)
+            return INFINITY;
+        if (separation_overlap_bound(search->tables, other, own, &AFFINE_IDENTITY, search->tolerance) <=
+            search->tolerance)
+            continue;
+        if (*count == MAX_OVERLAPS)
+            return INFINITY;
+        earlier[(*count)++] = number;
+        size += other->size;
+    }
+    return size;
+}
+
+/* Sets the pieces' overlaps. False if the union is better left whole. */
+static bool find_overlaps(struct overlap_search search, struct arena *arena, struct pieces *pieces)
+{
+    struct piece_overlaps *overlaps = arena_take(arena, pieces->count, sizeof *overlaps);
+    double work = 0, whole_work = 0;
+    pieces->overlaps = overlaps;
+    bool ok = overlaps;
+    for (const struct csg_node *own = search.group->first; own && ok && work < INFINITY; own = own->next, overlaps++) {
+        uint16_t earlier[MAX_OVERLAPS];
+        work += bounds_area(own->bounds) * (own->size + list_earlier(&search, own, earlier, &overlaps->count));
+        whole_work += bounds_area(search.group->bounds) * own->size;
+        overlaps->earlier = arena_copy(arena, earlier, overlaps->count, sizeof *earlier);
+        pieces->overlap_count += overlaps->count;
+        ok = overlaps->earlier;
+    }
+    search.tables->out_of_memory |= !ok;
+    return ok && work < (pieces->overlap_count ? MOST_WORK * whole_work : INFINITY);
 }
 
 /* A section, cut to the wedge of the whole. */
@@ -48,8 +91,9 @@ static struct pieces split(struct tables *tables, struct arena *arena, const str
     uint32_t count = 0;
     for (const struct csg_node *child = group->first; child; child = child->next)
         count++;
-    if (group->kind != CSG_UNION || count > (has_sections ? MAX_PIECES : MAX_PROVED_PIECES) ||
-        !(has_sections || are_apart(tables, group, TOUCHING * solid->thinnest)))
+    struct pieces pieces = {.count = count};
+    struct overlap_search search = {tables, group, TOUCHING * solid->thinnest, (int64_t)PROOFS_PER_PIECE * count};
+    if (group->kind != CSG_UNION || count > MAX_PIECES || !(has_sections || find_overlaps(search, arena, &pieces)))
         return (struct pieces){0};
     struct piece *items = arena_take(arena, count, sizeof *items);
     uint32_t made = 0;
@@ -59,7 +103,8 @@ static struct pieces split(struct tables *tables, struct arena *arena, const str
             items[made++] = (struct piece){node, program_write(tables, node)};
     }
     tables->out_of_memory |= made < count;
-    return (struct pieces){items, made < count ? 0 : count};
+    pieces.items = items;
+    return made < count ? (struct pieces){0} : pieces;
 }
 
 void pieces_split(struct scene *scene, uint32_t volume)

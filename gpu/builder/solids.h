@@ -9,9 +9,17 @@ struct piece {
     uint32_t first_op;
 };
 
+/* The earlier pieces that may overlap one. What they share is theirs. */
+struct piece_overlaps {
+    const uint16_t *earlier;
+    uint32_t count;
+};
+
 struct pieces {
     const struct piece *items;
-    uint32_t count; /* 0 if the solid stays whole */
+    const struct piece_overlaps *overlaps; /* for each; NULL for sections, which are apart */
+    uint32_t count;                        /* 0 if the solid stays whole */
+    uint32_t overlap_count;
 };
 
 struct solid {

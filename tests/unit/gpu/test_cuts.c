@@ -1,4 +1,6 @@
 /* The cuts of the draw graph, on the shapes whose faces the builder reasons about when it trims them. */
+#include <sched.h>
+
 #include "gpu/builder/built.h"
 #include "gpu/builder/polytope.h"
 #include "tests/unit/gpu/generate.h"
@@ -130,6 +132,81 @@ START_TEST(ring_among_many_pins_matches_the_walk)
 }
 END_TEST
 
+static size_t nodes_in_pieces(const struct scene *scene)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scene->tables.draw_nodes.count; i++)
+        count += scene->tables.draw_nodes.items[i].piece_count > 0;
+    return count;
+}
+
+/* A frame of hollow bars, which cross with their faces flush or at random, and of which one stands twice. It is
+ * placed whole, and also across its mother's face and a sibling. */
+START_TEST(union_of_crossing_bars_is_drawn_in_pieces)
+{
+    enum { BARS = 7 };
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct operand hollow[] = {{add_box(model, 60, 6, 6), AFFINE_IDENTITY},
+                               {add_box(model, 70, 4, 4), AFFINE_IDENTITY}};
+    uint32_t bar = add_boolean(model, SHAPE_SUBTRACTION, hollow, COUNT(hollow));
+    struct operand bars[BARS];
+    for (int i = 0; i < BARS; i++) {
+        struct affine place = then(moved(0, 40 * (i % 3) - 40, 0), turned(ALONG_Z, i / 3 % 2 * PI / 2));
+        bars[i] = (struct operand){_i % 3 == 2 && i == 1 ? add_random_primitive(model, &random, 15) : bar,
+                                   _i % 3 ? then(turned(random_direction(&random), 0.1), place) : place};
+    }
+    uint32_t frame = add_leaf(model, add_boolean(model, SHAPE_UNION, bars, BARS), 7);
+    struct placement all[] = {placed(add_leaf(model, add_sphere(model, 0, 25), 3), moved(30, 0, 30)),
+                              placed(frame, moved(0, 0, -40)), placed(frame, moved(50, 0, 30))};
+    add_volume(model, add_box(model, 90, 90, 90), 1, all, COUNT(all));
+    struct rig rig = rig_open(model, 80, "bars %d", _i);
+    ck_assert_uint_eq(nodes_in_pieces(rig.scene), 2);
+    compare_all_round(&rig, _i);
+    rig_close(&rig);
+}
+END_TEST
+
+/* Thousands of daughters, each with cuts of its own and a core that inherits them. */
+static struct scene *build_crowd(void)
+{
+    static struct placement all[3000];
+    struct random random = {1};
+    struct model *model = model_new();
+    struct placement core = placed(add_leaf(model, add_tube(model, 0, 2, 3, FULL_TURN), 7), moved(0, 0, 1));
+    uint32_t cell = add_volume(model, add_box(model, 3, 3, 3), 3, &core, 1);
+    for (size_t i = 0; i < COUNT(all); i++)
+        all[i] = placed(cell, random_pose(&random, 100));
+    add_volume(model, add_tube(model, 0, 100, 100, FULL_TURN), 1, all, COUNT(all));
+    return build_scene(model);
+}
+
+#define ASSERT_SAME(a, b, table) \
+    do { \
+        ck_assert_uint_eq((a)->table.count, (b)->table.count); \
+        ck_assert_mem_eq((a)->table.items, (b)->table.items, (a)->table.count * sizeof *(a)->table.items); \
+    } while (0)
+
+START_TEST(graph_does_not_depend_on_the_cores)
+{
+    cpu_set_t all, one;
+    ck_assert_int_eq(sched_getaffinity(0, sizeof all, &all), 0);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    struct scene *alone = build_crowd();
+    ck_assert_int_eq(sched_setaffinity(0, sizeof all, &all), 0);
+    struct scene *shared = build_crowd();
+    ck_assert_uint_gt(alone->tables.draw_nodes.count, 3000);
+    ASSERT_SAME(&alone->tables, &shared->tables, draw_runs);
+    ASSERT_SAME(&alone->tables, &shared->tables, draw_edges);
+    ASSERT_SAME(&alone->tables, &shared->tables, draw_steps);
+    ASSERT_SAME(&alone->tables, &shared->tables, quads);
+    scene_free(alone);
+    scene_free(shared);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("cuts");
@@ -137,5 +214,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, accordion_matches_the_walk, 0, 4);
     tcase_add_loop_test(tests, daughters_across_sections_match_the_walk, 0, 18);
     tcase_add_loop_test(tests, ring_among_many_pins_matches_the_walk, 0, 2);
+    tcase_add_loop_test(tests, union_of_crossing_bars_is_drawn_in_pieces, 0, 9);
+    tcase_add_test(tests, graph_does_not_depend_on_the_cores);
     return rig_suite("cuts", tests);
 }
