@@ -12,6 +12,7 @@ enum {
     LEVEL_ENTRIES = RASTER_BLOCK_WARPS * DRAW_MAX_RUNS,
     HANDFULS_FOR_A_WARP = 4,
     MOST_TENTHS = 7,
+    MOST_MOVES = 8,
     LAUNCH_ITEMS_PER_MULTIPROCESSOR = 2048,
 };
 
@@ -163,7 +164,10 @@ static void flush(struct region_run *job)
 
 /* The inner entries that one expansion listed, and the room above them. */
 struct graph_level {
-    uint32_t first_entry, free_word, levels_below;
+    uint32_t first_entry, levels_below;
+    /* Their batches lie from `first_word` to `free_word`. Those from `spent_word` to there have no inner entries
+     * left, so a flush frees them. */
+    uint32_t spent_word, first_word, free_word;
     uint32_t unfinished; /* levels above it that did not fit in one step */
     struct item_range items;
 };
@@ -182,6 +186,21 @@ static uint32_t level_tenths(const struct region_run *job, struct graph_level le
     static const uint32_t TENTHS[] = {2, 3, 5, MOST_TENTHS};
     bool may_fit = (int64_t)level.items.end * MAX_BATCH_WORDS < words_left(job, level, level.free_word);
     return may_fit ? MOST_TENTHS : TENTHS[MIN(level.unfinished, COUNT(TENTHS) - 1)];
+}
+
+/* After a flush, moves a level's batches down over those that are spent. Returns how far. */
+static uint32_t close_gap(struct region_run *job, struct graph_level *level)
+{
+    uint32_t gap = level->first_word - level->spent_word, size = level->free_word - level->first_word;
+    if (gap <= size / MOST_MOVES)
+        return 0;
+    double *to = job->workspace->pool + level->spent_word;
+    for (uint32_t done = 0; done < size; done += gap) /* in parts that do not overlap their places */
+        TRY(job->run, cudaMemcpyAsync(to + done, to + gap + done, MIN(gap, size - done) * sizeof *to,
+                                      cudaMemcpyDeviceToDevice, job->run->slot->stream));
+    level->first_word -= gap;
+    level->free_word -= gap;
+    return gap;
 }
 
 /* Depth first. Recurses as deep as the draw graph. */
@@ -204,6 +223,7 @@ static void expand_level(struct region_run *job, struct graph_level level)
         if ((room_is_used && !follows_on) || list_entries(job->counters.leaves) > LEAF_ENTRIES * 3 / 8 ||
             list_items(job->counters.leaves) > DRAW_ITEM_MARK) {
             flush(job);
+            step.words_moved += close_gap(job, &level);
             follows_on = false;
         }
         step.first_word = follows_on ? below.free_word : level.free_word;
@@ -219,8 +239,10 @@ static void expand_level(struct region_run *job, struct graph_level level)
         step.items.first = expand_some(job, &step, blocks);
         below = (struct graph_level){
             step.first_inner,
-            step.first_word + (uint32_t)job->counters.pool_words,
             level.levels_below - 1,
+            step.items.first < step.items.end ? level.free_word : level.spent_word,
+            step.first_word,
+            step.first_word + (uint32_t)job->counters.pool_words,
             level.unfinished + (first > 0 || step.items.first < step.items.end),
             {list_entries(job->counters.inner), 0, (uint32_t)list_items(job->counters.inner)}};
         if (below.items.entries && goes_on(job))
@@ -254,7 +276,7 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
     if (region_has_patches(&region))
         TRY(run, cudaMemsetAsync(region.corners, 0, words * sizeof(uint64_t), run->slot->stream));
     launch_raster_start(pass, &region, workspace, run->slot->stream);
-    expand_level(&job, (struct graph_level){0, BATCH_HEAD_WORDS + FRAME_WORDS, plan->height, 0, {1, 0, 1}});
+    expand_level(&job, (struct graph_level){.levels_below = plan->height, .free_word = BATCH_HEAD_WORDS + FRAME_WORDS, .items = {1, 0, 1}});
     if (goes_on(&job))
         flush(&job);
     return job;

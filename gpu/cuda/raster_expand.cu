@@ -114,6 +114,7 @@ TRACE void expand_item(const struct pass *pass, const struct region *region, str
                        const struct expansion *expansion, struct run_entry entry, uint32_t number)
 {
     struct chunk chunk;
+    entry.batch -= expansion->words_moved;
     chunk_load(&chunk, pass, region, workspace->pool, entry.batch, entry.run, number);
     uint32_t lanes = lane_bits(chunk.footprint.rays > 0);
     if (!lanes)

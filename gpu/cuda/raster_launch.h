@@ -97,6 +97,7 @@ struct expansion {
     struct raster_report *report;
     struct item_range items;
     uint32_t first_word, first_inner; /* where its batches and its inner entries go */
+    uint32_t words_moved; /* how far down the batches of its items have gone since they were listed */
     uint32_t word_mark, inner_mark, leaf_mark, draw_mark;
     uint32_t handful; /* items that a warp takes at once, since all warps queue at one counter */
 };

@@ -9,7 +9,7 @@
 /* The direction in which an instance's chords are likely to stay the same. */
 enum grain { GRAIN_NONE, GRAIN_ROWS, GRAIN_COLUMNS };
 
-/* A row of parallel rays is narrowed to the outline of the box, which is where three strips meet: one along
+/* A row of a planar region is narrowed to the outline of the box, which is where three strips meet: one along
  * each of its edges. */
 struct ALIGNED outline {
     struct ray_range columns, rows, gap; /* the gap is in rows or in blocks */
@@ -100,20 +100,20 @@ TRACE void outline_in_patches(struct outline *outline, integer grain, int32_t si
 TRACE void outline_in_rows(struct outline *outline, const struct region *region, const struct seen_box *box)
 {
     outline->cells = ray_range_size(outline->rows) - ray_range_size(outline->gap);
-    if (!region->parallel || !in_some_lane(ray_range_size(outline->columns) > 1))
+    if (!region_is_planar(region) || !in_some_lane(ray_range_size(outline->columns) > 1))
         return;
-    outline->strips.x = column_at(region, box->centre.x);
-    outline->strips.y = row_at(region, box->centre.y);
-    float per_a = (float)region->per_a, aspect = per_a * (float)region->step_b;
-    const real *x = box->edges[0], *y = box->edges[1];
+    struct shadow shadow = shadow_of(region, box);
+    outline->strips.x = pick(shadow.is_endless, splat(0), shadow.column);
+    outline->strips.y = pick(shadow.is_endless, splat(0), shadow.row);
+    const real *x = shadow.across, *y = shadow.down;
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        mask crosses_rows = vabs(y[k]) > 1e-3F * vabs(x[k]) + 1e-20F;
+        mask crosses_rows = unless(vabs(y[k]) > 1e-3F * vabs(x[k]) + 1e-20F, shadow.is_endless);
         real slope = pick(crosses_rows, x[k] / y[k], splat(0));
-        real margin = 4e-7F * (vabs(outline->strips.x) + vabs(slope * aspect * outline->strips.y));
-        outline->strips.slopes[k] = slope * aspect;
-        outline->strips.widths[k] =
-            pick(crosses_rows, seen_extent(box, splat(1), -slope, splat(0)) * per_a + margin, splat(INFINITY));
+        real beside[3] = {x[0] - slope * y[0], x[1] - slope * y[1], x[2] - slope * y[2]};
+        real margin = 4e-7F * (vabs(shadow.column) + vabs(slope * shadow.row));
+        outline->strips.slopes[k] = slope;
+        outline->strips.widths[k] = pick(crosses_rows, sum_of_sizes(beside) + margin, splat(INFINITY));
     }
 }
 
@@ -148,12 +148,12 @@ TRACE integer past_gap(const struct outline *outline, integer row)
     return ipick(row >= outline->gap.first, row + ray_range_size(outline->gap), row);
 }
 
-TRACE struct cell outline_row(const struct outline *outline, integer number, bool parallel)
+TRACE struct cell outline_row(const struct outline *outline, integer number, bool planar)
 {
     integer row = outline->rows.first + number;
-    row = parallel ? row : past_gap(outline, row);
+    row = planar ? row : past_gap(outline, row);
     struct cell cell = {outline->columns, {row, row + 1}};
-    if (!parallel)
+    if (!planar)
         return cell;
     real low = real_of(cell.columns.first), high = real_of(cell.columns.end),
          rise = real_of(row) - outline->strips.y;
@@ -196,7 +196,7 @@ TRACE struct cell outline_patch(const struct outline *outline, integer number)
 TRACE struct cell outline_cell(const struct region *region, const struct outline *outline, enum cell_kind kind,
                                integer number)
 {
-    return kind == CELL_ROW     ? outline_row(outline, number, region->parallel)
+    return kind == CELL_ROW     ? outline_row(outline, number, region_is_planar(region))
            : kind == CELL_BLOCK ? outline_block(outline, number)
                                 : outline_patch(outline, number);
 }

@@ -85,9 +85,14 @@ TRACE real seen_extent(const struct seen_box *box, real x, real y, real z)
     return sum;
 }
 
+TRACE real sum_of_sizes(const real *three)
+{
+    return vabs(three[0]) + vabs(three[1]) + vabs(three[2]);
+}
+
 TRACE real seen_half(const struct seen_box *box, int axis)
 {
-    return vabs(box->edges[axis][0]) + vabs(box->edges[axis][1]) + vabs(box->edges[axis][2]);
+    return sum_of_sizes(box->edges[axis]);
 }
 
 /* From `first` to before `end`. */
@@ -149,45 +154,58 @@ TRACE struct ray_range ray_range_about(real centre, real half, int32_t size)
     return ray_range_of(centre - half, centre + half, whole(size));
 }
 
-TRACE real column_at(const struct region *region, wide a)
+/* A box in the plane of a planar region, in steps. Rows are counted downwards. */
+struct shadow {
+    real column, row;         /* of its centre */
+    real across[3], down[3]; /* half of each edge */
+    mask is_endless;          /* it reaches the plane of a cone's apex, and the rest means nothing */
+};
+
+/* From a cone's apex, that of a box is sheared, and no larger than if all of it were at its least depth. */
+TRACE struct shadow shadow_of(const struct region *region, const struct seen_box *box)
 {
-    return narrowed((a - wide_splat(region->a)) * wide_splat(region->per_a));
+    struct shadow shadow;
+    wide a = box->centre.x, b = box->centre.y;
+    real x = splat(0), y = splat(0), scale = splat(1);
+    shadow.is_endless = no_lanes();
+    if (!region->parallel) {
+        real z = box->middle[2], nearest = z - seen_half(box, 2);
+        x = box->middle[0] / z;
+        y = box->middle[1] / z;
+        a = widened(x);
+        b = widened(y);
+        scale = 1.001F / nearest;
+        shadow.is_endless = (nearest > 1e-3F * vabs(z)) == 0;
+    }
+    shadow.column = narrowed((a - wide_splat(region->a)) * wide_splat(region->per_a));
+    shadow.row = narrowed((b - wide_splat(region->b)) * wide_splat(region->per_b));
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real right = box->edges[0][k], up = box->edges[1][k], ahead = box->edges[2][k];
+        shadow.across[k] = (region->parallel ? right : (right - x * ahead) * scale) * (float)region->per_a;
+        shadow.down[k] = (region->parallel ? up : (up - y * ahead) * scale) * (float)region->per_b;
+    }
+    return shadow;
 }
 
-TRACE real row_at(const struct region *region, wide b)
+TRACE struct footprint footprint_planar(const struct region *region, const struct seen_box *box)
 {
-    return narrowed((b - wide_splat(region->b)) * wide_splat(region->per_b));
-}
-
-TRACE struct footprint footprint_parallel(const struct region *region, const struct seen_box *box)
-{
-    float per_a = (float)region->per_a, per_b = -(float)region->per_b;
+    struct shadow shadow = shadow_of(region, box);
+    const real *x = shadow.across, *y = shadow.down;
     struct footprint footprint = footprint_of_ranges(
-        ray_range_about(column_at(region, box->centre.x), seen_half(box, 0) * per_a, region->width),
-        ray_range_about(row_at(region, box->centre.y), seen_half(box, 1) * per_b, region->height));
-    const real *x = box->edges[0], *y = box->edges[1];
+        ray_range_pick(shadow.is_endless, ray_range_whole(region->width),
+                       ray_range_about(shadow.column, sum_of_sizes(x), region->width)),
+        ray_range_pick(shadow.is_endless, ray_range_whole(region->height),
+                       ray_range_about(shadow.row, sum_of_sizes(y), region->height)));
     real area =
         vabs(x[0] * y[1] - x[1] * y[0]) + vabs(x[1] * y[2] - x[2] * y[1]) + vabs(x[2] * y[0] - x[0] * y[2]);
+    footprint.rays = pick(shadow.is_endless, footprint.rays,
+                          vmin(4 * area + real_of(ray_range_size(footprint.rows)), footprint.rays));
     real depth = seen_half(box, 2);
-    footprint.rays =
-        pick((narrowed(wide_splat(region->near) - box->centre.z) > depth) | (narrowed(box->centre.z - wide_splat(region->far)) > depth),
-             splat(0), vmin(4 * area * per_a * per_b + real_of(ray_range_size(footprint.rows)), footprint.rays));
-    return footprint;
-}
-
-TRACE struct footprint footprint_cone(const struct region *region, const struct seen_box *box)
-{
-    real z = box->middle[2], depth = seen_half(box, 2);
-    real x = box->middle[0] / z, y = box->middle[1] / z, per_depth = 1.001F / (z - depth);
-    real across = seen_extent(box, splat(1), splat(0), -x) * per_depth * (float)region->per_a;
-    real down = seen_extent(box, splat(0), splat(1), -y) * per_depth * -(float)region->per_b;
-    mask is_ahead = z - depth > 1e-3F * z;
-    struct footprint footprint = footprint_of_ranges(
-        ray_range_pick(is_ahead, ray_range_about(column_at(region, widened(x)), across, region->width),
-                       ray_range_whole(region->width)),
-        ray_range_pick(is_ahead, ray_range_about(row_at(region, widened(y)), down, region->height),
-                       ray_range_whole(region->height)));
-    footprint.rays = pick(z + depth < 0, splat(0), footprint.rays);
+    mask is_beyond = region->parallel ? (narrowed(wide_splat(region->near) - box->centre.z) > depth) |
+                                            (narrowed(box->centre.z - wide_splat(region->far)) > depth)
+                                      : box->middle[2] + depth < 0;
+    footprint.rays = pick(is_beyond, splat(0), footprint.rays);
     return footprint;
 }
 
@@ -271,11 +289,11 @@ TRACE struct footprint footprint_outward(enum projection projection, const struc
 TRACE struct footprint footprint_of(const struct pass *pass, const struct region *region,
                                     const struct seen_box *box, const struct draw_node *node)
 {
+    struct footprint footprint = region_is_planar(region)
+                                     ? footprint_planar(region, box)
+                                     : footprint_outward(pass->source.camera.projection, region, box, node);
     if (region->parallel)
-        return footprint_parallel(region, box);
-    enum projection projection = pass->source.camera.projection;
-    struct footprint footprint = projection == PROJECTION_CONE ? footprint_cone(region, box)
-                                                               : footprint_outward(projection, region, box, node);
+        return footprint;
     real distance = length_of(box->middle[0], box->middle[1], box->middle[2]);
     float size = node->half[0] + node->half[1] + node->half[2];
     footprint.rays =

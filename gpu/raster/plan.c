@@ -35,6 +35,7 @@ static bool aim_cone(struct region *grid, const struct camera *camera)
 {
     struct vec3 to_plane = vec3_sub(camera->origin, camera->source);
     double depth = vec3_dot(to_plane, camera->w);
+    grid->conic = true;
     grid->camera = (struct draw_frame){{camera->u, camera->v, vec3_scale(camera->w, depth < 0 ? -1 : 1)},
                                        camera->source};
     grid->a = (grid->a + vec3_dot(to_plane, camera->u)) / fabs(depth);

@@ -74,7 +74,7 @@ struct region {
     double per_a, per_b; /* 1 over the steps */
     float stagger;       /* how many steps a ray may lie from its place */
     double near, far;    /* from the camera's origin */
-    bool parallel, within;
+    bool parallel, conic, within;
 
     struct direction *directions; /* of each ray, unless they are parallel */
     struct direction *beams;      /* likewise of each block of them */
@@ -93,6 +93,12 @@ struct region {
 HOST_DEVICE int32_t beams_in(int32_t rays)
 {
     return (rays + BEAM_SIDE - 1) / BEAM_SIDE;
+}
+
+/* The rays go through a grid in a plane, where a straight edge stays straight. */
+HOST_DEVICE bool region_is_planar(const struct region *region)
+{
+    return region->parallel || region->conic;
 }
 
 HOST_DEVICE bool region_has_tables(const struct region *region)

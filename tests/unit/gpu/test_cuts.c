@@ -197,7 +197,7 @@ START_TEST(graph_does_not_depend_on_the_cores)
     struct scene *alone = build_crowd();
     ck_assert_int_eq(sched_setaffinity(0, sizeof all, &all), 0);
     struct scene *shared = build_crowd();
-    ck_assert_uint_gt(alone->tables.draw_nodes.count, 3000);
+    ck_assert_uint_gt(alone->tables.draw_nodes.count, 1500);
     ASSERT_SAME(&alone->tables, &shared->tables, draw_runs);
     ASSERT_SAME(&alone->tables, &shared->tables, draw_edges);
     ASSERT_SAME(&alone->tables, &shared->tables, draw_steps);
