@@ -40,7 +40,7 @@ static __attribute__((noinline)) void take_instances(struct region_job *job, con
         frame_lanes_set(&job->lanes, i, &frame);
     }
     struct seen_box box = seen_box_of(&job->lanes, node, region->parallel);
-    struct footprint footprint = footprint_of(pass, region, &box, node);
+    struct footprint footprint = footprint_of(region, &box, node);
     footprint.rays = pick(lane_numbers() < (float)job->count, footprint.rays, splat(0));
     job->count = 0;
     if (!any_lane(footprint.rays > 0))

@@ -183,7 +183,7 @@ static int64_t words_left(const struct region_run *job, struct graph_level level
  * half of the last. */
 static uint32_t level_tenths(const struct region_run *job, struct graph_level level)
 {
-    static const uint32_t TENTHS[] = {2, 3, 5, MOST_TENTHS};
+    static const uint32_t TENTHS[] = {2, 5, MOST_TENTHS};
     bool may_fit = (int64_t)level.items.end * MAX_BATCH_WORDS < words_left(job, level, level.free_word);
     return may_fit ? MOST_TENTHS : TENTHS[MIN(level.unfinished, COUNT(TENTHS) - 1)];
 }

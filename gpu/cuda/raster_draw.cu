@@ -155,7 +155,7 @@ static __global__ void __launch_bounds__(THREADS, blocks)
     struct region region = any_region;
     if (mode != RAYS_ANY) {
         region.parallel = mode == RAYS_PARALLEL;
-        region.conic &= mode == RAYS_DIVERGING;
+        __builtin_assume(mode != RAYS_TALLIED || region.projection != PROJECTION_CONE);
         pass.output.kind = mode == RAYS_TALLIED ? OUTPUT_TALLY : OUTPUT_IMAGE;
     }
     const struct draw_entry *list = workspace->draws[kind];

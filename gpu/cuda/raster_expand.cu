@@ -122,7 +122,8 @@ TRACE void expand_item(const struct pass *pass, const struct region *region, str
     struct appearance seen = appearance_of(&chunk.box, &chunk.footprint);
     struct draw_choice choice = node_choose(pass, region, chunk.node, &chunk.state, seen);
     if (choice.draws)
-        list_draw(region, workspace, chunk.node, entry, number, choice.cells, seen.rays * (float)__popc(lanes));
+        list_draw(region, workspace, chunk.node, entry, number, choice.cells,
+ (choice.cells == CELL_BLOCK ? seen.rectangle : seen.rays) * (float)__popc(lanes));
     __syncwarp();
     if (choice.first_run < choice.end_run)
         store_batch(pass, region, workspace, expansion, &chunk, choice, lanes);

@@ -48,7 +48,7 @@ TRACE void chunk_load(struct chunk *chunk, const struct pass *pass, const struct
     chunk->frame = frame_follow(&pass->scene, chunk->frame, region->graph.edges[run.first_edge + edge].frame);
     chunk->lanes = frame_in_all_lanes(&chunk->frame);
     chunk->box = seen_box_of(&chunk->lanes, chunk->node, region->parallel);
-    chunk->footprint = footprint_of(pass, region, &chunk->box, chunk->node);
+    chunk->footprint = footprint_of(region, &chunk->box, chunk->node);
     chunk->footprint.rays = exists ? chunk->footprint.rays : 0;
     __syncwarp();
 }

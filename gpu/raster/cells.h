@@ -9,7 +9,7 @@
 /* The direction in which an instance's chords are likely to stay the same. */
 enum grain { GRAIN_NONE, GRAIN_ROWS, GRAIN_COLUMNS };
 
-/* A row of a planar region is narrowed to the outline of the box, which is where three strips meet: one along
+/* A row of rays is narrowed to the outline of the box, which is where three strips meet: one along
  * each of its edges. */
 struct ALIGNED outline {
     struct ray_range columns, rows, gap; /* the gap is in rows or in blocks */
@@ -17,7 +17,7 @@ struct ALIGNED outline {
     integer across; /* blocks or patches */
     union {
         struct {
-            real x, y; /* the box's centre */
+            real x, y; /* the box's centre; for outward rays, its cotangent and its phi from the first row's */
             real slopes[3], widths[3];
         } strips;
         struct {
@@ -97,24 +97,39 @@ TRACE void outline_in_patches(struct outline *outline, integer grain, int32_t si
     outline->cells = outline->across * (quotient(rows - 1, outline->patch.height) + 1);
 }
 
+/* `x` and `y` are the halves of the box's edges, along a row and across it. */
+TRACE void outline_set_strips(struct outline *outline, const real *x, const real *y, real scale, mask is_endless)
+{
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        mask crosses_rows = unless(vabs(y[k]) > 1e-3F * vabs(x[k]) + 1e-20F, is_endless);
+        real slope = pick(crosses_rows, x[k] / y[k], splat(0));
+        real beside[3] = {x[0] - slope * y[0], x[1] - slope * y[1], x[2] - slope * y[2]};
+        real margin = 4e-7F * (vabs(outline->strips.x) + vabs(slope * outline->strips.y));
+        outline->strips.slopes[k] = slope;
+        outline->strips.widths[k] = pick(crosses_rows, scale * sum_of_sizes(beside) + margin, splat(INFINITY));
+    }
+}
+
 TRACE void outline_in_rows(struct outline *outline, const struct region *region, const struct seen_box *box)
 {
     outline->cells = ray_range_size(outline->rows) - ray_range_size(outline->gap);
-    if (!region_is_planar(region) || !in_some_lane(ray_range_size(outline->columns) > 1))
+    mask is_narrow = ray_range_size(outline->columns) <= (region_is_planar(region) ? 1 : FEW_COLUMNS);
+    if (!in_some_lane(is_narrow == 0))
         return;
-    struct shadow shadow = shadow_of(region, box);
-    outline->strips.x = pick(shadow.is_endless, splat(0), shadow.column);
-    outline->strips.y = pick(shadow.is_endless, splat(0), shadow.row);
-    const real *x = shadow.across, *y = shadow.down;
-    UNROLLED
-    for (int k = 0; k < 3; k++) {
-        mask crosses_rows = unless(vabs(y[k]) > 1e-3F * vabs(x[k]) + 1e-20F, shadow.is_endless);
-        real slope = pick(crosses_rows, x[k] / y[k], splat(0));
-        real beside[3] = {x[0] - slope * y[0], x[1] - slope * y[1], x[2] - slope * y[2]};
-        real margin = 4e-7F * (vabs(shadow.column) + vabs(slope * shadow.row));
-        outline->strips.slopes[k] = slope;
-        outline->strips.widths[k] = pick(crosses_rows, sum_of_sizes(beside) + margin, splat(INFINITY));
+    if (region_is_planar(region)) {
+        struct shadow shadow = shadow_of(region, box);
+        outline->strips.x = pick(shadow.is_endless, splat(0), shadow.column);
+        outline->strips.y = pick(shadow.is_endless, splat(0), shadow.row);
+        outline_set_strips(outline, shadow.across, shadow.down, splat(1), shadow.is_endless);
+        return;
     }
+    struct polar_box polar = polar_box_of(box);
+    real clearance = polar_box_clearance(&polar);
+    mask is_endless = is_narrow | (clearance == 0);
+    outline->strips.x = pick(is_endless, splat(0), polar.cotangent);
+    outline->strips.y = pick(is_endless, splat(0), vatan2(box->middle[1], box->middle[0]) - (float)region->b);
+    outline_set_strips(outline, polar.up, polar.round, 1.001F / clearance, is_endless);
 }
 
 TRACE struct outline outline_of(const struct region *region, const struct draw_node *node,
@@ -148,14 +163,15 @@ TRACE integer past_gap(const struct outline *outline, integer row)
     return ipick(row >= outline->gap.first, row + ray_range_size(outline->gap), row);
 }
 
-TRACE struct cell outline_row(const struct outline *outline, integer number, bool planar)
+TRACE struct ray_range range_within(integer first, integer size, struct ray_range within)
 {
-    integer row = outline->rows.first + number;
-    row = planar ? row : past_gap(outline, row);
-    struct cell cell = {outline->columns, {row, row + 1}};
-    if (!planar)
-        return cell;
-    real low = real_of(cell.columns.first), high = real_of(cell.columns.end),
+    struct ray_range range = {more(first, within.first), fewer(first + size, within.end)};
+    return range;
+}
+
+TRACE struct ray_range planar_row_columns(const struct outline *outline, integer row)
+{
+    real low = real_of(outline->columns.first), high = real_of(outline->columns.end),
          rise = real_of(row) - outline->strips.y;
     UNROLLED
     for (int k = 0; k < 3; k++) {
@@ -163,14 +179,37 @@ TRACE struct cell outline_row(const struct outline *outline, integer number, boo
         low = vmax(middle - outline->strips.widths[k], low);
         high = vmin(middle + outline->strips.widths[k], high);
     }
-    cell.columns = ray_range_of(low, high, cell.columns.end);
-    return cell;
+    return ray_range_of(low, high, outline->columns.end);
 }
 
-TRACE struct ray_range range_within(integer first, integer size, struct ray_range within)
+/* A plane through the origin has a cotangent of theta that goes with phi as a sine does. */
+TRACE struct ray_range outward_row_columns(const struct region *region, const struct outline *outline, integer row)
 {
-    struct ray_range range = {more(first, within.first), fewer(first + size, within.end)};
-    return range;
+    const real *widths = outline->strips.widths;
+    if (!in_some_lane(vmin(widths[0], vmin(widths[1], widths[2])) < FAR))
+        return outline->columns;
+    struct turn turn = turn_of(real_of(row) * (float)region->step_b - outline->strips.y);
+    float play = ANGLE_MARGIN - region->stagger * (float)region->step_b; /* of a ray's phi */
+    real low = splat(-FAR), high = splat(FAR), centre = outline->strips.x;
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real slope = outline->strips.slopes[k], middle = centre * turn.cosine + slope * turn.sine;
+        real width = widths[k] + play * vabs(slope * turn.cosine - centre * turn.sine) +
+                     (play * play + ANGLE_MARGIN) * (vabs(slope) + vabs(centre));
+        low = vmax(middle - width, low);
+        high = vmin(middle + width, high);
+    }
+    struct ray_range columns = polar_columns(region, low, high);
+    return range_within(columns.first, ipick(low <= high, ray_range_size(columns), whole(0)), outline->columns);
+}
+
+TRACE struct cell outline_row(const struct region *region, const struct outline *outline, integer number)
+{
+    bool planar = region_is_planar(region);
+    integer row = planar ? outline->rows.first + number : past_gap(outline, outline->rows.first + number);
+    struct cell cell = {planar ? planar_row_columns(outline, row) : outward_row_columns(region, outline, row),
+                        {row, row + 1}};
+    return cell;
 }
 
 TRACE struct cell outline_block(const struct outline *outline, integer number)
@@ -196,7 +235,7 @@ TRACE struct cell outline_patch(const struct outline *outline, integer number)
 TRACE struct cell outline_cell(const struct region *region, const struct outline *outline, enum cell_kind kind,
                                integer number)
 {
-    return kind == CELL_ROW     ? outline_row(outline, number, region_is_planar(region))
+    return kind == CELL_ROW     ? outline_row(region, outline, number)
            : kind == CELL_BLOCK ? outline_block(outline, number)
                                 : outline_patch(outline, number);
 }

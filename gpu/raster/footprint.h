@@ -75,16 +75,6 @@ TRACE struct seen_box seen_box_of(const struct frame_lanes *frame, const struct 
     return box;
 }
 
-/* The box's half extent along a direction that is given in the camera's axes. */
-TRACE real seen_extent(const struct seen_box *box, real x, real y, real z)
-{
-    real sum = splat(0);
-    UNROLLED
-    for (int k = 0; k < 3; k++)
-        sum += vabs(x * box->edges[0][k] + y * box->edges[1][k] + z * box->edges[2][k]);
-    return sum;
-}
-
 TRACE real sum_of_sizes(const real *three)
 {
     return vabs(three[0]) + vabs(three[1]) + vabs(three[2]);
@@ -188,6 +178,12 @@ TRACE struct shadow shadow_of(const struct region *region, const struct seen_box
     return shadow;
 }
 
+/* A quarter of the area within a box's outline, from the halves of its edges. */
+TRACE real quarter_area(const real *x, const real *y)
+{
+    return vabs(x[0] * y[1] - x[1] * y[0]) + vabs(x[1] * y[2] - x[2] * y[1]) + vabs(x[2] * y[0] - x[0] * y[2]);
+}
+
 TRACE struct footprint footprint_planar(const struct region *region, const struct seen_box *box)
 {
     struct shadow shadow = shadow_of(region, box);
@@ -197,10 +193,8 @@ TRACE struct footprint footprint_planar(const struct region *region, const struc
                        ray_range_about(shadow.column, sum_of_sizes(x), region->width)),
         ray_range_pick(shadow.is_endless, ray_range_whole(region->height),
                        ray_range_about(shadow.row, sum_of_sizes(y), region->height)));
-    real area =
-        vabs(x[0] * y[1] - x[1] * y[0]) + vabs(x[1] * y[2] - x[2] * y[1]) + vabs(x[2] * y[0] - x[0] * y[2]);
     footprint.rays = pick(shadow.is_endless, footprint.rays,
-                          vmin(4 * area + real_of(ray_range_size(footprint.rows)), footprint.rays));
+                          vmin(4 * quarter_area(x, y) + real_of(ray_range_size(footprint.rows)), footprint.rays));
     real depth = seen_half(box, 2);
     mask is_beyond = region->parallel ? (narrowed(wide_splat(region->near) - box->centre.z) > depth) |
                                             (narrowed(box->centre.z - wide_splat(region->far)) > depth)
@@ -219,9 +213,9 @@ TRACE real polar_coordinate(enum projection projection, real cotangent)
     return vcopysign(projection == PROJECTION_ETA_PHI ? vlog(size + cosecant) : size / cosecant, cotangent);
 }
 
-TRACE struct ray_range polar_columns(enum projection projection, const struct region *region,
-                                     real low_cotangent, real high_cotangent)
+TRACE struct ray_range polar_columns(const struct region *region, real low_cotangent, real high_cotangent)
 {
+    enum projection projection = region->projection;
     real one = polar_coordinate(projection, low_cotangent), other = polar_coordinate(projection, high_cotangent);
     real low = vmin(one, other), high = vmax(one, other);
     float unit = projection == PROJECTION_THETA_PHI ? 60 : 1;
@@ -254,12 +248,62 @@ TRACE struct footprint footprint_about_phi(const struct region *region, struct r
     return footprint;
 }
 
-TRACE struct footprint footprint_outward(enum projection projection, const struct region *region,
-                                         const struct seen_box *box, const struct draw_node *node)
+/* A box as seen from the camera's z axis. */
+struct polar_box {
+    real r, cotangent; /* of its centre */
+    /* Half of each edge: away from the axis, round it, and along it above the cone through the centre. */
+    real out[3], round[3], up[3];
+};
+
+TRACE struct polar_box polar_box_of(const struct seen_box *box)
 {
-    real x = box->middle[0], y = box->middle[1], z = box->middle[2], r = vsqrt(x * x + y * y);
-    real out_x = pick(r > 0, x / r, splat(1)), out_y = pick(r > 0, y / r, splat(0));
-    real along = seen_extent(box, out_x, out_y, splat(0)), across = seen_extent(box, -out_y, out_x, splat(0));
+    real x = box->middle[0], y = box->middle[1], r = vsqrt(x * x + y * y), per_r = 1 / r;
+    real out_x = pick(r > 0, x * per_r, splat(1)), out_y = pick(r > 0, y * per_r, splat(0));
+    struct polar_box polar;
+    polar.r = r;
+    polar.cotangent = pick(r > 0, box->middle[2] * per_r, splat(0));
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        polar.out[k] = out_x * box->edges[0][k] + out_y * box->edges[1][k];
+        polar.round[k] = out_x * box->edges[1][k] - out_y * box->edges[0][k];
+        polar.up[k] = box->edges[2][k] - polar.cotangent * polar.out[k];
+    }
+    return polar;
+}
+
+/* It keeps at least so far from the axis: by the side that faces that, or by one along an edge. 0 if that is too
+ * near to trust. */
+TRACE real polar_box_clearance(const struct polar_box *polar)
+{
+    const real *out = polar->out, *round = polar->round;
+    real clearance = polar->r - sum_of_sizes(out);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real width = vabs(out[k] * round[(k + 1) % 3] - round[k] * out[(k + 1) % 3]) +
+                     vabs(out[k] * round[(k + 2) % 3] - round[k] * out[(k + 2) % 3]);
+        clearance = vmax(clearance, (polar->r * vabs(round[k]) - width) /
+                                        (vsqrt(out[k] * out[k] + round[k] * round[k]) + 1e-15F));
+    }
+    return pick(clearance > 1e-2F * (polar->r + sum_of_sizes(out)), clearance, splat(0));
+}
+
+enum { FEW_COLUMNS = 3 }; /* of outward rays; to narrow so few would take longer than to trace them */
+
+/* About how many of a row lie within the box's outline, whose cotangents are between two. */
+TRACE real outline_columns(const struct region *region, const struct polar_box *polar, real low, real high)
+{
+    real flattest = vmin(vmax(vmax(low, -high), splat(0)), splat(1e15F));
+    float per_radian = (float)region->per_a * (region->projection == PROJECTION_THETA_PHI ? (float)(180 / PI) : 1);
+    real scale = sum_of_sizes(polar->round) * polar_box_clearance(polar) * vsqrt(1 + flattest * flattest);
+    return pick(scale > 0, 1 + 2 * per_radian * quarter_area(polar->up, polar->round) / scale, splat(FAR));
+}
+
+TRACE struct footprint footprint_outward(const struct region *region, const struct seen_box *box,
+                                         const struct draw_node *node)
+{
+    struct polar_box polar = polar_box_of(box);
+    real x = box->middle[0], y = box->middle[1], z = box->middle[2], r = polar.r;
+    real along = sum_of_sizes(polar.out), across = sum_of_sizes(polar.round);
     real height = seen_half(box, 2), nearest = r - along - 1e-6F * along;
 
     /* The node's two cylinders bound its distance from the camera's axis too. */
@@ -275,23 +319,26 @@ TRACE struct footprint footprint_outward(enum projection projection, const struc
     high /= pick(high > 0, inner, outer);
 
     mask is_about_axis = (nearest < 1e-3F * r) | (r == 0);
-    real tangent = 1.001F * across / nearest, cosine = 1 / vsqrt(1 + tangent * tangent), middle = z / r;
-    real spread = 1.001F * seen_extent(box, -middle * out_x, -middle * out_y, splat(1)) / nearest;
+    real tangent = 1.001F * across / nearest, cosine = 1 / vsqrt(1 + tangent * tangent), middle = polar.cotangent;
+    real spread = 1.001F * sum_of_sizes(polar.up) / nearest;
     low = pick(is_about_axis, low, vmax(low, vmin(middle - spread, (middle - spread) * cosine)));
     high = pick(is_about_axis, high, vmin(high, vmax(middle + spread, (middle + spread) * cosine)));
-    struct ray_range columns = polar_columns(projection, region, low, high);
+    struct ray_range columns = polar_columns(region, low, high);
     if (!in_some_lane(columns.first < columns.end))
         return footprint_none();
     real half = in_some_lane(tangent >= 0.1F) ? pick(tangent >= 0.1F, vatan(tangent), tangent) : tangent;
-    return footprint_about_phi(region, columns, vatan2(y, x), half, is_about_axis);
+    struct footprint footprint = footprint_about_phi(region, columns, vatan2(y, x), half, is_about_axis);
+    if (in_some_lane(ray_range_size(columns) > FEW_COLUMNS))
+        footprint.rays *= vmin(outline_columns(region, &polar, low, high) / real_of(more(ray_range_size(columns), whole(1))), splat(1));
+    return footprint;
 }
 
-TRACE struct footprint footprint_of(const struct pass *pass, const struct region *region,
+TRACE struct footprint footprint_of(const struct region *region,
                                     const struct seen_box *box, const struct draw_node *node)
 {
     struct footprint footprint = region_is_planar(region)
                                      ? footprint_planar(region, box)
-                                     : footprint_outward(pass->source.camera.projection, region, box, node);
+                                     : footprint_outward(region, box, node);
     if (region->parallel)
         return footprint;
     real distance = length_of(box->middle[0], box->middle[1], box->middle[2]);

@@ -121,7 +121,8 @@ struct appearance {
 /* A patch whose edges lie along the rays' rows is soon found alike. One at a slant must be large. */
 enum {
     LEAST_RAYS_FOR_PIECE = 12,
-    LEAST_RAYS_FOR_BLOCKS = 128,
+    LEAST_RAYS_FOR_BLOCKS = 1024,
+    LEAST_RAYS_FOR_SPARSE_PATCHES = 128,
     LEAST_RAYS_FOR_ALIGNED_PATCHES = 12,
     LEAST_RAYS_FOR_PATCHES = 1500
 };
@@ -132,9 +133,9 @@ TRACE enum cell_kind cells_for(const struct region *region, const struct draw_no
     if (!node->takes_beams || seen.rectangle >= 5 * seen.rays)
         return CELL_ROW;
     if (!region->parallel)
-        return seen.rays >= LEAST_RAYS_FOR_BLOCKS ? CELL_BLOCK : CELL_ROW;
+        return seen.rays >= LEAST_RAYS_FOR_BLOCKS && seen.rectangle < 2 * seen.rays ? CELL_BLOCK : CELL_ROW;
     bool may_be_alike = region_has_patches(region) && node->kind != DRAW_WALK;
-    bool pays = (node->sparse && seen.rays >= LEAST_RAYS_FOR_BLOCKS) ||
+    bool pays = (node->sparse && seen.rays >= LEAST_RAYS_FOR_SPARSE_PATCHES) ||
                 (may_be_alike &&
                  seen.rays >= (seen.is_aligned ? LEAST_RAYS_FOR_ALIGNED_PATCHES : LEAST_RAYS_FOR_PATCHES));
     return pays ? CELL_PATCH : CELL_ROW;

@@ -140,6 +140,25 @@ TRACE integer more(integer a, integer b)
     return ipick(a > b, a, b);
 }
 
+struct turn {
+    real sine, cosine;
+};
+
+/* Good to 1e-6, for an angle of a few turns at most. */
+TRACE struct turn turn_of(real angle)
+{
+    real half = angle / 2 - (float)PI * vfloor(angle * (float)(0.5 / PI) + 0.5F), square = half * half;
+    real sine = splat(1), cosine = splat(1);
+    UNROLLED
+    for (int k = 12; k > 0; k -= 2) {
+        sine = 1 - square * sine * (1 / (float)(k * (k + 1)));
+        cosine = 1 - square * cosine * (1 / (float)(k * (k - 1)));
+    }
+    sine *= half;
+    struct turn turn = {2 * sine * cosine, 1 - 2 * sine * sine};
+    return turn;
+}
+
 struct wide3 {
     wide x, y, z;
 };

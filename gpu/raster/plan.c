@@ -35,7 +35,6 @@ static bool aim_cone(struct region *grid, const struct camera *camera)
 {
     struct vec3 to_plane = vec3_sub(camera->origin, camera->source);
     double depth = vec3_dot(to_plane, camera->w);
-    grid->conic = true;
     grid->camera = (struct draw_frame){{camera->u, camera->v, vec3_scale(camera->w, depth < 0 ? -1 : 1)},
                                        camera->source};
     grid->a = (grid->a + vec3_dot(to_plane, camera->u)) / fabs(depth);
@@ -79,6 +78,7 @@ static bool aim(struct raster_plan *plan, const struct pass *pass, double reach)
     grid->a = camera->window[0] + grid->step_a / 2;
     grid->b = camera->window[3] + grid->step_b / 2;
     grid->stagger = binned ? 0.5F : 0;
+    grid->projection = camera->projection;
     grid->near = camera->near;
     grid->far = camera->far;
     grid->within = pass->within_r < INFINITY || pass->within_z < INFINITY;

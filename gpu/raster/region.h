@@ -74,7 +74,8 @@ struct region {
     double per_a, per_b; /* 1 over the steps */
     float stagger;       /* how many steps a ray may lie from its place */
     double near, far;    /* from the camera's origin */
-    bool parallel, conic, within;
+    enum projection projection;
+    bool parallel, within;
 
     struct direction *directions; /* of each ray, unless they are parallel */
     struct direction *beams;      /* likewise of each block of them */
@@ -98,7 +99,7 @@ HOST_DEVICE int32_t beams_in(int32_t rays)
 /* The rays go through a grid in a plane, where a straight edge stays straight. */
 HOST_DEVICE bool region_is_planar(const struct region *region)
 {
-    return region->parallel || region->conic;
+    return region->parallel || region->projection == PROJECTION_CONE;
 }
 
 HOST_DEVICE bool region_has_tables(const struct region *region)
