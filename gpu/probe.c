@@ -62,7 +62,9 @@ void probe_candidates(const struct scene *scene, uint32_t placement,
     }
 }
 
-uint32_t probe_tests(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
+enum { PROGRAM_WORK = 2 }; /* more, for a crossing of a solid that is not simple or has candidates */
+
+uint32_t probe_work(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
                      uint32_t most)
 {
     uint32_t halt = HALT_NONE;
@@ -74,9 +76,12 @@ uint32_t probe_tests(const struct scene *scene, const struct pass *pass, const s
     struct packet packet = packet_of(&line);
     struct walk walk = walk_start(&own, &packet, false);
     walk_stack stack;
-    for (struct crossing c; walk.tests < most && walk_next(&walk, stack, &own, &c);)
+    uint32_t extra = 0;
+    for (struct crossing c; walk.tests + extra < most && walk_next(&walk, stack, &own, &c);) {
+        extra += (c.record.traits & (TRAIT_SIMPLE | TRAIT_FIRM_CANDIDATES)) == TRAIT_SIMPLE ? 0 : PROGRAM_WORK;
         walk_enter(&walk, stack, &own, &c, 0);
-    return walk.tests < most ? walk.tests : most;
+    }
+    return walk.tests + extra < most ? walk.tests + extra : most;
 }
 
 /* A visit with its interval of the ray. */

@@ -25,8 +25,8 @@ void probe_candidates(const struct scene *scene, uint32_t placement,
 struct pass;
 struct world_ray;
 
-/* How many volumes the walk asks along one ray of a pass, or `most` if that is less. */
-uint32_t probe_tests(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
+/* The walk's work along one ray of a pass, or `most` if that is less. To ask a simple volume counts 1. */
+uint32_t probe_work(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
                      uint32_t most);
 
 enum { PROBE_MAX_VISITS = 1 << 20 };

@@ -1,7 +1,7 @@
 #include "gpu/raster/plan.h"
 
 #include "gpu/builder/built.h"
-#include "gpu/probe.h"
+#include "gpu/raster/pilots.h"
 
 #define SUM_RANGE 0x1p56    /* what a sum holds when its rays are as heavy as they can be */
 #define LARGEST_SINGLE 1e12 /* mm, as in the walk */
@@ -9,12 +9,6 @@
 #define FINEST_PITCH 1e-11  /* of the size of the scene, between parallel rays */
 #define TRUSTED_BIAS 1e-4   /* of a bin's total */
 #define LIKELY_BIAS 0.25    /* of its bound, in which every face of every solid errs the same way */
-/* The volumes asked for each ray at which the two methods take equally long. A tally is walked in double
- * precision, and many parallel rays make patches. */
-enum { PILOT_SIDE = 5, DEEP_IMAGE = 28, DEEP_PARALLEL_IMAGE = 14, DEEP_TALLY = 8, MANY_RAYS = 1 << 18 };
-/* Among so many, pilot rays can miss what takes the walk most of its time. Where there is no such thing, the
- * rasteriser loses only the time that it takes to start, which would be most of a small picture's. */
-enum { MANY_PLACEMENTS = 100000 };
 enum { MAX_GRID_SIDE = 1 << 21, LEAST_RAYS_IN_A_BIN = 256 };
 
 static bool aim_parallel(struct region *grid, const struct pass *pass, double reach)
@@ -104,32 +98,6 @@ static bool suits(const struct pass *pass)
            pass->source.bins * tally_bin_words(pass) <= RASTER_MAX_TALLY_WORDS;
 }
 
-static bool has_many_rays(const struct raster_plan *plan)
-{
-    return (double)plan->columns * plan->rows >= MANY_RAYS;
-}
-
-/* The walk costs in proportion to the volumes that it asks, and the rasteriser less for each but more to
- * start. A few pilot rays, which always give the same answer, tell which is quicker. */
-static bool is_deep(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan)
-{
-    bool has_patches = region_has_patches(&plan->grid) && has_many_rays(plan);
-    uint32_t wanted = PILOT_SIDE * PILOT_SIDE *
-                      (pass->output.kind == OUTPUT_TALLY ? DEEP_TALLY
-                       : has_patches                     ? DEEP_PARALLEL_IMAGE
-                                                         : DEEP_IMAGE);
-    uint32_t tests = 0;
-    for (int row = 0; row < PILOT_SIDE; row++) {
-        for (int column = 0; column < PILOT_SIDE && tests < wanted; column++) {
-            struct world_ray ray =
-                camera_ray_at(&pass->source.camera, (column + camera_stagger(row + 1)) / PILOT_SIDE,
-                              (row + camera_stagger(column + 1)) / PILOT_SIDE);
-            tests += probe_tests(scene, pass, &ray, wanted - tests);
-        }
-    }
-    return tests >= wanted;
-}
-
 bool raster_plan(const struct engine *engine, const struct host_pass *layer, struct raster_plan *plan)
 {
     const struct pass *pass = &layer->pass;
@@ -153,8 +121,7 @@ bool raster_plan(const struct engine *engine, const struct host_pass *layer, str
     plan->grid.per_weight = (float)exp2(-ceil(log2(heaviest)));
     plan->grid.scale = (float)(SUM_RANGE * exp2(-ceil(log2(longest))));
     plan->heaviest_ray = exp2(ceil(log2(2 * info->radius * heaviest)));
-    return engine->method == METHOD_RASTER || (info->placements >= MANY_PLACEMENTS && has_many_rays(plan)) ||
-           (info->placements >= DEEP_TALLY && is_deep(scene, pass, plan));
+    return engine->method == METHOD_RASTER || pilots_choose_raster(scene, pass, plan);
 }
 
 static uint32_t divided_up(uint32_t a, uint32_t b)

@@ -1,0 +1,7 @@
+/* Tells by a few rays, which always give the same answer, whether the rasteriser would be quicker than the walk.
+ * The walk costs in proportion to the volumes that it asks, and the rasteriser less for each but more to start. */
+#pragma once
+
+#include "gpu/raster/plan.h"
+
+bool pilots_choose_raster(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan);
