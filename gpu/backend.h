@@ -27,13 +27,13 @@ struct image_passes {
     size_t layer_count;
     struct tone tone; /* with bits of 0, `pixels` are float32 */
     void *pixels;
-    uint64_t worst_overlap;
+    struct stake_board board;
 };
 
 struct tally_pass {
     struct host_pass layer;
     uint64_t *cells; /* pass_cells() of them, zeroed */
-    uint64_t worst_overlap;
+    struct stake_board board;
 };
 
 struct raster_tally;

@@ -176,9 +176,8 @@ bool engine_image(struct engine *engine, const struct image_job *job, void *pixe
     else if (ok)
         ok = engine->draw(engine, &image, &control);
     *result = (struct image_result){.tone = image.tone, .timing = control.timing};
-    if (ok && image.worst_overlap)
-        result->overlap =
-            hint_of_ray(job->selection.resident->scene, image.layers[0].pass, (uint32_t)image.worst_overlap);
+    if (ok)
+        result->overlap = hint_of_board(job->selection.resident->scene, &image.layers[0].pass, image.board);
     free(means);
     free(weights);
     return ok;
@@ -191,7 +190,7 @@ struct tally_runs {
     double *means;
     struct job_control control;
     struct timing timing;
-    uint64_t worst_overlap;
+    struct stake_board board;
 };
 
 static bool tally_run(struct engine *engine, struct tally_runs *runs, uint32_t first, uint32_t count)
@@ -215,8 +214,7 @@ static bool tally_run(struct engine *engine, struct tally_runs *runs, uint32_t f
                                 runs->means + (size_t)first * job->parts,
                                 job->stakes ? job->stakes + first : NULL) ||
                error_no_memory(control.err));
-    uint64_t worst = tally.worst_overlap ? tally.worst_overlap + pass_ray_number(pass, first, 0, 0) : 0;
-    runs->worst_overlap = worst > runs->worst_overlap ? worst : runs->worst_overlap;
+    hint_merge(&runs->board, &tally.board, pass_ray_number(pass, first, 0, 0));
     runs->timing.queue_ms += control.timing.queue_ms;
     runs->timing.trace_ms += control.timing.trace_ms;
     free(tally.cells);
@@ -237,7 +235,8 @@ static bool tally_by_raster(struct engine *engine, struct tally_runs *runs, bool
     bool ok = tally.words ? engine->raster_tally(engine, &tally, &control) : error_no_memory(control.err);
     *done =
         ok && !tally.gave_up && raster_tally_finish(&plan, pass, tally.words, runs->means, runs->job->stakes);
-    runs->worst_overlap = *done ? tally.worst_overlap : 0;
+    if (*done)
+        runs->board = tally.board;
     runs->timing = control.timing;
     free(tally.words);
     return ok;
@@ -264,8 +263,7 @@ bool engine_tally(struct engine *engine, const struct tally_job *job, double *me
     for (uint32_t first = 0; ok && !done && first < job->bins; first += (uint32_t)most_bins)
         ok = tally_run(engine, &runs, first, (uint32_t)min_of(job->bins - first, (double)most_bins));
     if (ok && job->overlap)
-        *job->overlap = runs.worst_overlap ? hint_of_ray(scene, *pass, (uint32_t)runs.worst_overlap)
-                                           : (struct overlap_hint){0};
+        *job->overlap = hint_of_board(scene, pass, runs.board);
     *timing = runs.timing;
     free(mean_weights);
     return ok;

@@ -1,11 +1,15 @@
 #include "gpu/hint.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "gpu/builder/built.h"
 #include "gpu/holdings.h"
 
 #define LEAST_STAKE 1e-9 /* of the sums that are compared; less is their rounding */
+
+/* Further rays are worked out while their estimates are so many times the best change that is known. */
+enum { MAX_RAYS_JUDGED = 6, PROMISING = 2 };
 
 /* A stretch that two volumes claim. */
 struct collision {
@@ -103,7 +107,8 @@ static struct collision worst_pair(struct collision *collisions, size_t count)
     return worst;
 }
 
-struct overlap_hint hint_of_ray(const struct scene *scene, struct pass pass, uint32_t ray_number)
+/* `change` is that of the ray's sum, which for a transmission is not the hint's stake. */
+static struct overlap_hint hint_of_ray(const struct scene *scene, struct pass pass, uint32_t ray_number, double *change)
 {
     uint32_t width = pass.source.camera.width, height = pass.source.camera.height;
     struct overlap_hint hint = {
@@ -119,7 +124,7 @@ struct overlap_hint hint_of_ray(const struct scene *scene, struct pass pass, uin
     for (size_t i = judge.holdings.top_count; ok && i < judge.holdings.list.count; i++)
         ok = add_collisions(&judge, &judge.holdings.list.items[i]);
     struct collision worst = worst_pair(judge.collisions.items, judge.collisions.count);
-    hint.stake = fabs(worst.change);
+    hint.stake = *change = fabs(worst.change);
     hint.found = hint.stake > 0;
     if (hint.found && pass.output.kind == OUTPUT_IMAGE && pass.output.image.measure == MEASURE_TRANSMISSION) {
         double sum = sum_in(&judge.holdings, NULL, line.near, line.far);
@@ -131,4 +136,39 @@ struct overlap_hint hint_of_ray(const struct scene *scene, struct pass pass, uin
     free(judge.holdings.list.items);
     free(judge.collisions.items);
     return hint;
+}
+
+void hint_merge(struct stake_board *board, const struct stake_board *part, uint32_t first_ray)
+{
+    for (int i = 0; i < STAKE_GROUPS; i++)
+        if (part->best[i] && part->best[i] + first_ray > board->best[i])
+            board->best[i] = part->best[i] + first_ray;
+}
+
+static int greatest_first(const void *a, const void *b)
+{
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first < second) - (first > second);
+}
+
+static float estimate_of(uint64_t offer)
+{
+    uint32_t bits = (uint32_t)(offer >> 32);
+    float estimate;
+    memcpy(&estimate, &bits, sizeof estimate);
+    return estimate;
+}
+
+struct overlap_hint hint_of_board(const struct scene *scene, const struct pass *pass, struct stake_board board)
+{
+    struct overlap_hint best = {0};
+    double most = 0;
+    qsort(board.best, STAKE_GROUPS, sizeof *board.best, greatest_first);
+    for (int i = 0; i < MAX_RAYS_JUDGED && estimate_of(board.best[i]) > PROMISING * most; i++) {
+        double change;
+        struct overlap_hint hint = hint_of_ray(scene, *pass, (uint32_t)board.best[i], &change);
+        best = change > most ? hint : best;
+        most = max_of(most, change);
+    }
+    return best;
 }

@@ -77,7 +77,7 @@ static bool cpu_draw(struct engine *engine, struct image_passes *image, struct j
     for (size_t i = 0; i < image->layer_count; i++) {
         struct tiling tiling = {.pass = image->layers[i].pass};
         tiling.pass.output.image.values = image->pixels;
-        tiling.pass.output.worst_overlap = &image->worst_overlap;
+        tiling.pass.output.board = &image->board;
         struct raster_plan plan;
         if (!(raster_plan(engine, &image->layers[i], &plan)
                   ? cpu_raster_image((struct cpu *)engine, &plan, tiling.pass, control)
@@ -91,7 +91,7 @@ static bool cpu_tally(struct engine *engine, struct tally_pass *tally, struct jo
 {
     struct tiling tiling = {.pass = tally->layer.pass};
     tiling.pass.output.tally.cells = tally->cells;
-    tiling.pass.output.worst_overlap = &tally->worst_overlap;
+    tiling.pass.output.board = &tally->board;
     return trace_tiles((struct cpu *)engine, &tiling, control);
 }
 

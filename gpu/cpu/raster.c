@@ -113,7 +113,7 @@ bool cpu_raster_image(struct cpu *cpu, const struct raster_plan *plan, struct pa
 bool cpu_raster_tally(struct engine *engine, struct raster_tally *tally, struct job_control *control)
 {
     struct raster_job job = {.plan = tally->plan, .pass = tally->layer->pass, .tally_words = tally->words};
-    job.pass.output.worst_overlap = &tally->worst_overlap;
+    job.pass.output.board = &tally->board;
     bool ok = run_regions((struct cpu *)engine, &job, control);
     tally->gave_up = job.gave_up;
     return ok;

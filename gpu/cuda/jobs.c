@@ -1,6 +1,7 @@
 /* Images and tallies on a GPU, in bands that each take a slot, and launches of a few milliseconds. */
 #include "gpu/base/clock.h"
 #include "gpu/cuda/raster.h"
+#include "gpu/hint.h"
 
 /* The first launch of a walk has no time to go by, and gets rays in proportion to the card. */
 enum { FIRST_RAYS_PER_MULTIPROCESSOR = 10240, LEAST_TILES_PER_MULTIPROCESSOR = 8, PRECISE_COST = 4 };
@@ -101,7 +102,7 @@ static void fetch_summary(struct cuda_run *run, const struct tone *tone, uint32_
     if (histogram)
         launch_histogram(run->passes[0].output.image.values, count, &summary->histogram, slot->stream);
     TRY(run, cudaMemcpyAsync(&slot->pinned->summary, summary,
-                             histogram ? sizeof *summary : sizeof summary->worst_overlap,
+                             histogram ? sizeof *summary : sizeof summary->board,
                              cudaMemcpyDeviceToHost, slot->stream));
 }
 
@@ -154,8 +155,7 @@ static bool draw_band(struct cuda_run *run, struct schedule *schedules, struct i
     else
         run_copy_out(run, (float *)image->pixels + (size_t)first_row * source->camera.width,
                      run->slot->device->results, count * sizeof(float));
-    if (run->slot->pinned->summary.worst_overlap > image->worst_overlap)
-        image->worst_overlap = run->slot->pinned->summary.worst_overlap;
+    hint_merge(&image->board, &run->slot->pinned->summary.board, 0);
     return run_give_back(run, true);
 }
 
@@ -204,7 +204,7 @@ static bool tally_band(struct cuda_run *run, struct schedule *schedule, struct t
     wanted = wanted && run_wait(run, band.done[1]);
     if (wanted) {
         run_copy_out(run, tally->cells, cells, bytes);
-        run_raise_worst_overlap(run, &tally->worst_overlap);
+        run_merge_board(run, &tally->board);
     }
     return run_give_back(run, wanted);
 }

@@ -340,7 +340,7 @@ static bool tally_region(struct cuda_run *run, struct raster_tally *tally, struc
     tally->gave_up = job.gave_up;
     if (wanted) {
         run_add_out(run, tally->words, workspace->sums, pass->source.bins * tally_bin_words(pass));
-        run_raise_worst_overlap(run, &tally->worst_overlap);
+        run_merge_board(run, &tally->board);
     }
     cudaStreamSynchronize(run->slot->stream);
     turns_give_back(run->cuda->workspace_turns, &run->claim, turn);

@@ -141,6 +141,20 @@ TRACE void count_tests(const struct refining *job, struct tile_account *account,
         job->exchange->zeroed.stopped.value = true;
 }
 
+/* Each crossing's, since what is the greatest of a walk depends on how it was split. */
+TRACE void offer_stake(const struct refining *job, const struct tile_account *account, const struct crossing *c,
+                       real stake)
+{
+    const struct pass *pass = job->pass;
+    real grouped = 0;
+    stake_note(&grouped, pass, c, stake);
+    if (grouped > 0 && latest(&account->sample) == 0 && !pass->output.image.subtract) {
+        struct pixel pixel = tile_pixel(pass, latest(&account->tile), own_lane());
+        stake_offer(pass, pass_ray_number(pass, 0, pixel.column, pixel.row), (float)grouped);
+    }
+    __syncwarp();
+}
+
 /* True if it was the last of its account's. */
 TRACE bool run_walk(const struct refining *job, uint32_t number, struct walk *walk,
                     const struct packet *range)
@@ -148,7 +162,7 @@ TRACE bool run_walk(const struct refining *job, uint32_t number, struct walk *wa
     const struct pass *pass = job->pass;
     struct tile_account *account = &job->exchange->accounts[number];
     struct orderless_sum sum = {{0, 0, 0, 0}};
-    real squares = 0, errors = 0, stake = 0;
+    real squares = 0, errors = 0;
     uint32_t next_gift = 0;
     walk_stack stack;
     struct crossing c;
@@ -164,7 +178,7 @@ TRACE bool run_walk(const struct refining *job, uint32_t number, struct walk *wa
         squares += error * error;
         errors += error;
         if (any_lane(c.clipped) && (c.shown || c.opens))
-            stake = vmax(stake, crossing_stake(pass, &c, level, range));
+            offer_stake(job, account, &c, crossing_stake(pass, &c, level, range));
         walk_enter(walk, stack, pass, &c, 0);
         if (walk->tests >= next_gift && walk_can_give(walk) && UNIFORM(unserved) > 0) {
             offer_errand(job, number, walk, stack);
@@ -178,10 +192,6 @@ TRACE bool run_walk(const struct refining *job, uint32_t number, struct walk *wa
                 atomicAdd(&account->words[i][own_lane()], sum.parts[i]);
         atomicAdd(&account->words[SQUARES][own_lane()], squares);
         atomicAdd(&account->words[ERRORS][own_lane()], errors);
-    }
-    if (stake > 0 && latest(&account->sample) == 0 && !pass->output.image.subtract) {
-        struct pixel pixel = tile_pixel(pass, latest(&account->tile), own_lane());
-        stake_offer(pass, pass_ray_number(pass, 0, pixel.column, pixel.row), (float)stake);
     }
     count_tests(job, account, stopped ? 0 : walk->tests - 1);
     publish();

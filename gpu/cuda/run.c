@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "gpu/base/clock.h"
+#include "gpu/hint.h"
 
 #define QUERY_INTERVAL_MS 0.02  /* asking the driver more often would hold up the threads that launch */
 #define EAGER_INTERVAL_MS 0.003 /* but a small launch ends within ten of those */
@@ -53,7 +54,7 @@ bool run_take_slot(struct cuda_run *run, const struct host_pass *layers, double 
         struct pass *pass = &run->passes[i];
         *pass = layers[i].pass;
         pass->halt = run->control->halt;
-        pass->output.worst_overlap = &summary->worst_overlap;
+        pass->output.board = &summary->board;
         pass->weights64 =
             copy_in(run, tables->weights64, pass->weights64, layers[i].material_count * sizeof(double));
         pass->weights32 =
@@ -126,9 +127,9 @@ void run_add_out(struct cuda_run *run, uint64_t *host, const uint64_t *device, s
     }
 }
 
-void run_raise_worst_overlap(struct cuda_run *run, uint64_t *worst)
+void run_merge_board(struct cuda_run *run, struct stake_board *board)
 {
-    uint64_t offered = 0;
-    run_copy_out(run, &offered, &run->slot->device->summary.worst_overlap, sizeof offered);
-    *worst = offered > *worst ? offered : *worst;
+    struct stake_board offered = {0};
+    run_copy_out(run, &offered, &run->slot->device->summary.board, sizeof offered);
+    hint_merge(board, &offered, 0);
 }

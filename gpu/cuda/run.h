@@ -32,7 +32,7 @@ bool run_wait(struct cuda_run *run, double done);
 void run_copy_out(struct cuda_run *run, void *host, const void *device, size_t bytes);
 /* Adds words of the device to those of the host. */
 void run_add_out(struct cuda_run *run, uint64_t *host, const uint64_t *device, size_t count);
-/* To what the passes have offered on this slot, if that is more. */
-void run_raise_worst_overlap(struct cuda_run *run, uint64_t *worst);
+/* Adds what the passes have offered on this slot. */
+void run_merge_board(struct cuda_run *run, struct stake_board *board);
 /* Returns whether all went well, given whether the job was still wanted. */
 bool run_give_back(struct cuda_run *run, bool wanted);

@@ -15,7 +15,7 @@ enum {
 
 /* Zeroed before a job's launches, and read back after them. */
 struct image_summary {
-    uint64_t worst_overlap;
+    struct stake_board board;
     struct tone_histogram histogram;
 };
 

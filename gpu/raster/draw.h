@@ -65,11 +65,12 @@ TRACE uint32_t first_sampled(uint32_t first, int32_t count, uint32_t samples)
 }
 
 TRACE void stakes_offer(const struct pass *pass, const struct region *region, const struct pairs *pairs,
-                        real stake)
+                        const struct draw_state *state, real stake)
 {
     if (!any_lane(stake > 0) || (pass->output.kind == OUTPUT_IMAGE && pass->output.image.subtract))
         return;
-    uint32_t best_bits = (uint32_t)(shared_read64(pass->output.worst_overlap) >> 32);
+    uint32_t group = stake_group(state->mean_weight);
+    uint32_t best_bits = (uint32_t)(shared_read64(&pass->output.board->best[group]) >> 32) & -STAKE_GROUPS;
     float best;
     memcpy(&best, &best_bits, sizeof best);
     FOR_SET_LANES (i, pairs->wanted & (stake > 0) & (stake >= best)) {
@@ -78,7 +79,7 @@ TRACE void stakes_offer(const struct pass *pass, const struct region *region, co
             pass, region, first_sampled((uint32_t)LANE(pairs->column, i), LANE(pairs->columns, i), n),
             first_sampled((uint32_t)LANE(pairs->row, i), LANE(pairs->rows, i), n));
         if (place.sample == 0)
-            stake_offer(pass, pass_ray_number(pass, place.bin, place.column, place.row), LANE(stake, i));
+            stake_offer(pass, pass_ray_number(pass, place.bin, place.column, place.row), stake_in_group(LANE(stake, i), group));
     }
 }
 
@@ -184,7 +185,7 @@ TRACE mask walk_subtree(const struct pass *pass, const struct region *region, co
         chord.error += pick(c.hit & at_a_cut, cut_error, splat(0));
         if (any_lane(c.clipped)) {
             chord.stake = crossing_stake(pass, &c, level, packet);
-            stakes_offer(pass, region, pairs, chord.stake);
+            stakes_offer(pass, region, pairs, &state, chord.stake);
         }
         chord_add(pass, region, pairs, &state, chord);
         walk_enter(&walk, stack, pass, &c, state.part | (state.shown ? LABEL_SHOWN : 0));
@@ -228,6 +229,6 @@ TRACE void draw_pairs(const struct pass *pass, const struct region *region, cons
                          : kind == DRAW_FLAT ? flat_chord(pass, region, node, state, rays)
                                              : composite_chord(pass, region, node, state, rays);
     if (kind != DRAW_SIMPLE)
-        stakes_offer(pass, region, pairs, chord.stake);
+        stakes_offer(pass, region, pairs, state, chord.stake);
     chord_add(pass, region, pairs, state, chord);
 }

@@ -41,7 +41,7 @@ struct raster_tally {
     const struct raster_plan *plan;
     const struct host_pass *layer;
     uint64_t *words; /* tally_bin_words() for each bin, zeroed */
-    uint64_t worst_overlap;
+    struct stake_board board;
     bool gave_up;
 };
 

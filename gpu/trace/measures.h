@@ -58,7 +58,7 @@ TRACE struct measurement measure_sum(const struct pass *pass, const struct packe
         }
         running_sum_add(&running, pick(c.hit, gain * (c.hi - c.lo), splat(0)), error);
         if (any_lane(c.clipped) && (c.shown || c.opens))
-            stake = vmax(stake, crossing_stake(pass, &c, level, packet));
+            stake_note(&stake, pass, &c, crossing_stake(pass, &c, level, packet));
     }
     real sum = team_sum(team, running.sum);
     real noise = rounding_noise(team_sum(team, running.squares), team_sum(team, running.errors));
@@ -162,7 +162,7 @@ TRACE real measure_tally(const struct pass *pass, const struct packet *packet, w
             windows_note(notes, pass, &c, level, packet, splat(0));
         if (any_lane(c.clipped) && (c.shown || c.opens)) {
             real stake = crossing_stake(pass, &c, level, packet);
-            greatest = vmax(greatest, stake);
+            stake_note(&greatest, pass, &c, stake);
             total += stake;
         }
         walk_enter(&walk, stack, pass, &c,

@@ -47,11 +47,19 @@ struct tally_output {
 
 enum output_kind { OUTPUT_IMAGE, OUTPUT_TALLY };
 
+/* The rays with most at stake by the estimates of stake.h: for each group of volumes, the greatest stake of a
+ * crossing, as a float, above its pass_ray_number(). */
+enum { STAKE_GROUP_BITS = 5, STAKE_GROUPS = 1 << STAKE_GROUP_BITS };
+
+struct stake_board {
+    uint64_t best[STAKE_GROUPS];
+};
+
 struct output {
     enum output_kind kind;
     struct image_output image;
     struct tally_output tally;
-    uint64_t *worst_overlap; /* the greatest stake of a crossing, as a float, above its pass_ray_number() */
+    struct stake_board *board;
 };
 
 /* A stretch of a ray in which Geant4's rule may differ from the default. */

@@ -46,6 +46,35 @@ START_TEST(hint_ranks_by_stake_with_contents)
 }
 END_TEST
 
+/* At x < 0 the envelope of a lead block overlaps a sibling with its empty end, which changes nothing although
+ * its mean weight promises most. */
+START_TEST(hint_looks_past_envelopes_that_share_nothing)
+{
+    enum { BLOCK, ITS_ENVELOPE, EMPTY, FIRST, SECOND };
+    static const double weights[MATERIALS] = {0, 1, 1.1, [7] = 7};
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 20, 50, 10), 7), moved(0, 0, -20));
+    add_volume(model, add_box(model, 20, 50, 30), 1, &block, 1);
+    add_leaf(model, add_box(model, 25, 60, 30), 1);
+    add_leaf(model, add_box(model, 20, 50, 50), 1);
+    add_leaf(model, add_box(model, 20, 50, 50), 2);
+    struct placement all[] = {placed(EMPTY, moved(-30, 0, 30)), placed(ITS_ENVELOPE, moved(-30, 0, 0)),
+                              placed(FIRST, moved(30, 0, 0)), placed(SECOND, moved(30, 0, 0))};
+    add_volume(model, add_box(model, 90, 90, 90), VACUUM, all, COUNT(all));
+    struct rig rig = rig_open(model, 90, "envelopes");
+    rig.selection.weights = weights;
+    for (int backend = 0; backend < backend_count(); backend++) {
+        float pixels[16 * 16];
+        struct image_job job = rig_job(&rig, backend, parallel_camera(ORIGIN, ALONG_Z, 80, 16));
+        struct overlap_hint hint = render(backend, &job, pixels).overlap;
+        ck_assert(hint.found);
+        ck_assert_uint_eq(hint.volumes[0], SECOND);
+        ck_assert_double_eq_tol(hint.stake, 100 * (1.1 - 1), 1e-6);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 START_TEST(tally_has_a_stake_for_each_bin)
 {
     struct rig rig = open_swallowed();
@@ -124,6 +153,7 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("stakes");
     tcase_add_loop_test(tests, hint_ranks_by_stake_with_contents, 0, 2);
+    tcase_add_test(tests, hint_looks_past_envelopes_that_share_nothing);
     tcase_add_loop_test(tests, tally_has_a_stake_for_each_bin, 0, 2);
     tcase_add_loop_test(tests, segments_list_what_they_displaced, 0, 2);
     tcase_add_loop_test(tests, foil_counts_in_a_vast_world, 0, 24);
