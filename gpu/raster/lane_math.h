@@ -144,7 +144,7 @@ struct turn {
     real sine, cosine;
 };
 
-/* Good to 1e-6, for an angle of a few turns at most. */
+/* Good to 1e-6, for an angle of two turns at most. */
 TRACE struct turn turn_of(real angle)
 {
     real half = angle / 2 - (float)PI * vfloor(angle * (float)(0.5 / PI) + 0.5F), square = half * half;

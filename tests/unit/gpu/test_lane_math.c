@@ -37,12 +37,24 @@ START_TEST(logarithms_are_right_from_1_up)
 }
 END_TEST
 
+START_TEST(sines_are_right_over_two_turns)
+{
+    struct random random = {3};
+    for (int i = 0; i < TRIALS; i++) {
+        float angle = (float)random_between(&random, -4 * PI, 4 * PI);
+        struct turn turn = turn_of(splat(angle));
+        ck_assert_double_lt(hypot(turn.sine[0] - sin((double)angle), turn.cosine[0] - cos((double)angle)), 1e-6);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("lane math");
     TCase *tests = tcase_create("all");
     tcase_add_test(tests, angles_are_right_in_every_quadrant);
     tcase_add_test(tests, logarithms_are_right_from_1_up);
+    tcase_add_test(tests, sines_are_right_over_two_turns);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -154,6 +154,49 @@ START_TEST(thin_tube_stays_in_single_precision)
 }
 END_TEST
 
+/* Rods and blades at all angles, near the origin and far from it. They fill their boxes, so a row that is
+ * narrowed too far loses a ray. */
+static struct rig open_rods(uint64_t seed)
+{
+    struct random random = {seed};
+    struct model *model = model_new();
+    struct placement rods[40];
+    for (size_t i = 0; i < COUNT(rods); i++) {
+        uint32_t box = add_box(model, random_between(&random, 0.2, 2), random_between(&random, 0.2, i % 2 ? 2 : 20),
+                               random_between(&random, 10, 60));
+        rods[i] = placed(add_leaf(model, box, 3 + i % 4), random_pose(&random, i % 4 ? 100 : 20));
+    }
+    add_volume(model, add_box(model, 250, 250, 250), VACUUM, rods, COUNT(rods));
+    return rig_open(model, 100, "rods %d", (int)seed);
+}
+
+/* Some of the window, which for outward rays may lie across the seam of phi. */
+static struct camera zoomed(struct camera camera, struct random *random)
+{
+    for (double *edges = camera.window; edges < camera.window + 4; edges += 2) {
+        double size = edges[1] - edges[0], part = size * random_between(random, 0.1, 1);
+        edges[0] += random_between(random, 0, edges == camera.window ? size - part : size / 2);
+        edges[1] = edges[0] + part;
+    }
+    return camera;
+}
+
+START_TEST(outlines_hold_all_rays_of_a_rod)
+{
+    static const enum projection outward[] = {PROJECTION_ETA_PHI, PROJECTION_THETA_PHI, PROJECTION_COS_PHI};
+    struct random random = {_i};
+    struct rig rig = open_rods(_i);
+    size_t rounded = 0;
+    for (size_t i = 0; i <= COUNT(outward); i++) {
+        struct vec3 point = random_point(&random, cube_bounds(_i % 2 ? 200 : 30));
+        struct camera camera = i < COUNT(outward) ? angular_camera(outward[i], point, SIDE) : cone_camera(point, 90, SIDE);
+        rounded += compare_methods(&rig, camera, 2) + compare_methods(&rig, zoomed(camera, &random), 1);
+    }
+    ck_assert_uint_gt(rounded, PIXELS / 10);
+    rig_close(&rig);
+}
+END_TEST
+
 static void tally(const struct rig *rig, int backend, struct tally_job job, double *means)
 {
     struct error err = {0};
@@ -166,8 +209,8 @@ START_TEST(tally_matches_the_walk)
 {
     enum { BINS = 5, CELLS = BINS * MATERIALS };
     static const uint16_t tags[16] = {1, 2, TAG_HIDDEN, 3, 0, 1, 0, 4, 5, 0};
-    struct rig rig = rig_open(random_tree(_i), TREE_REACH, "tree %d", _i);
-    rig.selection.tags = tags;
+    struct rig rig = _i < 12 ? rig_open(random_tree(_i), TREE_REACH, "tree %d", _i) : open_rods(_i);
+    rig.selection.tags = _i < 12 ? tags : NULL;
     struct tally_job job = {.camera = angular_camera(PROJECTION_ETA_PHI, (struct vec3){3, -7, 11}, 32),
                             .bins_along_b = _i / 3 % 2,
                             .bins = BINS,
@@ -236,7 +279,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, patches_match_the_walk, 0, 12);
     tcase_add_test(tests, patch_in_a_face_counts_one_side);
     tcase_add_loop_test(tests, thin_tube_stays_in_single_precision, 0, 4);
-    tcase_add_loop_test(tests, tally_matches_the_walk, 0, 12);
+    tcase_add_loop_test(tests, tally_matches_the_walk, 0, 18);
+    tcase_add_loop_test(tests, outlines_hold_all_rays_of_a_rod, 0, 12);
     tcase_add_test(tests, tree_of_1e11_placements_is_drawn);
     return rig_suite("raster", tests);
 }
