@@ -33,8 +33,9 @@ static size_t helpers_bytes(const struct crew *crew)
 bool crew_run(struct crew *crew, size_t count, size_t proofs, crew_task *task, void *context)
 {
     size_t before = helpers_bytes(crew), wanted = MIN(proofs / PROOFS_FOR_A_THREAD, CREW_MAX_THREADS);
-    size_t cores = wanted > 1 ? cores_available() : 1;
-    parallel_for(count, (unsigned)MIN(wanted, cores), run_task, &(struct shift){crew, task, context});
+    if (wanted > 1 && !crew->cores)
+        crew->cores = cores_available();
+    parallel_for(count, (unsigned)MIN(wanted, crew->cores), run_task, &(struct shift){crew, task, context});
     load_budget_account(helpers_bytes(crew) - before, 0);
     return !crew->has_failed && load_budget_poll();
 }

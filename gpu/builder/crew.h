@@ -11,6 +11,7 @@ enum { CREW_MAX_THREADS = 8 };
 /* Starts zeroed. */
 struct crew {
     struct arena arenas[CREW_MAX_THREADS];
+    unsigned cores; /* 0 until there is work to share */
     atomic_bool has_failed; /* a long task should then give up */
 };
 
