@@ -29,12 +29,13 @@ static __global__ void list_top(const __grid_constant__ struct region region, st
     memset(&workspace->counters, 0, sizeof workspace->counters);
 }
 
-/* A warp on its own is slow, so a launch should have none that lasts much longer than the others. Beams pass
- * over some of the rays, and most of a ring's. */
+/* A warp on its own is slow, so a launch should have none that lasts much longer than the others: the less work
+ * there is in all, the smaller the bands. Beams pass over some of the rays, and most of a ring's. */
 TRACE float rays_in_a_band(const struct region *region, const struct draw_node *node, enum cell_kind cells)
 {
     bool is_ring = cells == CELL_PATCH && node->bore > 0.7F * node->radius;
-    float rays = most(least((float)(region->width * region->height) / 256, 4096), 1024) / (float)node->cost;
+    float share = most(least((float)(region->width * region->height) / 256, 4096), 1024) / REGION_MUCH_WORK;
+    float rays = most(share * region->ray_work, 256) / (float)node->cost;
     return most(rays * (is_ring ? 8.0F : cells == CELL_ROW ? 1.0F : 2.0F), LANES);
 }
 

@@ -7,16 +7,17 @@
 enum { PILOT_SIDE = 5, AIMED_PILOTS = 8, MANY_RAYS = 1 << 18 };
 /* The mean work of a ray, as in probe_work(), at which the two methods take equally long. A tally is walked in
  * double precision. Many rays repay the rasteriser's start, and in a plane it outlines them closely. */
-enum { DEEP_IMAGE = 34, DEEP_PLANAR_IMAGE = 17, DEEP_TALLY = 8 };
+enum { DEEP_IMAGE = 28, DEEP_PLANAR_IMAGE = 16, DEEP_TALLY = 8 };
 /* A walk lasts as long as its slowest tile, which one ray with so much work makes the slower method. */
-enum { DEEP_RAY = 100 };
-/* Among so many, all pilots can miss what takes the walk most of its time. Where there is no such thing, the
- * rasteriser loses only the time that it takes to start, which would be most of a small picture's. */
-enum { MANY_PLACEMENTS = 100000 };
+enum { DEEP_RAY = 100, DEEP_RAY_AMONG_MANY = 400 };
+/* Among many placements, some are likely to crowd a tile, which single rays do not show. Where none do, the
+ * rasteriser loses only the time that it takes to start. A vast number needs no pilots. */
+enum { MANY_PLACEMENTS = 4096, VAST_PLACEMENTS = 1000000 };
 
-static bool is_deep(const struct scene *scene, const struct pass *pass, uint32_t mean_work)
+/* It stops at `enough`. */
+static float mean_work(const struct scene *scene, const struct pass *pass, uint32_t enough)
 {
-    uint32_t wanted = PILOT_SIDE * PILOT_SIDE * mean_work, work = 0;
+    uint32_t wanted = PILOT_SIDE * PILOT_SIDE * enough, work = 0;
     for (int row = 0; row < PILOT_SIDE; row++) {
         for (int column = 0; column < PILOT_SIDE && work < wanted; column++) {
             struct world_ray ray =
@@ -25,7 +26,7 @@ static bool is_deep(const struct scene *scene, const struct pass *pass, uint32_t
             work += probe_work(scene, pass, &ray, wanted - work);
         }
     }
-    return work >= wanted;
+    return (float)work / (PILOT_SIDE * PILOT_SIDE);
 }
 
 /* The middle of one of the innermost volumes of another, in that one's frame. Of two daughters, it takes the one
@@ -63,7 +64,7 @@ static struct point2 place_in_window(const struct camera *camera, struct vec3 po
 }
 
 /* Much may lie in a small part of a picture, as a beam line does that is seen from its end. */
-static bool has_deep_ray(const struct scene *scene, const struct pass *pass)
+static bool has_deep_ray(const struct scene *scene, const struct pass *pass, uint32_t work)
 {
     const struct camera *camera = &pass->source.camera;
     struct random random = {0};
@@ -75,20 +76,22 @@ static bool has_deep_ray(const struct scene *scene, const struct pass *pass)
         if (!(across >= 0 && across <= 1 && down >= 0 && down <= 1))
             continue;
         struct world_ray ray = camera_ray_at(camera, across, down);
-        if (probe_work(scene, pass, &ray, DEEP_RAY) == DEEP_RAY)
+        if (probe_work(scene, pass, &ray, work) == work)
             return true;
     }
     return false;
 }
 
-bool pilots_choose_raster(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan)
+struct pilot_report pilots_send(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan)
 {
     double placements = scene_placements(scene, scene_record_volume(scene, pass->top));
+    if (placements < DEEP_TALLY || placements >= VAST_PLACEMENTS)
+        return (struct pilot_report){placements >= VAST_PLACEMENTS, REGION_MUCH_WORK};
     bool has_many_rays = (double)plan->columns * plan->rows >= MANY_RAYS;
-    if (placements >= MANY_PLACEMENTS && has_many_rays)
-        return true;
-    uint32_t mean_work = pass->output.kind == OUTPUT_TALLY                 ? DEEP_TALLY
-                         : has_many_rays && region_is_planar(&plan->grid) ? DEEP_PLANAR_IMAGE
-                                                                          : DEEP_IMAGE;
-    return placements >= DEEP_TALLY && (is_deep(scene, pass, mean_work) || has_deep_ray(scene, pass));
+    float deep = pass->output.kind == OUTPUT_TALLY                 ? DEEP_TALLY
+                 : has_many_rays && region_is_planar(&plan->grid) ? DEEP_PLANAR_IMAGE
+                                                                  : DEEP_IMAGE;
+    float work = mean_work(scene, pass, has_many_rays ? REGION_MUCH_WORK : DEEP_IMAGE);
+    return (struct pilot_report){
+        placements >= MANY_PLACEMENTS || work >= deep || has_deep_ray(scene, pass, has_many_rays ? DEEP_RAY_AMONG_MANY : DEEP_RAY), work};
 }

@@ -4,4 +4,9 @@
 
 #include "gpu/raster/plan.h"
 
-bool pilots_choose_raster(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan);
+struct pilot_report {
+    bool favours_raster;
+    float ray_work; /* the mean, as in probe_work(); REGION_MUCH_WORK at most */
+};
+
+struct pilot_report pilots_send(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan);

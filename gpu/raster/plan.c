@@ -121,7 +121,9 @@ bool raster_plan(const struct engine *engine, const struct host_pass *layer, str
     plan->grid.per_weight = (float)exp2(-ceil(log2(heaviest)));
     plan->grid.scale = (float)(SUM_RANGE * exp2(-ceil(log2(longest))));
     plan->heaviest_ray = exp2(ceil(log2(2 * info->radius * heaviest)));
-    return engine->method == METHOD_RASTER || pilots_choose_raster(scene, pass, plan);
+    struct pilot_report report = pilots_send(scene, pass, plan);
+    plan->grid.ray_work = report.ray_work;
+    return engine->method == METHOD_RASTER || report.favours_raster;
 }
 
 static uint32_t divided_up(uint32_t a, uint32_t b)

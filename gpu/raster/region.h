@@ -61,6 +61,8 @@ enum { TALLY_BIAS, TALLY_STAKE, TALLY_BIN_WORDS };
 #define LARGE_PLAIN_ERROR 0x1p44F
 enum { RAY_WORDS = 3 };
 
+enum { REGION_MUCH_WORK = 128 };
+
 struct region {
     struct draw_graph graph;
     uint32_t top_run;
@@ -76,6 +78,7 @@ struct region {
     double near, far;    /* from the camera's origin */
     enum projection projection;
     bool parallel, within;
+    float ray_work; /* as the pilots found it */
 
     struct direction *directions; /* of each ray, unless they are parallel */
     struct direction *beams;      /* likewise of each block of them */
