@@ -108,7 +108,8 @@ static struct collision worst_pair(struct collision *collisions, size_t count)
 }
 
 /* `change` is that of the ray's sum, which for a transmission is not the hint's stake. */
-static struct overlap_hint hint_of_ray(const struct scene *scene, struct pass pass, uint32_t ray_number, double *change)
+static struct overlap_hint hint_of_ray(const struct scene *scene, struct pass pass, uint32_t ray_number,
+                                       double *change)
 {
     uint32_t width = pass.source.camera.width, height = pass.source.camera.height;
     struct overlap_hint hint = {
@@ -159,7 +160,8 @@ static float estimate_of(uint64_t offer)
     return estimate;
 }
 
-struct overlap_hint hint_of_board(const struct scene *scene, const struct pass *pass, struct stake_board board)
+struct overlap_hint hint_of_board(const struct scene *scene, const struct pass *pass,
+                                  struct stake_board board)
 {
     struct overlap_hint best = {0};
     double most = 0;

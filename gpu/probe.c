@@ -65,7 +65,7 @@ void probe_candidates(const struct scene *scene, uint32_t placement,
 enum { PROGRAM_WORK = 2 }; /* more, for a crossing of a solid that is not simple or has candidates */
 
 uint32_t probe_work(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
-                     uint32_t most)
+                    uint32_t most)
 {
     uint32_t halt = HALT_NONE;
     struct pass own = *pass;
@@ -78,7 +78,8 @@ uint32_t probe_work(const struct scene *scene, const struct pass *pass, const st
     walk_stack stack;
     uint32_t extra = 0;
     for (struct crossing c; walk.tests + extra < most && walk_next(&walk, stack, &own, &c);) {
-        extra += (c.record.traits & (TRAIT_SIMPLE | TRAIT_FIRM_CANDIDATES)) == TRAIT_SIMPLE ? 0 : PROGRAM_WORK;
+        extra +=
+            (c.record.traits & (TRAIT_SIMPLE | TRAIT_FIRM_CANDIDATES)) == TRAIT_SIMPLE ? 0 : PROGRAM_WORK;
         walk_enter(&walk, stack, &own, &c, 0);
     }
     return walk.tests + extra < most ? walk.tests + extra : most;

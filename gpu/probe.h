@@ -27,7 +27,7 @@ struct world_ray;
 
 /* The walk's work along one ray of a pass, or `most` if that is less. To ask a simple volume counts 1. */
 uint32_t probe_work(const struct scene *scene, const struct pass *pass, const struct world_ray *ray,
-                     uint32_t most);
+                    uint32_t most);
 
 enum { PROBE_MAX_VISITS = 1 << 20 };
 

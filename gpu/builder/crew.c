@@ -18,7 +18,8 @@ static void run_task(void *context, size_t number, unsigned thread)
 {
     const struct shift *shift = context;
     struct crew *crew = shift->crew;
-    if (!crew->has_failed && !(load_budget_poll() && shift->task(shift->context, number, &crew->arenas[thread])))
+    if (!crew->has_failed &&
+        !(load_budget_poll() && shift->task(shift->context, number, &crew->arenas[thread])))
         crew->has_failed = true;
 }
 

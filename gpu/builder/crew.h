@@ -1,5 +1,5 @@
-/* Threads that share a load's proofs. Each has an arena for its results. Only the calling thread has the load's
- * budget, so the others' memory is charged after a run, and the caller must bound it. */
+/* Threads that share a load's proofs. Each has an arena for its results. Only the calling thread has the
+ * load's budget, so the others' memory is charged after a run, and the caller must bound it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -11,7 +11,7 @@ enum { CREW_MAX_THREADS = 8 };
 /* Starts zeroed. */
 struct crew {
     struct arena arenas[CREW_MAX_THREADS];
-    unsigned cores; /* 0 until there is work to share */
+    unsigned cores;         /* 0 until there is work to share */
     atomic_bool has_failed; /* a long task should then give up */
 };
 

@@ -131,8 +131,8 @@ static bool note_candidate(void *context, uint32_t candidate)
     return !search->list->overflows;
 }
 
-size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
-                         struct cut_list *list)
+size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, uint32_t placement,
+                         bool thorough, struct cut_list *list)
 {
     struct sibling_search search;
     search.most = thorough ? MAX_SIBLING_PROOFS : FEW_SIBLING_PROOFS;
@@ -171,7 +171,8 @@ void cuts_add_for_piece(const struct scene *scene, uint32_t volume, uint32_t pie
     struct cut_target target = {pieces->items[piece].node, solid->thinnest};
     for (uint32_t i = 0; pieces->overlaps && i < pieces->overlaps[piece].count; i++)
         add(scene, target,
-            (struct cut){pieces->items[pieces->overlaps[piece].earlier[i]], volume, NO_INDEX, false, AFFINE_IDENTITY},
+            (struct cut){pieces->items[pieces->overlaps[piece].earlier[i]], volume, NO_INDEX, false,
+                         AFFINE_IDENTITY},
             list);
     for (uint32_t i = 0; i < wholes.count; i++)
         add(scene, target, wholes.items[i], list);

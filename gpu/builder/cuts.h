@@ -41,14 +41,14 @@ struct cut_target {
 /* Of that wall. A cut that is no deeper is within the tolerance of every ray. */
 #define CUTS_NEGLIGIBLE 5e-8
 
-/* These only read the scene, in which the cutting solids must have been split (pieces.h). They append the cuts
- * that may take more than a sliver: a placement's mother, */
+/* These only read the scene, in which the cutting solids must have been split (pieces.h). They append the
+ * cuts that may take more than a sliver: a placement's mother, */
 void cuts_add_mother(const struct scene *scene, struct cut_target target, uint32_t placement, uint32_t mother,
                      struct cut_list *list);
 /* its overlap candidates, which overflow the list sooner unless it is `thorough`; this returns the proofs
  * spent, */
-size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, uint32_t placement, bool thorough,
-                         struct cut_list *list);
+size_t cuts_add_siblings(const struct scene *scene, struct cut_target target, uint32_t placement,
+                         bool thorough, struct cut_list *list);
 /* the cuts of its mother, in which it stands at `to_mother`, */
 void cuts_inherit(const struct scene *scene, struct cut_target target, struct cuts mothers,
                   const struct affine *to_mother, struct cut_list *list);

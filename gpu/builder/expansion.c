@@ -1,5 +1,6 @@
-/* Plans go in batches. The proofs and the trimming of a batch only read the scene, and are shared among threads.
- * One thread then writes the results in order, so the graph does not depend on how many there were. */
+/* Plans go in batches. The proofs and the trimming of a batch only read the scene, and are shared among
+ * threads. One thread then writes the results in order, so the graph does not depend on how many there were.
+ */
 #include "gpu/builder/expansion.h"
 
 #include <stdlib.h>
@@ -19,9 +20,9 @@ struct child_cuts {
 
 struct expansion {
     uint32_t daughter_count, piece_count; /* whose cuts are to be found */
-    bool walks;              /* its daughters have too many cuts, or the allowance is spent */
+    bool walks;                           /* its daughters have too many cuts, or the allowance is spent */
     struct trimming trimming;
-    struct draw_node node; /* in outline */
+    struct draw_node node;       /* in outline */
     struct child_cuts *children; /* those daughters, and then its pieces */
 };
 
@@ -54,15 +55,15 @@ static size_t prepare(struct plans *plans, const struct node_plan *plan, struct 
         expansion->piece_count = plan->cut_count && is_spent ? 0 : pieces->count;
     }
     size_t proofs = (size_t)plan->cut_count * (expansion->daughter_count + expansion->piece_count) +
- (expansion->piece_count ? pieces->overlap_count : 0);
+                    (expansion->piece_count ? pieces->overlap_count : 0);
     plans->proofs += proofs;
     return WORK_OF_A_NODE + listed + proofs + (size_t)WORK_OF_A_TRIM * plan->cut_count;
 }
 
 static bool keep(const struct cut_list *list, struct arena *arena, struct child_cuts *child)
 {
-    *child = (struct child_cuts){arena_copy(arena, list->items, list->count, sizeof *list->items), list->count,
-                                 (float)list->slop};
+    *child = (struct child_cuts){arena_copy(arena, list->items, list->count, sizeof *list->items),
+                                 list->count, (float)list->slop};
     return child->items;
 }
 
@@ -77,7 +78,8 @@ static bool cut_children(const struct batch *batch, const struct node_plan *plan
     bool ok = child;
     for (uint32_t i = 0; i < expansion->daughter_count && ok && !expansion->walks; i++) {
         const struct own_cuts *own = &plans->volumes[plan->volume].daughters[i];
-        const struct placement *daughter = &plans->scene->model->placements.items[plans_placement(plans, own)];
+        const struct placement *daughter =
+            &plans->scene->model->placements.items[plans_placement(plans, own)];
         cuts_clear(&list);
         list.count = own->count;
         list.slop = own->link.slop;
@@ -163,7 +165,8 @@ void expansion_run(struct plans *plans, uint32_t first)
     while (batch.first < plans->list.count && !tables->out_of_memory) {
         size_t work = 0, count = 0;
         for (; batch.first + count < plans->list.count && !tables->out_of_memory; count++) {
-            next_work = next_work ? next_work : prepare(plans, &plans->list.items[batch.first + count], &next);
+            next_work =
+                next_work ? next_work : prepare(plans, &plans->list.items[batch.first + count], &next);
             if (count && work + next_work > BATCH_WORK)
                 break;
             tables->out_of_memory |= !ARRAY_PUSH(batch.expansions, next);

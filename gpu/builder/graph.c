@@ -65,12 +65,12 @@ static void list_pieces(struct plans *plans, const struct node_plan *plan, struc
     const struct piece *pieces = scene_solid(plans->scene, plan->volume)->pieces.items;
     uint32_t first = plan->cut_count ? plans->volumes[plan->volume].daughter_count : 0;
     for (uint32_t i = 0; i < plan->piece_count; i++)
-        add_child(
-            plans, children, plan->links[first + i],
-            (struct draw_child){.edge = {NO_INDEX, NO_INDEX}, .record = NO_INDEX, .box = pieces[i].node->bounds});
+        add_child(plans, children, plan->links[first + i],
+                  (struct draw_child){
+                      .edge = {NO_INDEX, NO_INDEX}, .record = NO_INDEX, .box = pieces[i].node->bounds});
     if (children->count)
-        children->count =
-            runs_group(&plans->scene->tables, children->items, children->count, MAX_PIECE_RUNS, &children->height);
+        children->count = runs_group(&plans->scene->tables, children->items, children->count, MAX_PIECE_RUNS,
+                                     &children->height);
 }
 
 /* Recurses as deep as the volumes nest. */
@@ -134,8 +134,9 @@ static void note_proofs(const struct plans *plans, uint32_t index)
     for (uint32_t i = 0; volume->daughters && i < volume->daughter_count; i++) {
         const struct own_cuts *own = &volume->daughters[i];
         info->holds_daughters &= !own->may_protrude;
-        info->has_no_overlaps &= !own->count && own->link.slop == 0 && !own->crowded &&
-                                 scene->info[scene_record_volume(scene, plans_placement(plans, own))].has_no_overlaps;
+        info->has_no_overlaps &=
+            !own->count && own->link.slop == 0 && !own->crowded &&
+            scene->info[scene_record_volume(scene, plans_placement(plans, own))].has_no_overlaps;
     }
 }
 

@@ -5,9 +5,9 @@
 
 struct node_source {
     uint32_t volume;
-    struct piece piece; /* of its solid */
+    struct piece piece;              /* of its solid */
     const struct trimming *trimming; /* which has left something */
-    uint32_t record; /* for the walk to take, or NO_INDEX */
+    uint32_t record;                 /* for the walk to take, or NO_INDEX */
 };
 
 /* Its bounds and its plate, where cuts leave what is in `box`. This only reads the scene. */

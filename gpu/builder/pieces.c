@@ -6,8 +6,8 @@
 enum { MAX_PIECES = 1024, MAX_OVERLAPS = DRAW_MAX_CUTS / 2, PROOFS_PER_PIECE = 16 };
 
 #define TOUCHING 1e-8 /* of the solid's thinnest wall */
-/* A piece is asked with those that overlap it, by the rays that meet its box. This is how much that may add up
- * to, over asking the whole. */
+/* A piece is asked with those that overlap it, by the rays that meet its box. This is how much that may add
+ * up to, over asking the whole. */
 #define MOST_WORK 0.75
 
 struct overlap_search {
@@ -47,9 +47,11 @@ static bool find_overlaps(struct overlap_search search, struct arena *arena, str
     double work = 0, whole_work = 0;
     pieces->overlaps = overlaps;
     bool ok = overlaps;
-    for (const struct csg_node *own = search.group->first; own && ok && work < INFINITY; own = own->next, overlaps++) {
+    for (const struct csg_node *own = search.group->first; own && ok && work < INFINITY;
+         own = own->next, overlaps++) {
         uint16_t earlier[MAX_OVERLAPS];
-        work += bounds_area(own->bounds) * (own->size + list_earlier(&search, own, earlier, &overlaps->count));
+        work +=
+            bounds_area(own->bounds) * (own->size + list_earlier(&search, own, earlier, &overlaps->count));
         whole_work += bounds_area(search.group->bounds) * own->size;
         overlaps->earlier = arena_copy(arena, earlier, overlaps->count, sizeof *earlier);
         pieces->overlap_count += overlaps->count;
@@ -92,8 +94,10 @@ static struct pieces split(struct tables *tables, struct arena *arena, const str
     for (const struct csg_node *child = group->first; child; child = child->next)
         count++;
     struct pieces pieces = {.count = count};
-    struct overlap_search search = {tables, group, TOUCHING * solid->thinnest, (int64_t)PROOFS_PER_PIECE * count};
-    if (group->kind != CSG_UNION || count > MAX_PIECES || !(has_sections || find_overlaps(search, arena, &pieces)))
+    struct overlap_search search = {tables, group, TOUCHING * solid->thinnest,
+                                    (int64_t)PROOFS_PER_PIECE * count};
+    if (group->kind != CSG_UNION || count > MAX_PIECES ||
+        !(has_sections || find_overlaps(search, arena, &pieces)))
         return (struct pieces){0};
     struct piece *items = arena_take(arena, count, sizeof *items);
     uint32_t made = 0;

@@ -138,7 +138,8 @@ void plans_find_own_cuts(struct plans *plans)
         struct daughter_batch batch = {plans, plans->listed.items + done};
         count = MIN(plans->listed.count - done, BATCH_DAUGHTERS);
         ok = crew_run(&plans->crew, count, 2 * count, find_few_cuts, &batch);
-        for (struct listed_daughter *daughter = batch.first; ok && daughter < batch.first + count; daughter++) {
+        for (struct listed_daughter *daughter = batch.first; ok && daughter < batch.first + count;
+             daughter++) {
             if (daughter->own->crowded && !plans_are_spent(plans))
                 ok = find_own_cuts(plans, daughter, true, &plans->arena);
             plans->proofs += daughter->proofs;
@@ -154,7 +155,8 @@ static uint32_t find(const struct plans *plans, const struct node_plan *wanted, 
     for (int tries = 0; at && tries < 32; at = plans->list.items[at].next, tries++) {
         const struct node_plan *plan = &plans->list.items[at];
         if (plan->hash == wanted->hash && plan->piece.node == wanted->piece.node &&
-            plan->volume == wanted->volume && plan->record == wanted->record && plan->cut_count == cuts.count &&
+            plan->volume == wanted->volume && plan->record == wanted->record &&
+            plan->cut_count == cuts.count &&
             cuts_match(plan->cuts, cuts, bounds_reach(plan->piece.node->bounds, (struct vec3){0})))
             return at;
     }
@@ -164,7 +166,8 @@ static uint32_t find(const struct plans *plans, const struct node_plan *wanted, 
 static uint32_t find_or_add(struct plans *plans, struct node_plan plan, struct cuts cuts)
 {
     struct tables *tables = &plans->scene->tables;
-    plan.hash = cuts_hash(cuts, ((uint64_t)plan.piece.first_op << 32) + plan.volume + 0x9e3779b9ULL * plan.record);
+    plan.hash =
+        cuts_hash(cuts, ((uint64_t)plan.piece.first_op << 32) + plan.volume + 0x9e3779b9ULL * plan.record);
     uint32_t known = find(plans, &plan, cuts), *bucket = &plans->buckets[plan.hash % plans->bucket_count];
     if (known)
         return known;
@@ -197,7 +200,8 @@ uint32_t plans_of_volume(struct plans *plans, uint32_t volume, struct cuts cuts)
 uint32_t plans_of_piece(struct plans *plans, uint32_t volume, struct piece piece, struct cuts cuts)
 {
     return find_or_add(
-        plans, (struct node_plan){.piece = piece, .volume = volume, .record = NO_INDEX, .is_leaf = true}, cuts);
+        plans, (struct node_plan){.piece = piece, .volume = volume, .record = NO_INDEX, .is_leaf = true},
+        cuts);
 }
 
 uint32_t plans_of_daughter(struct plans *plans, struct own_cuts *own, struct cuts cuts)

@@ -1,5 +1,5 @@
-/* The draw graph while it is being built. A plan is a volume, or a piece of its solid, with one list of cuts. It
- * is listed when its mother is expanded, and becomes a node when it is expanded itself. */
+/* The draw graph while it is being built. A plan is a volume, or a piece of its solid, with one list of cuts.
+ * It is listed when its mother is expanded, and becomes a node when it is expanded itself. */
 #pragma once
 
 #include "gpu/builder/crew.h"

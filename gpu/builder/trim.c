@@ -47,8 +47,7 @@ static enum outcome apply_cut(struct trimmer *trimmer, const struct cut *cut)
     uint32_t planes = residue->plane_count;
     residue->terms = NULL;
     start_search(trimmer);
-    bool is_left =
-        residue_apply(&trimmer->search, residue, cut->piece.node, &cut->to_cutter, cut->inside);
+    bool is_left = residue_apply(&trimmer->search, residue, cut->piece.node, &cut->to_cutter, cut->inside);
     if (!end_search(trimmer)) {
         polytope_copy(&residue->room, &before);
         residue->plane_count = planes;
@@ -134,7 +133,8 @@ static bool keep_cut(struct trimmer *trimmer, const struct cut *cut)
         return outcome != OUTCOME_GONE;
     }
     start_search(trimmer);
-    struct csg_node *term = residue_term(&trimmer->search, &trimmer->residue, cut->piece.node, &cut->to_cutter);
+    struct csg_node *term =
+        residue_term(&trimmer->search, &trimmer->residue, cut->piece.node, &cut->to_cutter);
     if (!end_search(trimmer)) {
         keep_whole(trimmer, cut);
     } else if (term) {

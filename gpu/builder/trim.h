@@ -22,7 +22,7 @@ struct plane_list {
 struct trimming {
     bool is_gone; /* the cuts leave nothing */
     uint32_t steps, cut_count;
-    struct bounds box;                /* holds what they leave */
+    struct bounds box;                 /* holds what they leave */
     struct plane_list plain, at_stake; /* of the cuts without a stake, and of those with one */
     const struct cut_terms *cuts;
 };

@@ -17,7 +17,8 @@ static bool is_planes(const struct csg_node *node)
 /* Moves a term's planes from the pool to the tables. `to_target` is from the frame of its program. Planes
  * take the frame of the tube that they cut, and those about a bore become a slice, so that each pair is one
  * op. */
-static void write_planes(struct cut_writer *writer, const struct quad64 *pool, struct csg_node *node, const struct affine *to_target)
+static void write_planes(struct cut_writer *writer, const struct quad64 *pool, struct csg_node *node,
+                         const struct affine *to_target)
 {
     struct tables *tables = &writer->scene->tables;
     struct csg_node *first = node->first;
@@ -44,7 +45,8 @@ static void write_planes(struct cut_writer *writer, const struct quad64 *pool, s
 }
 
 /* One that is all planes is written in the target's own frame. */
-static struct trimmed_cut write_term(struct cut_writer *writer, const struct cut_terms *left, struct csg_node *term)
+static struct trimmed_cut write_term(struct cut_writer *writer, const struct cut_terms *left,
+                                     struct csg_node *term)
 {
     const struct cut *cut = left->cut;
     struct census census = {0};

@@ -9,7 +9,8 @@
  * picture, so the sums do not depend on the threads. */
 enum { LEAST_REGION_RAYS = 1024, MOST_REGION_RAYS = 16384, REGIONS_WANTED = 64 };
 
-_Static_assert(MOST_REGION_RAYS / TILE_HEIGHT <= RASTER_CPU_REGION_SIDE, "the flattest region is one tile high");
+_Static_assert(MOST_REGION_RAYS / TILE_HEIGHT <= RASTER_CPU_REGION_SIDE,
+               "the flattest region is one tile high");
 
 static region_kernel *const REGION[] = KERNEL_TABLE(region);
 static resolve_kernel *const RESOLVE[] = KERNEL_TABLE(resolve);

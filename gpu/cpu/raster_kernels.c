@@ -31,7 +31,8 @@ static void draw_children(struct region_job *job, struct parent_batch *batch)
 }
 
 /* Draws those of the gathered instances that rays may meet, and adds them to their batch. */
-static __attribute__((noinline)) void take_instances(struct region_job *job, const struct draw_node *node, struct parent_batch *own)
+static __attribute__((noinline)) void take_instances(struct region_job *job, const struct draw_node *node,
+                                                     struct parent_batch *own)
 {
     const struct pass *pass = job->work.pass;
     const struct region *region = job->work.region;

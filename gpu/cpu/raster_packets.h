@@ -1,5 +1,5 @@
-/* Spreads the instances of a chunk over packets: first their cells, and then the pairs of those. Each lane of a
- * packet takes the numbers of its own instance, so packets are full however small the instances are. */
+/* Spreads the instances of a chunk over packets: first their cells, and then the pairs of those. Each lane of
+ * a packet takes the numbers of its own instance, so packets are full however small the instances are. */
 #pragma once
 
 #include "gpu/cpu/raster.h"
@@ -34,8 +34,9 @@ struct chunk {
 
     struct word_list cells; /* the number of each, above its owner */
     struct word_list pairs; /* the row above the column, above the owner */
-    int32_t pair_sizes[LISTED_WORDS + 2 * LANES]; /* with CELL_PATCH: of a patch as in a packed_cell, or else 0 */
-    uint32_t stacked;                             /* patches whose rays differ, still to be cut up */
+    int32_t
+        pair_sizes[LISTED_WORDS + 2 * LANES]; /* with CELL_PATCH: of a patch as in a packed_cell, or else 0 */
+    uint32_t stacked;                         /* patches whose rays differ, still to be cut up */
     int32_t stacked_corners[MAX_STACKED + LANES], stacked_sizes[MAX_STACKED + LANES];
 };
 
@@ -80,8 +81,8 @@ TRACE integer lanes_chosen(integer from, integer lanes)
 /* Gives each lane its owner's part of a struct that has nothing but vectors. */
 TRACE void copy_from_owners(void *to, const void *from, size_t size, integer owners)
 {
-    _Pragma("GCC unroll 32")
-    for (size_t at = 0; at < size; at += sizeof(real)) {
+    _Pragma("GCC unroll 32") for (size_t at = 0; at < size; at += sizeof(real))
+    {
         integer lanes;
         memcpy(&lanes, (const char *)from + at, sizeof lanes);
         lanes = lanes_chosen(lanes, owners);
@@ -106,10 +107,15 @@ TRACE void draw_listed(const struct chunk *chunk, uint32_t count, enum draw_kind
     for (uint32_t first = 0; first < count && !work->stopped; first += LANES) {
         mask wanted = lane_indexes() < (int32_t)(count - first);
         integer words = words_at(chunk->pairs.words + first) & wanted;
-        integer sizes = parallel && chunk->kind == CELL_PATCH ? words_at(chunk->pair_sizes + first) & wanted : whole(0);
+        integer sizes =
+            parallel && chunk->kind == CELL_PATCH ? words_at(chunk->pair_sizes + first) & wanted : whole(0);
         integer column = words >> OWNER_BITS & SIZE_MASK, row = words >> (OWNER_BITS + SIZE_BITS);
-        struct pairs pairs = {real_of(column), real_of(row), row * region->width + column,
-                              sizes >> OWNER_BITS & SIZE_MASK, sizes >> (OWNER_BITS + SIZE_BITS), wanted};
+        struct pairs pairs = {real_of(column),
+                              real_of(row),
+                              row * region->width + column,
+                              sizes >> OWNER_BITS & SIZE_MASK,
+                              sizes >> (OWNER_BITS + SIZE_BITS),
+                              wanted};
         struct instance_rays own;
         copy_from_owners(&own, &chunk->rays, sizeof own, words & OWNER_MASK);
         struct pair_rays rays = pair_rays_of(region, chunk->node, &own, &pairs);
@@ -120,10 +126,10 @@ TRACE void draw_listed(const struct chunk *chunk, uint32_t count, enum draw_kind
     }
 }
 
-#define DRAW_AS(name, kind, parallel) \
-    static void draw_##name(const struct chunk *chunk, uint32_t count) \
-    { \
-        draw_listed(chunk, count, kind, parallel); \
+#define DRAW_AS(name, kind, parallel)                                                                        \
+    static void draw_##name(const struct chunk *chunk, uint32_t count)                                       \
+    {                                                                                                        \
+        draw_listed(chunk, count, kind, parallel);                                                           \
     }
 
 DRAW_AS(simple_parallel, DRAW_SIMPLE, true)
@@ -136,18 +142,19 @@ DRAW_AS(walk, DRAW_WALK, chunk->work->region->parallel)
 /* Unless it is to draw `all`, it leaves what does not fill a packet. */
 static void draw_pair_list(struct chunk *chunk, bool all)
 {
-    static void (*const as[][2])(const struct chunk *, uint32_t) = {
-        [DRAW_SIMPLE] = {draw_simple_diverging, draw_simple_parallel},
-        [DRAW_FLAT] = {draw_flat_diverging, draw_flat_parallel},
-        [DRAW_COMPOSITE] = {draw_composite, draw_composite},
-        [DRAW_WALK] = {draw_walk, draw_walk}};
+    static void (*const as[][2])(const struct chunk *,
+                                 uint32_t) = {[DRAW_SIMPLE] = {draw_simple_diverging, draw_simple_parallel},
+                                              [DRAW_FLAT] = {draw_flat_diverging, draw_flat_parallel},
+                                              [DRAW_COMPOSITE] = {draw_composite, draw_composite},
+                                              [DRAW_WALK] = {draw_walk, draw_walk}};
     uint32_t count = all ? chunk->pairs.count : chunk->pairs.count / LANES * LANES;
     as[chunk->node->kind][chunk->work->region->parallel](chunk, count);
     words_put(chunk->pair_sizes, words_at(chunk->pair_sizes + count));
     keep_rest(&chunk->pairs, count);
 }
 
-/* Lists the first `count` lanes, or all. `listed` stands in for the list's count, which stores would alias. */
+/* Lists the first `count` lanes, or all. `listed` stands in for the list's count, which stores would alias.
+ */
 TRACE void list_pairs(struct chunk *chunk, uint32_t *listed, integer words, int32_t count)
 {
     words_put(chunk->pairs.words + *listed, words);
@@ -186,7 +193,8 @@ TRACE void list_rectangles(struct chunk *chunk, struct owned_cell own, mask want
         for (int32_t done = 0; done < counts[i]; done += (int32_t)LANES) {
             integer number = lane_indexes() + done, down = truncated((real_of(number) + 0.5F) * per_width[i]);
             words_put(chunk->pair_sizes + listed, whole(sizes[i]));
-            list_pairs(chunk, &listed, firsts[i] + number * COLUMN_STEP + down * row_steps[i], counts[i] - done);
+            list_pairs(chunk, &listed, firsts[i] + number * COLUMN_STEP + down * row_steps[i],
+                       counts[i] - done);
         }
     }
     chunk->pairs.count = listed;
@@ -198,8 +206,8 @@ static void ask_beams(struct chunk *chunk, const struct owned_cell *own, const m
     struct instance_rays rays;
     copy_from_owners(&rays, &chunk->rays, sizeof rays, own->owner);
     poll_halt(chunk->work);
-    struct verdict verdict =
-        cells_ask(&chunk->work->pass->scene, chunk->work->region, node, node->kind, &rays, own->cell, *wanted);
+    struct verdict verdict = cells_ask(&chunk->work->pass->scene, chunk->work->region, node, node->kind,
+                                       &rays, own->cell, *wanted);
     integer counts = cell_rays(own->cell);
     mask is_cut = verdict.varies & (counts > FEW_RAYS);
     struct packed_cell packed = cell_packed(*own);
@@ -238,8 +246,9 @@ static void draw_cell_list(struct chunk *chunk, bool all)
         integer words = ipick(wanted, words_at(chunk->cells.words + first), whole(chunk->cells.words[first]));
         struct outline outline;
         copy_from_owners(&outline, &chunk->outlines, sizeof outline, words & OWNER_MASK);
-        struct owned_cell own = {outline_cell(chunk->work->region, &outline, chunk->kind, words >> OWNER_BITS),
-                                 words & OWNER_MASK};
+        struct owned_cell own = {
+            outline_cell(chunk->work->region, &outline, chunk->kind, words >> OWNER_BITS),
+            words & OWNER_MASK};
         if (chunk->kind == CELL_ROW) {
             list_rows(chunk, own, wanted);
         } else {

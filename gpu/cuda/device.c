@@ -71,7 +71,7 @@ static void cuda_close(struct engine *engine)
         slots_close(cuda->slots);
         slots_close(cuda->canvas);
         for (int i = 0; i < WORKSPACES; i++)
-            cudaFree(cuda->workspaces[i]);
+            cudaFree(cuda->workspaces[i].sums);
         turns_close(cuda->workspace_turns);
         cudaFree(cuda->pool_anchor);
         cudaStreamDestroy(cuda->loading);
@@ -130,10 +130,7 @@ static bool start(struct cuda *cuda, unsigned slots, struct error *err)
     status = status ? status : slots_open(1, CANVAS_PIXELS, &cuda->canvas);
     cuda->workspace_turns = turns_open(WORKSPACES, WORKSPACES - 1);
     status = status || cuda->workspace_turns ? status : cudaErrorMemoryAllocation;
-    for (int i = 0; i < WORKSPACES; i++)
-        status = status ? status
-                        : cudaMalloc((void **)&cuda->workspaces[i],
-                                     sizeof(struct workspace) + workspace_pool_words(i) * sizeof(double));
+    status = status ? status : cuda_raster_open(cuda);
     /* Virtual GPUs have no memory pools. */
     if (!status && properties.memoryPoolsSupported)
         status = cudaMallocAsync(&cuda->pool_anchor, 1, cuda->loading);

@@ -4,13 +4,8 @@
 #include "gpu/cuda/slots.h"
 
 /* One job in the rasteriser fills the card, so the slots share two workspaces. The second is for small jobs
- * to pass large ones, and has a smaller pool. That makes for more launches, and for the same sums. */
-enum { WORKSPACES = 2, FIRST_POOL_WORDS = 1 << 23, SECOND_POOL_WORDS = 3 << 19 };
-
-static inline uint32_t workspace_pool_words(int number)
-{
-    return number == 0 ? FIRST_POOL_WORDS : SECOND_POOL_WORDS;
-}
+ * to pass large ones, and has a smaller pool. */
+enum { WORKSPACES = 2 };
 
 struct cuda {
     struct engine engine;
@@ -18,7 +13,7 @@ struct cuda {
     unsigned multiprocessors;
     cudaStream_t loading;
     struct slots *slots, *canvas;
-    struct workspace *workspaces[WORKSPACES];
+    struct workspace workspaces[WORKSPACES];
     struct turns *workspace_turns;
     void *pool_anchor; /* keeps the first block of the pool that scenes come from; NULL on a card without
                           pools */

@@ -51,8 +51,8 @@ static bool launch_with_workspace(struct cuda_run *run, const struct pass *pass,
     int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, done);
     if (turn < 0)
         return false;
-    size_t bytes = sizeof(struct workspace) + workspace_pool_words(turn) * sizeof(double);
-    launch_walk(run, pass, tiles, (struct scratch){run->cuda->workspaces[turn], bytes});
+    const struct workspace *workspace = &run->cuda->workspaces[turn];
+    launch_walk(run, pass, tiles, (struct scratch){workspace->sums, workspace->bytes});
     bool wanted = run_wait(run, done);
     cudaStreamSynchronize(run->slot->stream);
     turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
@@ -101,9 +101,9 @@ static void fetch_summary(struct cuda_run *run, const struct tone *tone, uint32_
     bool histogram = tone->bits && !tone->has_limits;
     if (histogram)
         launch_histogram(run->passes[0].output.image.values, count, &summary->histogram, slot->stream);
-    TRY(run, cudaMemcpyAsync(&slot->pinned->summary, summary,
-                             histogram ? sizeof *summary : sizeof summary->board,
-                             cudaMemcpyDeviceToHost, slot->stream));
+    TRY(run,
+        cudaMemcpyAsync(&slot->pinned->summary, summary, histogram ? sizeof *summary : sizeof summary->board,
+                        cudaMemcpyDeviceToHost, slot->stream));
 }
 
 static void fetch_quantised(struct cuda_run *run, struct image_passes *image, uint32_t count)

@@ -1,5 +1,6 @@
 #include "gpu/cuda/raster.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -18,16 +19,24 @@ enum {
 
 #define REPORT_WATCH_MS 0.3
 
-_Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < SECOND_POOL_WORDS / 2, "every level has room for batches");
-_Static_assert(RASTER_MAX_HEIGHT *LEVEL_ENTRIES < INNER_ENTRIES / 2, "every level has room for entries");
+enum { SHARED_ENTRIES = 1 << 19, FIRST_POOL_WORDS = 1 << 23, SECOND_POOL_WORDS = 3 << 19 };
+/* A small and shallow picture does not fill the card. It has a workspace in its own slot, behind its pixels.
+ */
+enum { OWN_RAYS = 1 << 17, OWN_HEIGHT = 32, OWN_ENTRIES = 1 << 16, OWN_POOL_WORDS = 1 << 19 };
+
+_Static_assert(RASTER_MAX_HEIGHT *LEVEL_WORDS < SECOND_POOL_WORDS / 2 &&
+                   OWN_HEIGHT * LEVEL_WORDS < OWN_POOL_WORDS / 2,
+               "every level has room for batches");
+_Static_assert(RASTER_MAX_HEIGHT *LEVEL_ENTRIES < SHARED_ENTRIES / 2 &&
+                   OWN_HEIGHT * LEVEL_ENTRIES < OWN_ENTRIES / 2,
+               "every level has room for entries");
 _Static_assert(RASTER_MAX_TALLY_WORDS <= RAY_WORDS * REGION_RAYS, "a tally fits in the sums");
 
 struct region_run {
     struct cuda_run *run;
     const struct pass *pass;
     struct region region;
-    struct workspace *workspace;
-    uint32_t pool_words;
+    const struct workspace *workspace;
     struct raster_counters counters; /* as last read */
     double done, last_asked_ms;
     uint64_t items_left;
@@ -65,7 +74,7 @@ static bool is_made_soon(const struct raster_report *report)
 static void zero_counters(struct region_run *job, size_t offset, size_t bytes)
 {
     TRY(job->run,
-        cudaMemsetAsync((char *)&job->workspace->counters + offset, 0, bytes, job->run->slot->stream));
+        cudaMemsetAsync((char *)job->workspace->counters + offset, 0, bytes, job->run->slot->stream));
 }
 
 /* Draws what is listed. The kinds run side by side, so that each fills the card as another ends. */
@@ -107,7 +116,7 @@ static void draw_listed(struct region_run *job)
 static bool draws_are_crowded(const struct region_run *job)
 {
     for (int kind = 0; kind < DRAW_KINDS; kind++)
-        if (list_entries(job->counters.draws[kind]) > DRAW_ENTRIES * 3 / 4 ||
+        if (list_entries(job->counters.draws[kind]) > job->workspace->size.draw_entries * 3 / 4 ||
             list_items(job->counters.draws[kind]) > DRAW_ITEM_MARK)
             return true;
     return false;
@@ -119,7 +128,8 @@ static uint32_t expand_some(struct region_run *job, struct expansion *expansion,
     struct cuda_run *run = job->run;
     if (draws_are_crowded(job))
         draw_listed(job);
-    expansion->draw_mark = DRAW_ENTRIES - blocks * RASTER_BLOCK_WARPS * expansion->handful;
+    expansion->draw_mark =
+        job->workspace->size.draw_entries - blocks * RASTER_BLOCK_WARPS * expansion->handful;
     struct raster_report *report = expansion->report = &run->slot->pinned->report;
     report->is_made = false;
     launch_raster_expand(job->pass, &job->region, job->workspace, expansion, blocks, run->slot->stream);
@@ -138,8 +148,8 @@ static uint32_t expand_some(struct region_run *job, struct expansion *expansion,
 
 static unsigned blocks_for(const struct region_run *job, struct item_range items)
 {
-    unsigned resident =
-        MIN(job->run->cuda->multiprocessors * EXPANDING_BLOCKS, LEAF_ENTRIES / 2 / LEVEL_ENTRIES);
+    unsigned resident = MIN(job->run->cuda->multiprocessors * EXPANDING_BLOCKS,
+                            job->workspace->size.entries / 2 / LEVEL_ENTRIES);
     return MIN(resident, (items.end - items.first - 1) / RASTER_BLOCK_WARPS + 1);
 }
 
@@ -156,7 +166,8 @@ static void flush(struct region_run *job)
     while (leaves.items.first < leaves.items.end && goes_on(job)) {
         unsigned blocks = blocks_for(job, leaves.items), warps = blocks * RASTER_BLOCK_WARPS;
         uint32_t each = (leaves.items.end - leaves.items.first) / warps;
-        leaves.handful = MAX(1, MIN(each / HANDFULS_FOR_A_WARP, DRAW_ENTRIES / 5 / warps));
+        leaves.handful =
+            MAX(1, MIN(each / HANDFULS_FOR_A_WARP, job->workspace->size.draw_entries / 5 / warps));
         leaves.items.first = expand_some(job, &leaves, blocks);
     }
     draw_listed(job);
@@ -165,8 +176,8 @@ static void flush(struct region_run *job)
 /* The inner entries that one expansion listed, and the room above them. */
 struct graph_level {
     uint32_t first_entry, levels_below;
-    /* Their batches lie from `first_word` to `free_word`. Those from `spent_word` to there have no inner entries
-     * left, so a flush frees them. */
+    /* Their batches lie from `first_word` to `free_word`. Those from `spent_word` to there have no inner
+     * entries left, so a flush frees them. */
     uint32_t spent_word, first_word, free_word;
     uint32_t unfinished; /* levels above it that did not fit in one step */
     struct item_range items;
@@ -175,7 +186,8 @@ struct graph_level {
 /* Above `first_word`, less what the levels below are owed. */
 static int64_t words_left(const struct region_run *job, struct graph_level level, uint32_t first_word)
 {
-    return (int64_t)job->pool_words - first_word - (int64_t)(level.levels_below + 1) * LEVEL_WORDS;
+    return (int64_t)job->workspace->size.pool_words - first_word -
+           (int64_t)(level.levels_below + 1) * LEVEL_WORDS;
 }
 
 /* The tenths of those that one step may fill. All that is listed must be drawn each time the room of the
@@ -210,9 +222,10 @@ static void expand_level(struct region_run *job, struct graph_level level)
                              .items = level.items,
                              .first_inner = level.first_entry + level.items.entries,
                              .handful = 1};
-    uint32_t entries =
-        (INNER_ENTRIES - step.first_inner - level.levels_below * LEVEL_ENTRIES - LEVEL_ENTRIES) / 2 +
-        LEVEL_ENTRIES;
+    uint32_t entries = (job->workspace->size.entries - step.first_inner - level.levels_below * LEVEL_ENTRIES -
+                        LEVEL_ENTRIES) /
+                           2 +
+                       LEVEL_ENTRIES;
     struct graph_level below = {.free_word = level.free_word};
     while (step.items.first < step.items.end && goes_on(job)) {
         /* After a step that had nothing below it, the next can follow on without a flush. */
@@ -220,7 +233,8 @@ static void expand_level(struct region_run *job, struct graph_level level)
         bool follows_on =
             room_is_used && !below.items.entries &&
             words_left(job, level, below.free_word) > words_left(job, level, level.free_word) / 3;
-        if ((room_is_used && !follows_on) || list_entries(job->counters.leaves) > LEAF_ENTRIES * 3 / 8 ||
+        if ((room_is_used && !follows_on) ||
+            list_entries(job->counters.leaves) > job->workspace->size.entries * 3 / 8 ||
             list_items(job->counters.leaves) > DRAW_ITEM_MARK) {
             flush(job);
             step.words_moved += close_gap(job, &level);
@@ -234,7 +248,7 @@ static void expand_level(struct region_run *job, struct graph_level level)
         unsigned blocks = MIN(blocks_for(job, step.items), MAX(1, fitting));
         step.word_mark = words - blocks * LEVEL_WORDS;
         step.inner_mark = entries - blocks * LEVEL_ENTRIES;
-        step.leaf_mark = LEAF_ENTRIES - blocks * LEVEL_ENTRIES;
+        step.leaf_mark = job->workspace->size.entries - blocks * LEVEL_ENTRIES;
         uint32_t first = step.items.first;
         step.items.first = expand_some(job, &step, blocks);
         below = (struct graph_level){
@@ -252,20 +266,19 @@ static void expand_level(struct region_run *job, struct graph_level level)
 
 /* Adds a region to the sums of a workspace that the caller holds. */
 static struct region_run draw_region(struct cuda_run *run, const struct raster_plan *plan,
-                                     const struct pass *pass, struct region region, int turn, double done)
+                                     const struct pass *pass, struct region region,
+                                     const struct workspace *workspace, double done)
 {
-    struct workspace *workspace = run->cuda->workspaces[turn];
     size_t rays = (size_t)region.width * region.height;
     region_set_sums(&region, workspace->sums);
-    region.directions = workspace->tables.directions;
-    region.beams = workspace->tables.beams;
-    region.limits = workspace->tables.limits;
+    region.directions = workspace->directions;
+    region.beams = workspace->beams;
+    region.limits = workspace->limits;
     region.corners = workspace->corners;
     struct region_run job = {run,
                              pass,
                              region,
                              workspace,
-                             workspace_pool_words(turn),
                              .done = done,
                              .last_asked_ms = clock_ms(),
                              .items_left = (RASTER_SPARE_INSTANCES + RASTER_MAX_INSTANCES_PER_RAY * rays) / 8,
@@ -276,48 +289,77 @@ static struct region_run draw_region(struct cuda_run *run, const struct raster_p
     if (region_has_patches(&region))
         TRY(run, cudaMemsetAsync(region.corners, 0, words * sizeof(uint64_t), run->slot->stream));
     launch_raster_start(pass, &region, workspace, run->slot->stream);
-    expand_level(&job, (struct graph_level){.levels_below = plan->height, .free_word = BATCH_HEAD_WORDS + FRAME_WORDS, .items = {1, 0, 1}});
+    expand_level(&job, (struct graph_level){.levels_below = plan->height,
+                                            .free_word = BATCH_HEAD_WORDS + FRAME_WORDS,
+                                            .items = {1, 0, 1}});
     if (goes_on(&job))
         flush(&job);
     return job;
 }
 
-/* Waits for the stream to finish with the workspace. */
-static bool resolve_region(struct region_run *job, const struct raster_plan *plan)
+/* Draws a region of an image and writes its pixels, but for those that it leaves to the slot's queue. False
+ * if the job is no longer wanted. */
+static bool image_region(struct cuda_run *run, const struct raster_plan *plan, const struct pass *pass,
+                         struct region region, const struct workspace *workspace, double done)
 {
-    struct cuda_run *run = job->run;
     struct refine_queue *queue = &run->slot->device->queue;
-    if (!job->wanted)
+    struct region_run job = draw_region(run, plan, pass, region, workspace, done);
+    if (!job.wanted)
         return false;
     TRY(run, cudaMemsetAsync(&queue->counts, 0, sizeof queue->counts, run->slot->stream));
-    if (region_has_patches(&job->region))
-        launch_raster_spread(&job->region, run->slot->stream);
-    launch_raster_resolve(job->pass, &job->region, !job->gave_up, queue, run->slot->stream);
-    launch_raster_refine(job->pass, queue, plan->heaviest_ray, job->workspace, run->cuda->multiprocessors,
-                         run->slot->stream);
+    if (region_has_patches(&job.region))
+        launch_raster_spread(&job.region, run->slot->stream);
+    launch_raster_resolve(pass, &job.region, !job.gave_up, queue, run->slot->stream);
+    return true;
+}
+
+static bool image_in_shared_workspace(struct cuda_run *run, const struct raster_plan *plan,
+                                      const struct pass *pass, struct region region, double done)
+{
+    int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, done);
+    if (turn < 0)
+        return false;
+    const struct workspace *workspace = &run->cuda->workspaces[turn];
+    bool wanted = image_region(run, plan, pass, region, workspace, done);
+    if (wanted)
+        launch_raster_refine(pass, &run->slot->device->queue, plan->heaviest_ray, workspace,
+                             run->cuda->multiprocessors, run->slot->stream);
     TRY(run, cudaGetLastError());
-    return run_wait(run, job->done);
+    wanted = wanted && run_wait(run, done);
+    if (!wanted || run->status)
+        cudaStreamSynchronize(run->slot->stream);
+    turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
+    return wanted;
+}
+
+/* Its rays are short, so teams serve for the second pass. */
+static bool image_in_own_workspace(struct cuda_run *run, const struct raster_plan *plan,
+                                   const struct pass *pass, struct region region, double done)
+{
+    struct workspace_size size = {(uint32_t)(region.width * region.height),
+                                  (uint32_t)(beams_in(region.width) * beams_in(region.height)), OWN_ENTRIES,
+                                  OWN_ENTRIES / 4, OWN_POOL_WORDS};
+    struct workspace workspace = workspace_in((float *)run->slot->device->results + OWN_RAYS, size);
+    assert(workspace.bytes <= (ENGINE_BAND_RAYS - OWN_RAYS) * sizeof(float));
+    if (!image_region(run, plan, pass, region, &workspace, done))
+        return false;
+    launch_refine(pass, &run->slot->device->queue, run->cuda->multiprocessors, run->slot->stream);
+    TRY(run, cudaGetLastError());
+    return true;
 }
 
 bool cuda_raster_rows(struct cuda_run *run, const struct raster_plan *plan, const struct pass *pass,
                       uint32_t first_row, uint32_t end_row, const double done[2])
 {
+    bool is_small = (double)plan->columns * plan->rows <= OWN_RAYS && plan->height <= OWN_HEIGHT &&
+                    plan->grid.ray_work < REGION_MUCH_WORK;
     struct region_layout layout = raster_layout(plan, first_row, end_row, REGION_RAYS);
     size_t count = (size_t)layout.across * layout.down;
     for (size_t i = 0; i < count && !run->status; i++) {
         double share = done[0] + (done[1] - done[0]) * (double)i / (double)count;
-        if (i && !control_proceed(run->control, share))
-            return false;
-        int turn = turns_take(run->cuda->workspace_turns, &run->claim, run->control, share);
-        if (turn < 0)
-            return false;
-        struct region_run job =
-            draw_region(run, plan, pass, raster_region(plan, &layout, first_row, end_row, i), turn, share);
-        bool wanted = resolve_region(&job, plan);
-        if (!wanted || run->status)
-            cudaStreamSynchronize(run->slot->stream);
-        turns_give_back(run->cuda->workspace_turns, &run->claim, turn);
-        if (!wanted)
+        if ((i && !control_proceed(run->control, share)) ||
+            !(is_small ? image_in_own_workspace : image_in_shared_workspace)(
+                run, plan, pass, raster_region(plan, &layout, first_row, end_row, i), share))
             return false;
     }
     return true;
@@ -332,9 +374,9 @@ static bool tally_region(struct cuda_run *run, struct raster_tally *tally, struc
     if (turn < 0)
         return run_give_back(run, false);
     struct pass *pass = &run->passes[0];
-    struct workspace *workspace = run->cuda->workspaces[turn];
+    const struct workspace *workspace = &run->cuda->workspaces[turn];
     run_start_clock(run);
-    struct region_run job = draw_region(run, tally->plan, pass, region, turn, done);
+    struct region_run job = draw_region(run, tally->plan, pass, region, workspace, done);
     run_stop_clock(run);
     bool wanted = job.wanted && run_wait(run, done);
     tally->gave_up = job.gave_up;
@@ -362,11 +404,25 @@ bool cuda_raster_tally(struct engine *engine, struct raster_tally *tally, struct
     return true;
 }
 
+cudaError_t cuda_raster_open(struct cuda *cuda)
+{
+    for (int i = 0; i < WORKSPACES; i++) {
+        struct workspace_size size = {REGION_RAYS, REGION_RAYS / 12, SHARED_ENTRIES, SHARED_ENTRIES / 4,
+                                      i ? SECOND_POOL_WORDS : FIRST_POOL_WORDS};
+        void *memory;
+        cudaError_t status = cudaMalloc(&memory, workspace_bytes(size));
+        if (status)
+            return status;
+        cuda->workspaces[i] = workspace_in(memory, size);
+    }
+    return cudaSuccess;
+}
+
 void cuda_raster_warm_up(struct cuda *cuda, struct slot *slot)
 {
     struct pass pass = {.source.samples = 1};
     struct region region = {0};
-    struct workspace *workspace = cuda->workspaces[0];
+    const struct workspace *workspace = cuda->workspaces;
     launch_raster_start(&pass, &region, workspace, slot->stream);
     launch_raster_expand(&pass, &region, workspace,
                          &(struct expansion){.handful = 1, .report = &slot->pinned->report}, 1, slot->stream);

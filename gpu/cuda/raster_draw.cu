@@ -148,8 +148,9 @@ TRACE void draw_item(const struct pass *pass, const struct region *region, const
 template <enum draw_kind kind, enum ray_mode mode, unsigned blocks>
 static __global__ void __launch_bounds__(THREADS, blocks)
     draw(const __grid_constant__ struct pass any_pass, const __grid_constant__ struct region any_region,
-         struct workspace *workspace, struct item_range items, uint32_t handful)
+         const __grid_constant__ struct workspace space, struct item_range items, uint32_t handful)
 {
+    const struct workspace *workspace = &space;
     __shared__ warp_instances<mode> instances[RASTER_BLOCK_WARPS];
     struct pass pass = any_pass;
     struct region region = any_region;
@@ -158,9 +159,9 @@ static __global__ void __launch_bounds__(THREADS, blocks)
         __builtin_assume(mode != RAYS_TALLIED || region.projection != PROJECTION_CONE);
         pass.output.kind = mode == RAYS_TALLIED ? OUTPUT_TALLY : OUTPUT_IMAGE;
     }
-    const struct draw_entry *list = workspace->draws[kind];
+    const struct draw_entry *list = workspace->draws + kind * workspace->size.draw_entries;
     for (;;) {
-        uint32_t item = items.first + (uint32_t)warp_add(&workspace->counters.drawn[kind], handful);
+        uint32_t item = items.first + (uint32_t)warp_add(&workspace->counters->drawn[kind], handful);
         if (item >= items.end)
             return;
         uint32_t at = entry_of(&list->first_item, sizeof *list / sizeof(uint32_t), items.entries, item);
@@ -174,7 +175,7 @@ static __global__ void __launch_bounds__(THREADS, blocks)
 }
 
 struct draw_kernel {
-    void (*function)(struct pass, struct region, struct workspace *, struct item_range, uint32_t);
+    void (*function)(struct pass, struct region, struct workspace, struct item_range, uint32_t);
     unsigned resident; /* blocks on a multiprocessor */
 };
 
@@ -196,9 +197,9 @@ static const struct draw_kernel KERNELS[DRAW_KINDS][RAYS_ANY] = {
     FOR_EACH_MODE(DRAW_SIMPLE, SIMPLE_BLOCKS), FOR_EACH_MODE(DRAW_FLAT, FLAT_BLOCKS),
     FOR_ALL_MODES(DRAW_COMPOSITE, COMPOSITE_BLOCKS), FOR_ALL_MODES(DRAW_WALK, WALK_BLOCKS)};
 
-void launch_raster_draw(const struct pass *pass, const struct region *region, struct workspace *workspace,
-                        enum draw_kind kind, struct item_range items, unsigned multiprocessors,
-                        cudaStream_t stream)
+void launch_raster_draw(const struct pass *pass, const struct region *region,
+                        const struct workspace *workspace, enum draw_kind kind, struct item_range items,
+                        unsigned multiprocessors, cudaStream_t stream)
 {
     struct draw_kernel kernel = KERNELS[kind][pass->output.kind == OUTPUT_TALLY ? RAYS_TALLIED
                                               : region->parallel                ? RAYS_PARALLEL
@@ -208,5 +209,5 @@ void launch_raster_draw(const struct pass *pass, const struct region *region, st
     /* Where entries have one band each, their items are short, and a warp takes several at once. */
     uint32_t each = (items.end - items.first) / (blocks * RASTER_BLOCK_WARPS);
     uint32_t handful = items.end < items.entries + items.entries / 8 ? min(each / 8 + 1, MOST_HANDFUL) : 1;
-    kernel.function<<<blocks, THREADS, 0, stream>>>(*pass, *region, workspace, items, handful);
+    kernel.function<<<blocks, THREADS, 0, stream>>>(*pass, *region, *workspace, items, handful);
 }

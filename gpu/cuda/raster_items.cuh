@@ -23,7 +23,7 @@ TRACE uint32_t entry_of(const uint32_t *list, uint32_t stride, uint32_t count, u
 struct chunk {
     const struct draw_node *node;
     struct draw_state state;
-    struct draw_frame frame; /* this lane's, as are the rest */
+    struct draw_frame frame;  /* this lane's, as are the rest */
     struct frame_lanes lanes; /* the same */
     struct seen_box box;
     struct footprint footprint;

@@ -1,4 +1,4 @@
-/* The rasteriser's kernels, for C, and the workspace through which they hand work on.
+/* The rasteriser's kernels, for C, and the lists in their workspace.
  *
  * An item is the work of one warp: up to 32 instances of one node. Lists hold entries, each of which stands
  * for several items. Expanding an item culls its instances, stores those that have children as a batch, and
@@ -6,13 +6,10 @@
 #pragma once
 
 #include "gpu/cuda/launch.h"
+#include "gpu/cuda/workspace.h"
 #include "gpu/raster/state.h"
 
 enum {
-    REGION_RAYS = 9 << 17, /* a budget's grid has a few more rays than were asked for */
-    INNER_ENTRIES = 1 << 19,
-    LEAF_ENTRIES = 1 << 19,
-    DRAW_ENTRIES = 1 << 17,
     RASTER_BLOCK_WARPS = 4,
     BATCH_INSTANCES = 32,
     FRAME_WORDS = sizeof(struct draw_frame) / sizeof(double),
@@ -70,22 +67,6 @@ struct raster_report {
     uint32_t is_made;
 };
 
-struct workspace {
-    uint64_t sums[RAY_WORDS * REGION_RAYS];
-    union __attribute__((aligned(128))) {
-        struct {
-            struct direction directions[REGION_RAYS], beams[REGION_RAYS / 12];
-            struct ray_limits limits[REGION_RAYS];
-        } tables;
-        uint64_t corners[RAY_WORDS * REGION_RAYS];
-    };
-    struct run_entry inner[INNER_ENTRIES]; /* nodes that have children; a stack, as is the pool */
-    struct run_entry leaves[LEAF_ENTRIES];
-    struct draw_entry draws[DRAW_KINDS][DRAW_ENTRIES];
-    struct raster_counters counters;
-    double pool[]; /* of batches */
-};
-
 struct item_range {
     uint32_t entries; /* in the list */
     uint32_t first, end;
@@ -107,20 +88,21 @@ enum { DRAW_ITEM_MARK = 1 << 24 };
 
 /* Fills the tables, stores the camera as batch 0, and lists the top run as inner entry 0. */
 C_LINKAGE void launch_raster_start(const struct pass *pass, const struct region *region,
-                                   struct workspace *workspace, cudaStream_t stream);
+                                   const struct workspace *workspace, cudaStream_t stream);
 C_LINKAGE void launch_raster_expand(const struct pass *pass, const struct region *region,
-                                    struct workspace *workspace, const struct expansion *expansion,
+                                    const struct workspace *workspace, const struct expansion *expansion,
                                     unsigned blocks, cudaStream_t stream);
-/* counters.drawn[kind] starts at 0. */
+/* counters->drawn[kind] starts at 0. */
 C_LINKAGE void launch_raster_draw(const struct pass *pass, const struct region *region,
-                                  struct workspace *workspace, enum draw_kind kind, struct item_range items,
-                                  unsigned multiprocessors, cudaStream_t stream);
+                                  const struct workspace *workspace, enum draw_kind kind,
+                                  struct item_range items, unsigned multiprocessors, cudaStream_t stream);
 /* Gives each ray its share of the patches. */
 C_LINKAGE void launch_raster_spread(const struct region *region, cudaStream_t stream);
 /* Writes the region's pixels or, unless it was `drawn`, leaves them all to the queue. */
 C_LINKAGE void launch_raster_resolve(const struct pass *pass, const struct region *region, bool drawn,
                                      struct refine_queue *queue, cudaStream_t stream);
-/* Walks the pixels of the queue in double precision. No ray's sum exceeds `bound`, a power of two. */
+/* Walks the pixels of the queue in double precision, in a workspace for REGION_RAYS. No ray's sum exceeds
+ * `bound`, a power of two. */
 C_LINKAGE void launch_raster_refine(const struct pass *pass, const struct refine_queue *queue, double bound,
-                                    struct workspace *workspace, unsigned multiprocessors,
+                                    const struct workspace *workspace, unsigned multiprocessors,
                                     cudaStream_t stream);

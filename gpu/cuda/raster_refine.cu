@@ -39,7 +39,7 @@ struct exchange {
     struct mailbox mailboxes[MAX_WARPS];
 };
 
-static_assert(sizeof(struct exchange) <= sizeof(((struct workspace *)0)->corners), "the exchange fits");
+static_assert(sizeof(struct exchange) <= RAY_WORDS * REGION_RAYS * sizeof(uint64_t), "the exchange fits");
 
 struct refining {
     const struct pass *pass;
@@ -142,8 +142,8 @@ TRACE void count_tests(const struct refining *job, struct tile_account *account,
 }
 
 /* Each crossing's, since what is the greatest of a walk depends on how it was split. */
-TRACE void offer_stake(const struct refining *job, const struct tile_account *account, const struct crossing *c,
-                       real stake)
+TRACE void offer_stake(const struct refining *job, const struct tile_account *account,
+                       const struct crossing *c, real stake)
 {
     const struct pass *pass = job->pass;
     real grouped = 0;
@@ -251,7 +251,7 @@ static __global__ void __launch_bounds__(BLOCK_WARPS *LANES, RESIDENT_BLOCKS)
 }
 
 void launch_raster_refine(const struct pass *pass, const struct refine_queue *queue, double bound,
-                          struct workspace *workspace, unsigned multiprocessors, cudaStream_t stream)
+                          const struct workspace *workspace, unsigned multiprocessors, cudaStream_t stream)
 {
     struct exchange *exchange = (struct exchange *)workspace->corners;
     cudaMemsetAsync(&exchange->zeroed, 0, sizeof exchange->zeroed, stream);

@@ -24,8 +24,10 @@ _Static_assert(DRAW_KINDS == 4, "each kind has a stream to close");
 
 static void slot_close(struct slot *slot)
 {
-    cudaEvent_t events[] = {slot->start, slot->end, slot->fork, slot->joins[0], slot->joins[1], slot->joins[2]};
-    cudaStream_t streams[] = {slot->stream, slot->side_streams[0], slot->side_streams[1], slot->side_streams[2]};
+    cudaEvent_t events[] = {slot->start,    slot->end,      slot->fork,
+                            slot->joins[0], slot->joins[1], slot->joins[2]};
+    cudaStream_t streams[] = {slot->stream, slot->side_streams[0], slot->side_streams[1],
+                              slot->side_streams[2]};
     cudaFreeHost(slot->pinned);
     cudaFree(slot->device);
     for (size_t i = 0; i < COUNT(events); i++)

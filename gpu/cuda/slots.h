@@ -33,7 +33,7 @@ struct device_buffers {
         struct pass_tables tables[2];
         uint64_t quantised[STAGING_BYTES / sizeof(uint64_t)]; /* then a piece of a picture on its way out */
     };
-    uint64_t results[]; /* an image's floats, or a tally's cells */
+    _Alignas(128) uint64_t results[]; /* an image's floats and perhaps its workspace, or a tally's cells */
 };
 
 _Static_assert(TALLY_MAX_CELLS * sizeof(uint64_t) <= ENGINE_BAND_RAYS * sizeof(float),

@@ -17,7 +17,8 @@ struct ALIGNED outline {
     integer across; /* blocks or patches */
     union {
         struct {
-            real x, y; /* the box's centre; for outward rays, its cotangent and its phi from the first row's */
+            real x,
+                y; /* the box's centre; for outward rays, its cotangent and its phi from the first row's */
             real slopes[3], widths[3];
         } strips;
         struct {
@@ -98,7 +99,8 @@ TRACE void outline_in_patches(struct outline *outline, integer grain, int32_t si
 }
 
 /* `x` and `y` are the halves of the box's edges, along a row and across it. */
-TRACE void outline_set_strips(struct outline *outline, const real *x, const real *y, real scale, mask is_endless)
+TRACE void outline_set_strips(struct outline *outline, const real *x, const real *y, real scale,
+                              mask is_endless)
 {
     UNROLLED
     for (int k = 0; k < 3; k++) {
@@ -107,7 +109,8 @@ TRACE void outline_set_strips(struct outline *outline, const real *x, const real
         real beside[3] = {x[0] - slope * y[0], x[1] - slope * y[1], x[2] - slope * y[2]};
         real margin = 4e-7F * (vabs(outline->strips.x) + vabs(slope * outline->strips.y));
         outline->strips.slopes[k] = slope;
-        outline->strips.widths[k] = pick(crosses_rows, scale * sum_of_sizes(beside) + margin, splat(INFINITY));
+        outline->strips.widths[k] =
+            pick(crosses_rows, scale * sum_of_sizes(beside) + margin, splat(INFINITY));
     }
 }
 
@@ -137,8 +140,9 @@ TRACE struct outline outline_of(const struct region *region, const struct draw_n
                                 enum cell_kind cells)
 {
     real none = splat(0), all = splat(INFINITY);
-    struct outline outline = {footprint->columns, footprint->rows, footprint->gap,
-                              whole(0),           whole(0),        {{none, none, {none, none, none}, {all, all, all}}}};
+    struct outline outline = {footprint->columns, footprint->rows,
+                              footprint->gap,     whole(0),
+                              whole(0),           {{none, none, {none, none, none}, {all, all, all}}}};
     if (cells == CELL_ROW)
         outline_in_rows(&outline, region, box);
     else if (cells == CELL_BLOCK)
@@ -183,7 +187,8 @@ TRACE struct ray_range planar_row_columns(const struct outline *outline, integer
 }
 
 /* A plane through the origin has a cotangent of theta that goes with phi as a sine does. */
-TRACE struct ray_range outward_row_columns(const struct region *region, const struct outline *outline, integer row)
+TRACE struct ray_range outward_row_columns(const struct region *region, const struct outline *outline,
+                                           integer row)
 {
     const real *widths = outline->strips.widths;
     if (!in_some_lane(vmin(widths[0], vmin(widths[1], widths[2])) < FAR))
@@ -200,7 +205,8 @@ TRACE struct ray_range outward_row_columns(const struct region *region, const st
         high = vmin(middle + width, high);
     }
     struct ray_range columns = polar_columns(region, low, high);
-    return range_within(columns.first, ipick(low <= high, ray_range_size(columns), whole(0)), outline->columns);
+    return range_within(columns.first, ipick(low <= high, ray_range_size(columns), whole(0)),
+                        outline->columns);
 }
 
 TRACE struct cell outline_row(const struct region *region, const struct outline *outline, integer number)
@@ -232,8 +238,8 @@ TRACE struct cell outline_patch(const struct outline *outline, integer number)
     return cell;
 }
 
-TRACE struct cell outline_cell(const struct region *region, const struct outline *outline, enum cell_kind kind,
-                               integer number)
+TRACE struct cell outline_cell(const struct region *region, const struct outline *outline,
+                               enum cell_kind kind, integer number)
 {
     return kind == CELL_ROW     ? outline_row(region, outline, number)
            : kind == CELL_BLOCK ? outline_block(outline, number)
@@ -260,8 +266,9 @@ TRACE struct cell patch_quarter(struct cell patch, integer grain, integer number
 {
     integer width = ray_range_size(patch.columns), height = ray_range_size(patch.rows);
     mask rows = (grain == GRAIN_ROWS) & (height > 1), columns = (grain == GRAIN_COLUMNS) & (width > 1);
-    integer across = ipick(rows, whole(0),
-                           ipick(columns | (width > 2 * height), whole(2), ipick(height > 2 * width, whole(0), whole(1))));
+    integer across =
+        ipick(rows, whole(0),
+              ipick(columns | (width > 2 * height), whole(2), ipick(height > 2 * width, whole(0), whole(1))));
     struct cell quarter = {range_part(patch.columns, number & ((1 << across) - 1), across),
                            range_part(patch.rows, number >> across, 2 - across)};
     return quarter;
@@ -285,8 +292,9 @@ static_assert(MAX_PATCH_SIDE * MAX_PATCH_SIDE <= SIZE_MASK, "a patch's width and
 TRACE struct packed_cell cell_packed(struct owned_cell own)
 {
     struct ray_range columns = own.cell.columns, rows = own.cell.rows;
-    struct packed_cell packed = {rows.first * 65536 + columns.first,
-                                 own.owner + (ray_range_size(columns) + ray_range_size(rows) * (1 << SIZE_BITS)) * (1 << OWNER_BITS)};
+    struct packed_cell packed = {
+        rows.first * 65536 + columns.first,
+        own.owner + (ray_range_size(columns) + ray_range_size(rows) * (1 << SIZE_BITS)) * (1 << OWNER_BITS)};
     return packed;
 }
 
@@ -294,6 +302,7 @@ TRACE struct owned_cell cell_unpacked(struct packed_cell packed)
 {
     integer column = packed.corner & 0xffff, row = packed.corner >> 16;
     integer width = packed.size >> OWNER_BITS & SIZE_MASK, height = packed.size >> (OWNER_BITS + SIZE_BITS);
-    struct owned_cell own = {{{column, column + width}, {row, row + height}}, packed.size & (int32_t)(LANES - 1)};
+    struct owned_cell own = {{{column, column + width}, {row, row + height}},
+                             packed.size & (int32_t)(LANES - 1)};
     return own;
 }

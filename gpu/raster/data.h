@@ -54,7 +54,8 @@ struct ALIGNED draw_node {
     };
     uint32_t cut_count;
 
-    /* Runs. The first are its solid again, in pieces that share nothing, for where it is large in the picture. */
+    /* Runs. The first are its solid again, in pieces that share nothing, for where it is large in the
+     * picture. */
     uint32_t first_run, first_daughter_run, end_run;
     uint32_t record;
 

@@ -79,7 +79,8 @@ TRACE void stakes_offer(const struct pass *pass, const struct region *region, co
             pass, region, first_sampled((uint32_t)LANE(pairs->column, i), LANE(pairs->columns, i), n),
             first_sampled((uint32_t)LANE(pairs->row, i), LANE(pairs->rows, i), n));
         if (place.sample == 0)
-            stake_offer(pass, pass_ray_number(pass, place.bin, place.column, place.row), stake_in_group(LANE(stake, i), group));
+            stake_offer(pass, pass_ray_number(pass, place.bin, place.column, place.row),
+                        stake_in_group(LANE(stake, i), group));
     }
 }
 

@@ -41,8 +41,9 @@ TRACE void frame_lanes_set(struct frame_lanes *lanes, unsigned lane, const struc
 
 TRACE struct frame_lanes frame_in_all_lanes(const struct draw_frame *frame)
 {
-    struct frame_lanes lanes = {{wide3_splat(frame->axes[0]), wide3_splat(frame->axes[1]), wide3_splat(frame->axes[2])},
-                                wide3_splat(frame->origin)};
+    struct frame_lanes lanes = {
+        {wide3_splat(frame->axes[0]), wide3_splat(frame->axes[1]), wide3_splat(frame->axes[2])},
+        wide3_splat(frame->origin)};
     return lanes;
 }
 
@@ -54,7 +55,8 @@ struct seen_box {
     real edges[3][3]; /* [i][k] is the camera's coordinate i of half of the box's edge k */
 };
 
-TRACE struct seen_box seen_box_of(const struct frame_lanes *frame, const struct draw_node *node, bool parallel)
+TRACE struct seen_box seen_box_of(const struct frame_lanes *frame, const struct draw_node *node,
+                                  bool parallel)
 {
     struct wide3 own = wide3_of(node->centre);
     struct wide3 centre = {own.x - frame->origin.x, own.y - frame->origin.y, own.z - frame->origin.z};
@@ -64,7 +66,8 @@ TRACE struct seen_box seen_box_of(const struct frame_lanes *frame, const struct 
     box.centre.z = wide_dot(centre, frame->axes[2]);
     store_rounded(box.middle, box.centre);
     /* Rays that diverge are rounded in proportion to how far they have come. */
-    real margin = (parallel ? 1e-14F : 1e-6F) * (vabs(box.middle[0]) + vabs(box.middle[1]) + vabs(box.middle[2]));
+    real margin =
+        (parallel ? 1e-14F : 1e-6F) * (vabs(box.middle[0]) + vabs(box.middle[1]) + vabs(box.middle[2]));
     UNROLLED
     for (int i = 0; i < 3; i++) {
         store_rounded(box.axes[i], frame->axes[i]);
@@ -128,7 +131,8 @@ TRACE struct footprint footprint_of_ranges(struct ray_range columns, struct ray_
                                   rows,
                                   {rows.end, rows.end},
                                   pick((columns.first < columns.end) & (rows.first < rows.end),
-                                       real_of(ray_range_size(columns)) * real_of(ray_range_size(rows)), splat(0))};
+                                       real_of(ray_range_size(columns)) * real_of(ray_range_size(rows)),
+                                       splat(0))};
     return footprint;
 }
 
@@ -146,9 +150,9 @@ TRACE struct ray_range ray_range_about(real centre, real half, int32_t size)
 
 /* A box in the plane of a planar region, in steps. Rows are counted downwards. */
 struct shadow {
-    real column, row;         /* of its centre */
+    real column, row;        /* of its centre */
     real across[3], down[3]; /* half of each edge */
-    mask is_endless;          /* it reaches the plane of a cone's apex, and the rest means nothing */
+    mask is_endless;         /* it reaches the plane of a cone's apex, and the rest means nothing */
 };
 
 /* From a cone's apex, that of a box is sheared, and no larger than if all of it were at its least depth. */
@@ -181,20 +185,22 @@ TRACE struct shadow shadow_of(const struct region *region, const struct seen_box
 /* A quarter of the area within a box's outline, from the halves of its edges. */
 TRACE real quarter_area(const real *x, const real *y)
 {
-    return vabs(x[0] * y[1] - x[1] * y[0]) + vabs(x[1] * y[2] - x[2] * y[1]) + vabs(x[2] * y[0] - x[0] * y[2]);
+    return vabs(x[0] * y[1] - x[1] * y[0]) + vabs(x[1] * y[2] - x[2] * y[1]) +
+           vabs(x[2] * y[0] - x[0] * y[2]);
 }
 
 TRACE struct footprint footprint_planar(const struct region *region, const struct seen_box *box)
 {
     struct shadow shadow = shadow_of(region, box);
     const real *x = shadow.across, *y = shadow.down;
-    struct footprint footprint = footprint_of_ranges(
-        ray_range_pick(shadow.is_endless, ray_range_whole(region->width),
-                       ray_range_about(shadow.column, sum_of_sizes(x), region->width)),
-        ray_range_pick(shadow.is_endless, ray_range_whole(region->height),
-                       ray_range_about(shadow.row, sum_of_sizes(y), region->height)));
-    footprint.rays = pick(shadow.is_endless, footprint.rays,
-                          vmin(4 * quarter_area(x, y) + real_of(ray_range_size(footprint.rows)), footprint.rays));
+    struct footprint footprint =
+        footprint_of_ranges(ray_range_pick(shadow.is_endless, ray_range_whole(region->width),
+                                           ray_range_about(shadow.column, sum_of_sizes(x), region->width)),
+                            ray_range_pick(shadow.is_endless, ray_range_whole(region->height),
+                                           ray_range_about(shadow.row, sum_of_sizes(y), region->height)));
+    footprint.rays =
+        pick(shadow.is_endless, footprint.rays,
+             vmin(4 * quarter_area(x, y) + real_of(ray_range_size(footprint.rows)), footprint.rays));
     real depth = seen_half(box, 2);
     mask is_beyond = region->parallel ? (narrowed(wide_splat(region->near) - box->centre.z) > depth) |
                                             (narrowed(box->centre.z - wide_splat(region->far)) > depth)
@@ -216,7 +222,8 @@ TRACE real polar_coordinate(enum projection projection, real cotangent)
 TRACE struct ray_range polar_columns(const struct region *region, real low_cotangent, real high_cotangent)
 {
     enum projection projection = region->projection;
-    real one = polar_coordinate(projection, low_cotangent), other = polar_coordinate(projection, high_cotangent);
+    real one = polar_coordinate(projection, low_cotangent),
+         other = polar_coordinate(projection, high_cotangent);
     real low = vmin(one, other), high = vmax(one, other);
     float unit = projection == PROJECTION_THETA_PHI ? 60 : 1;
     low -= ANGLE_MARGIN * (unit + vabs(low)) + (float)region->a;
@@ -243,7 +250,8 @@ TRACE struct footprint footprint_about_phi(const struct region *region, struct r
     mask has_gap = has_both & (gap.first < gap.end);
     if (in_some_lane(has_gap)) {
         footprint.gap = ray_range_pick(has_gap, gap, footprint.gap);
-        footprint.rays *= pick(has_gap, real_of(both.end - ray_range_size(gap)) / real_of(both.end), splat(1));
+        footprint.rays *=
+            pick(has_gap, real_of(both.end - ray_range_size(gap)) / real_of(both.end), splat(1));
     }
     return footprint;
 }
@@ -271,8 +279,8 @@ TRACE struct polar_box polar_box_of(const struct seen_box *box)
     return polar;
 }
 
-/* It keeps at least so far from the axis: by the side that faces that, or by one along an edge. 0 if that is too
- * near to trust. */
+/* It keeps at least so far from the axis: by the side that faces that, or by one along an edge. 0 if that is
+ * too near to trust. */
 TRACE real polar_box_clearance(const struct polar_box *polar)
 {
     const real *out = polar->out, *round = polar->round;
@@ -293,7 +301,8 @@ enum { FEW_COLUMNS = 3 }; /* of outward rays; to narrow so few would take longer
 TRACE real outline_columns(const struct region *region, const struct polar_box *polar, real low, real high)
 {
     real flattest = vmin(vmax(vmax(low, -high), splat(0)), splat(1e15F));
-    float per_radian = (float)region->per_a * (region->projection == PROJECTION_THETA_PHI ? (float)(180 / PI) : 1);
+    float per_radian =
+        (float)region->per_a * (region->projection == PROJECTION_THETA_PHI ? (float)(180 / PI) : 1);
     real scale = sum_of_sizes(polar->round) * polar_box_clearance(polar) * vsqrt(1 + flattest * flattest);
     return pick(scale > 0, 1 + 2 * per_radian * quarter_area(polar->up, polar->round) / scale, splat(FAR));
 }
@@ -319,7 +328,8 @@ TRACE struct footprint footprint_outward(const struct region *region, const stru
     high /= pick(high > 0, inner, outer);
 
     mask is_about_axis = (nearest < 1e-3F * r) | (r == 0);
-    real tangent = 1.001F * across / nearest, cosine = 1 / vsqrt(1 + tangent * tangent), middle = polar.cotangent;
+    real tangent = 1.001F * across / nearest, cosine = 1 / vsqrt(1 + tangent * tangent),
+         middle = polar.cotangent;
     real spread = 1.001F * sum_of_sizes(polar.up) / nearest;
     low = pick(is_about_axis, low, vmax(low, vmin(middle - spread, (middle - spread) * cosine)));
     high = pick(is_about_axis, high, vmin(high, vmax(middle + spread, (middle + spread) * cosine)));
@@ -329,22 +339,23 @@ TRACE struct footprint footprint_outward(const struct region *region, const stru
     real half = in_some_lane(tangent >= 0.1F) ? pick(tangent >= 0.1F, vatan(tangent), tangent) : tangent;
     struct footprint footprint = footprint_about_phi(region, columns, vatan2(y, x), half, is_about_axis);
     if (in_some_lane(ray_range_size(columns) > FEW_COLUMNS))
-        footprint.rays *= vmin(outline_columns(region, &polar, low, high) / real_of(more(ray_range_size(columns), whole(1))), splat(1));
+        footprint.rays *= vmin(outline_columns(region, &polar, low, high) /
+                                   real_of(more(ray_range_size(columns), whole(1))),
+                               splat(1));
     return footprint;
 }
 
-TRACE struct footprint footprint_of(const struct region *region,
-                                    const struct seen_box *box, const struct draw_node *node)
+TRACE struct footprint footprint_of(const struct region *region, const struct seen_box *box,
+                                    const struct draw_node *node)
 {
-    struct footprint footprint = region_is_planar(region)
-                                     ? footprint_planar(region, box)
-                                     : footprint_outward(region, box, node);
+    struct footprint footprint =
+        region_is_planar(region) ? footprint_planar(region, box) : footprint_outward(region, box, node);
     if (region->parallel)
         return footprint;
     real distance = length_of(box->middle[0], box->middle[1], box->middle[2]);
     float size = node->half[0] + node->half[1] + node->half[2];
-    footprint.rays =
-        pick((0.999F * distance - size > (float)region->far) | (1.001F * distance + size < (float)region->near),
-             splat(0), footprint.rays);
+    footprint.rays = pick((0.999F * distance - size > (float)region->far) |
+                              (1.001F * distance + size < (float)region->near),
+                          splat(0), footprint.rays);
     return footprint;
 }

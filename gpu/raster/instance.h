@@ -163,7 +163,8 @@ TRACE struct appearance appearance_of(const struct seen_box *box, const struct f
                      real_of(ray_range_size(footprint->rows) - ray_range_size(footprint->gap));
     uint32_t count = count_lanes(met);
     float share = 1 / (float)count;
-    struct appearance seen = {lane_sum(footprint->rays) * share, lane_sum(pick(met, rectangle, splat(0))) * share,
+    struct appearance seen = {lane_sum(footprint->rays) * share,
+                              lane_sum(pick(met, rectangle, splat(0))) * share,
                               2 * count_lanes(is_aligned(box) & met) > count};
     return seen;
 }

@@ -1,5 +1,5 @@
-/* Arithmetic for lanes that each have an instance, or a cell of one. It takes no votes, so on a GPU the lanes may
- * go different ways. */
+/* Arithmetic for lanes that each have an instance, or a cell of one. It takes no votes, so on a GPU the lanes
+ * may go different ways. */
 #pragma once
 
 #include "gpu/base/affine.h"

@@ -25,7 +25,8 @@ TRACE struct sheared_steps sheared_steps_of(const struct draw_node *node, const 
         {rays->v[0] + rays->parallel.v_rest[0], rays->v[1] + rays->parallel.v_rest[1], rays->v[2]},
         {splat(0), splat(0)}};
     mask over_y = vabs(w[0]) * half[1] > vabs(w[1]) * half[0];
-    mask is_z = vabs(w[2]) * pick(over_y, splat(half[0]), splat(half[1])) >= vabs(pick(over_y, w[0], w[1])) * half[2];
+    mask is_z =
+        vabs(w[2]) * pick(over_y, splat(half[0]), splat(half[1])) >= vabs(pick(over_y, w[0], w[1])) * half[2];
     mask is_axis[3] = {unless(over_y, is_z), (over_y | is_z) == 0, is_z};
     mask slants = vabs(slant[0] * w[0] + slant[1] * w[1] + slant[2] * w[2]) > 1 / MAX_PLATE_RATE;
     real normal[3];
@@ -76,7 +77,8 @@ TRACE struct cell_beam cell_beam_of(const struct region *region, const struct dr
         shift = parallel_shift(rays, column, row);
         stagger = columns * vabs(rays->d[0] + steps.along[0]) + rows * vabs(rays->d[1] + steps.along[1]);
     } else {
-        integer block = cell.rows.first / BEAM_SIDE * beams_in(region->width) + cell.columns.first / BEAM_SIDE;
+        integer block =
+            cell.rows.first / BEAM_SIDE * beams_in(region->width) + cell.columns.first / BEAM_SIDE;
         struct diverging_ray axis = diverging_ray_of(rays, node, region->beams, block);
         beam->axis = axis.ray;
         beam->u = beam->v = real3_of(splat(0), splat(0), splat(0));

@@ -5,8 +5,8 @@
 #include "gpu/probe.h"
 
 enum { PILOT_SIDE = 5, AIMED_PILOTS = 8, MANY_RAYS = 1 << 18 };
-/* The mean work of a ray, as in probe_work(), at which the two methods take equally long. A tally is walked in
- * double precision. Many rays repay the rasteriser's start, and in a plane it outlines them closely. */
+/* The mean work of a ray, as in probe_work(), at which the two methods take equally long. A tally is walked
+ * in double precision. Many rays repay the rasteriser's start, and in a plane it outlines them closely. */
 enum { DEEP_IMAGE = 28, DEEP_PLANAR_IMAGE = 16, DEEP_TALLY = 8 };
 /* A walk lasts as long as its slowest tile, which one ray with so much work makes the slower method. */
 enum { DEEP_RAY = 100, DEEP_RAY_AMONG_MANY = 400 };
@@ -14,10 +14,9 @@ enum { DEEP_RAY = 100, DEEP_RAY_AMONG_MANY = 400 };
  * rasteriser loses only the time that it takes to start. A vast number needs no pilots. */
 enum { MANY_PLACEMENTS = 4096, VAST_PLACEMENTS = 1000000 };
 
-/* It stops at `enough`. */
-static float mean_work(const struct scene *scene, const struct pass *pass, uint32_t enough)
+static float mean_work(const struct scene *scene, const struct pass *pass)
 {
-    uint32_t wanted = PILOT_SIDE * PILOT_SIDE * enough, work = 0;
+    uint32_t wanted = PILOT_SIDE * PILOT_SIDE * REGION_MUCH_WORK, work = 0;
     for (int row = 0; row < PILOT_SIDE; row++) {
         for (int column = 0; column < PILOT_SIDE && work < wanted; column++) {
             struct world_ray ray =
@@ -29,8 +28,8 @@ static float mean_work(const struct scene *scene, const struct pass *pass, uint3
     return (float)work / (PILOT_SIDE * PILOT_SIDE);
 }
 
-/* The middle of one of the innermost volumes of another, in that one's frame. Of two daughters, it takes the one
- * that holds more. */
+/* The middle of one of the innermost volumes of another, in that one's frame. Of two daughters, it takes the
+ * one that holds more. */
 static struct vec3 random_leaf(const struct scene *scene, uint32_t volume, struct random *random)
 {
     struct affine to_top = AFFINE_IDENTITY;
@@ -82,16 +81,19 @@ static bool has_deep_ray(const struct scene *scene, const struct pass *pass, uin
     return false;
 }
 
-struct pilot_report pilots_send(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan)
+struct pilot_report pilots_send(const struct scene *scene, const struct pass *pass,
+                                const struct raster_plan *plan)
 {
     double placements = scene_placements(scene, scene_record_volume(scene, pass->top));
     if (placements < DEEP_TALLY || placements >= VAST_PLACEMENTS)
         return (struct pilot_report){placements >= VAST_PLACEMENTS, REGION_MUCH_WORK};
     bool has_many_rays = (double)plan->columns * plan->rows >= MANY_RAYS;
-    float deep = pass->output.kind == OUTPUT_TALLY                 ? DEEP_TALLY
+    float deep = pass->output.kind == OUTPUT_TALLY                ? DEEP_TALLY
                  : has_many_rays && region_is_planar(&plan->grid) ? DEEP_PLANAR_IMAGE
                                                                   : DEEP_IMAGE;
-    float work = mean_work(scene, pass, has_many_rays ? REGION_MUCH_WORK : DEEP_IMAGE);
+    float work = mean_work(scene, pass);
     return (struct pilot_report){
-        placements >= MANY_PLACEMENTS || work >= deep || has_deep_ray(scene, pass, has_many_rays ? DEEP_RAY_AMONG_MANY : DEEP_RAY), work};
+        placements >= MANY_PLACEMENTS || work >= deep ||
+            has_deep_ray(scene, pass, has_many_rays ? DEEP_RAY_AMONG_MANY : DEEP_RAY),
+        work};
 }

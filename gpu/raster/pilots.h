@@ -1,5 +1,6 @@
-/* Tells by a few rays, which always give the same answer, whether the rasteriser would be quicker than the walk.
- * The walk costs in proportion to the volumes that it asks, and the rasteriser less for each but more to start. */
+/* Tells by a few rays, which always give the same answer, whether the rasteriser would be quicker than the
+ * walk. The walk costs in proportion to the volumes that it asks, and the rasteriser less for each but more
+ * to start. */
 #pragma once
 
 #include "gpu/raster/plan.h"
@@ -9,4 +10,5 @@ struct pilot_report {
     float ray_work; /* the mean, as in probe_work(); REGION_MUCH_WORK at most */
 };
 
-struct pilot_report pilots_send(const struct scene *scene, const struct pass *pass, const struct raster_plan *plan);
+struct pilot_report pilots_send(const struct scene *scene, const struct pass *pass,
+                                const struct raster_plan *plan);

@@ -78,13 +78,15 @@ TRACE void aim_parallel_rays(struct instance_rays *rays, const struct region *re
     rays->d[0] = rays->d[1] = rays->d[2] = splat(0);
     if (in_some_lane(at_axis)) {
         real rate = pick(at_axis, 1 / (along[0] * along[0] + along[1] * along[1]), splat(0));
-        wide slant_a = -(u.x * w.x + u.y * w.y) * widened(rate), slant_b = -(v.x * w.x + v.y * w.y) * widened(rate);
+        wide slant_a = -(u.x * w.x + u.y * w.y) * widened(rate),
+             slant_b = -(v.x * w.x + v.y * w.y) * widened(rate);
         u = wide_advance(u, w, slant_a);
         v = wide_advance(v, w, slant_b);
         shift += a * slant_a + b * slant_b;
         rays->d[0] = narrowed(slant_a) * step_a;
         rays->d[1] = narrowed(slant_b) * step_b;
-        depth = pick(at_axis, (node->half[0] * vabs(along[0]) + node->half[1] * vabs(along[1])) * rate, depth);
+        depth =
+            pick(at_axis, (node->half[0] * vabs(along[0]) + node->half[1] * vabs(along[1])) * rate, depth);
     }
     store_rounded(rays->p, wide_advance(wide_advance(wide3_of(node->centre), u, a), v, b));
     real columns = real_of(column - footprint->columns.first), rows = real_of(row - footprint->rows.first);
@@ -206,14 +208,13 @@ TRACE struct diverging_ray diverging_ray_of(const struct instance_rays *rays, co
                           x * rays->u[1] + y * rays->v[1] + z * rays->w[1],
                           x * rays->u[2] + y * rays->v[2] + z * rays->w[2]};
     struct real3 d = {aside.x + rays->d[0], aside.y + rays->d[1], aside.z + rays->d[2]};
-    struct real3 p =
-        advance(real3_of(rays->p[0], rays->p[1], rays->p[2]), aside, rays->shift);
+    struct real3 p = advance(real3_of(rays->p[0], rays->p[1], rays->p[2]), aside, rays->shift);
     real further = dot(real3_of(node->centre[0] - p.x, node->centre[1] - p.y, node->centre[2] - p.z), d);
     result.ray.p = advance(p, d, further);
     result.ray.d = d;
     result.shift = further + rays->shift;
     const real *levers = rays->diverging.levers;
-    result.radial = vmin(rays->radial + vabs(x) * levers[0] + vabs(y) * levers[1] + vabs(z) * levers[2],
-                         rays->offset);
+    result.radial =
+        vmin(rays->radial + vabs(x) * levers[0] + vabs(y) * levers[1] + vabs(z) * levers[2], rays->offset);
     return result;
 }

@@ -12,7 +12,8 @@ TRACE struct chord top_chord(const struct pass *pass, const struct region *regio
 {
     struct frame_lanes frame = frame_in_all_lanes(&region->camera);
     struct seen_box box = seen_box_of(&frame, node, region->parallel);
-    struct footprint footprint = footprint_of_ranges(ray_range_whole(region->width), ray_range_whole(region->height));
+    struct footprint footprint =
+        footprint_of_ranges(ray_range_whole(region->width), ray_range_whole(region->height));
     struct instance_rays instance = instance_rays_of(region, &frame, &box, node, &footprint, 0);
     struct pair_rays rays = pair_rays_of(region, node, &instance, pairs);
     return node->kind == DRAW_SIMPLE ? simple_chord(&pass->scene, node, state, &rays)

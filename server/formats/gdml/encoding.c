@@ -47,8 +47,9 @@ static size_t utf8_span(const char *bytes, size_t size)
         uint64_t word = NOT_ASCII;
         if (size - at >= sizeof word)
             memcpy(&word, next, sizeof word);
-        utf8proc_ssize_t length =
-            word & NOT_ASCII ? utf8proc_iterate(next, (utf8proc_ssize_t)(size - at), &point) : (int)sizeof word;
+        utf8proc_ssize_t length = word & NOT_ASCII
+                                      ? utf8proc_iterate(next, (utf8proc_ssize_t)(size - at), &point)
+                                      : (int)sizeof word;
         if (length < 0)
             break;
         at += (size_t)length;

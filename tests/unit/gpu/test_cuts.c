@@ -140,8 +140,8 @@ static size_t nodes_in_pieces(const struct scene *scene)
     return count;
 }
 
-/* A frame of hollow bars, which cross with their faces flush or at random, and of which one stands twice. It is
- * placed whole, and also across its mother's face and a sibling. */
+/* A frame of hollow bars, which cross with their faces flush or at random, and of which one stands twice. It
+ * is placed whole, and also across its mother's face and a sibling. */
 START_TEST(union_of_crossing_bars_is_drawn_in_pieces)
 {
     enum { BARS = 7 };
@@ -181,10 +181,10 @@ static struct scene *build_crowd(void)
     return build_scene(model);
 }
 
-#define ASSERT_SAME(a, b, table) \
-    do { \
-        ck_assert_uint_eq((a)->table.count, (b)->table.count); \
-        ck_assert_mem_eq((a)->table.items, (b)->table.items, (a)->table.count * sizeof *(a)->table.items); \
+#define ASSERT_SAME(a, b, table)                                                                             \
+    do {                                                                                                     \
+        ck_assert_uint_eq((a)->table.count, (b)->table.count);                                               \
+        ck_assert_mem_eq((a)->table.items, (b)->table.items, (a)->table.count * sizeof *(a)->table.items);   \
     } while (0)
 
 START_TEST(graph_does_not_depend_on_the_cores)

@@ -43,7 +43,8 @@ START_TEST(sines_are_right_over_two_turns)
     for (int i = 0; i < TRIALS; i++) {
         float angle = (float)random_between(&random, -4 * PI, 4 * PI);
         struct turn turn = turn_of(splat(angle));
-        ck_assert_double_lt(hypot(turn.sine[0] - sin((double)angle), turn.cosine[0] - cos((double)angle)), 1e-6);
+        ck_assert_double_lt(hypot(turn.sine[0] - sin((double)angle), turn.cosine[0] - cos((double)angle)),
+                            1e-6);
     }
 }
 END_TEST

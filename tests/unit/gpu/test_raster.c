@@ -162,8 +162,8 @@ static struct rig open_rods(uint64_t seed)
     struct model *model = model_new();
     struct placement rods[40];
     for (size_t i = 0; i < COUNT(rods); i++) {
-        uint32_t box = add_box(model, random_between(&random, 0.2, 2), random_between(&random, 0.2, i % 2 ? 2 : 20),
-                               random_between(&random, 10, 60));
+        uint32_t box = add_box(model, random_between(&random, 0.2, 2),
+                               random_between(&random, 0.2, i % 2 ? 2 : 20), random_between(&random, 10, 60));
         rods[i] = placed(add_leaf(model, box, 3 + i % 4), random_pose(&random, i % 4 ? 100 : 20));
     }
     add_volume(model, add_box(model, 250, 250, 250), VACUUM, rods, COUNT(rods));
@@ -189,7 +189,8 @@ START_TEST(outlines_hold_all_rays_of_a_rod)
     size_t rounded = 0;
     for (size_t i = 0; i <= COUNT(outward); i++) {
         struct vec3 point = random_point(&random, cube_bounds(_i % 2 ? 200 : 30));
-        struct camera camera = i < COUNT(outward) ? angular_camera(outward[i], point, SIDE) : cone_camera(point, 90, SIDE);
+        struct camera camera =
+            i < COUNT(outward) ? angular_camera(outward[i], point, SIDE) : cone_camera(point, 90, SIDE);
         rounded += compare_methods(&rig, camera, 2) + compare_methods(&rig, zoomed(camera, &random), 1);
     }
     ck_assert_uint_gt(rounded, PIXELS / 10);
