@@ -83,10 +83,10 @@ TRACE void copy_from_owners(void *to, const void *from, size_t size, integer own
 {
     _Pragma("GCC unroll 32") for (size_t at = 0; at < size; at += sizeof(real))
     {
-        integer lanes;
-        memcpy(&lanes, (const char *)from + at, sizeof lanes);
-        lanes = lanes_chosen(lanes, owners);
-        memcpy((char *)to + at, &lanes, sizeof lanes);
+        integer member;
+        memcpy(&member, (const char *)from + at, sizeof member);
+        member = lanes_chosen(member, owners);
+        memcpy((char *)to + at, &member, sizeof member);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The rasteriser on a GPU: the host's side, which keeps the expansion within a workspace. */
+/* The rasteriser on a GPU: gives each region of a job a workspace, and takes its results. */
 #pragma once
 
 #include "gpu/cuda/run.h"
