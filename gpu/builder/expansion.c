@@ -52,12 +52,13 @@ static size_t prepare(struct plans *plans, const struct node_plan *plan, struct 
     if (!plan->is_leaf && !expansion->walks) {
         listed = plans_list_daughters(plans, plan->volume);
         expansion->daughter_count = plan->cut_count ? plans->volumes[plan->volume].daughter_count : 0;
-        expansion->piece_count = plan->cut_count && is_spent ? 0 : pieces->count;
+        expansion->piece_count = is_spent ? 0 : pieces->count;
     }
     size_t proofs = (size_t)plan->cut_count * (expansion->daughter_count + expansion->piece_count) +
                     (expansion->piece_count ? pieces->overlap_count : 0);
     plans->proofs += proofs;
-    return WORK_OF_A_NODE + listed + proofs + (size_t)WORK_OF_A_TRIM * plan->cut_count;
+    return (size_t)WORK_OF_A_NODE * (1 + expansion->piece_count) + listed + proofs +
+           (size_t)WORK_OF_A_TRIM * plan->cut_count;
 }
 
 static bool keep(const struct cut_list *list, struct arena *arena, struct child_cuts *child)

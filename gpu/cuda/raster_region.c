@@ -41,7 +41,7 @@ static void ask_now_and_then(struct region_run *job)
 
 static void wait_for_stream(struct region_run *job)
 {
-    job->wanted = run_wait(job->run, job->done);
+    job->wanted &= run_wait(job->run, job->done);
     ask_now_and_then(job);
 }
 
@@ -124,7 +124,7 @@ static uint32_t expand_some(struct region_run *job, struct expansion *expansion,
     job->counters = report->counters;
     uint32_t taken =
         (uint32_t)min_of((double)job->counters.taken, expansion->items.end - expansion->items.first);
-    job->gave_up = taken > job->items_left;
+    job->gave_up |= taken > job->items_left;
     job->items_left -= taken;
     return expansion->items.first + taken;
 }
@@ -220,6 +220,8 @@ static void expand_level(struct region_run *job, struct graph_level level)
             list_entries(job->counters.leaves) > job->workspace->size.entries * 3 / 8 ||
             list_items(job->counters.leaves) > DRAW_ITEM_MARK) {
             flush(job);
+            if (!goes_on(job))
+                return;
             step.words_moved += close_gap(job, &level);
             follows_on = false;
         }

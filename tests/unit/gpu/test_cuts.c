@@ -167,6 +167,26 @@ START_TEST(union_of_crossing_bars_is_drawn_in_pieces)
 }
 END_TEST
 
+START_TEST(pieces_of_a_shared_union_stay_within_the_allowance)
+{
+    enum { TEETH = 500, VOLUMES = 400 };
+    static struct operand teeth[TEETH];
+    static struct placement all[VOLUMES];
+    struct model *model = model_new();
+    uint32_t tooth = add_box(model, 0.1, 0.1, 0.1);
+    for (int i = 0; i < TEETH; i++)
+        teeth[i] = (struct operand){tooth, moved(i, 0, 0)};
+    uint32_t comb = add_boolean(model, SHAPE_UNION, teeth, TEETH);
+    for (int i = 0; i < VOLUMES; i++)
+        all[i] = placed(add_leaf(model, comb, 3), moved(0, i, 0));
+    add_volume(model, add_box(model, 600, 600, 600), 1, all, COUNT(all));
+    struct scene *scene = build_scene(model);
+    ck_assert_uint_gt(nodes_in_pieces(scene), 0);
+    ck_assert_uint_lt(scene->tables.draw_nodes.count, TEETH * VOLUMES / 4);
+    scene_free(scene);
+}
+END_TEST
+
 /* Thousands of daughters, each with cuts of its own and a core that inherits them. */
 static struct scene *build_crowd(void)
 {
@@ -215,6 +235,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, daughters_across_sections_match_the_walk, 0, 18);
     tcase_add_loop_test(tests, ring_among_many_pins_matches_the_walk, 0, 2);
     tcase_add_loop_test(tests, union_of_crossing_bars_is_drawn_in_pieces, 0, 9);
+    tcase_add_test(tests, pieces_of_a_shared_union_stay_within_the_allowance);
     tcase_add_test(tests, graph_does_not_depend_on_the_cores);
     return rig_suite("cuts", tests);
 }
