@@ -92,7 +92,8 @@ TRACE real corner_error(const struct draw_node *node, const struct pair_rays *ra
     real across = along_plate_axis(node, rays->ray.d);
     real height =
         2 * (along_plate_axis(node, rays->ray.p) - node->plate_middle) + across * (body.lo + body.hi);
-    return pick((body.lo < body.hi) & (vabs(height) > vabs(across) * (body.hi - body.lo) / 16),
+    return pick((body.lo < body.hi) & cuts_a_corner(height, across * (body.hi - body.lo),
+                                                    node->code == OP_BOX, rays->tolerance.offset),
                 rays->tolerance.offset / 4 * rays->tolerance.plate_rate, splat(0));
 }
 

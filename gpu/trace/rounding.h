@@ -42,7 +42,8 @@ TRACE real corner_rate(const struct crossing *c)
 {
     real across = across_plate(c->record.traits, c->ray.d);
     real height = 2 * across_plate(c->record.traits, c->ray.p) + across * (c->lo + c->hi);
-    return pick(vabs(height) > vabs(across) * (c->hi - c->lo) / 16, plate_rate_of(across), splat(0));
+    return pick(cuts_a_corner(height, across * (c->hi - c->lo), c->record.code == OP_BOX, c->offset),
+                plate_rate_of(across), splat(0));
 }
 
 /* The error to expect of a crossing's length. Unless the walk was aimed, `aside` is the size of the

@@ -33,6 +33,14 @@ TRACE struct tolerance tolerance_of(real size, real offset, real across)
     return tolerance;
 }
 
+/* Whether a chord leaves a plate by another face than the two that move alike. `height` is twice that of its
+ * middle over the plate's middle plane, and `rise` how far it runs across that. Only a box has no taper to
+ * allow for. */
+TRACE mask cuts_a_corner(real height, real rise, bool is_box, real offset)
+{
+    return vabs(height) > (is_box ? vmin(vabs(rise) / 16, 2 * offset) : vabs(rise) / 16);
+}
+
 /* Of a bracket's width, the error to expect. The bracket is the worst case of many roundings that seldom
  * agree. */
 #define LIKELY_SHARE ((scalar)0.125)

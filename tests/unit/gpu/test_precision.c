@@ -321,6 +321,25 @@ START_TEST(chord_across_a_corner_keeps_its_length)
 }
 END_TEST
 
+/* It is only a little shorter than one through the plate. */
+START_TEST(chord_that_barely_cuts_a_corner_keeps_its_length)
+{
+    struct random random = {_i};
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 3, 2, 0.25), 1),
+                                    then(random_pose(&random, 0), moved(1500.1, -900.7, 1200.3)));
+    add_volume(model, add_box(model, 3000, 3000, 3000), VACUUM, &block, 1);
+    struct rig rig = rig_open(model, 3000, "nearly a plate in pose %d", _i);
+    for (int i = 0; i < 40; i++) {
+        double depth = random_between(&random, 0.475, 0.495);
+        verify_sum(&rig,
+                   line_in(&block.to_mother, (struct vec3){3 - depth, 0, 0.25}, (struct vec3){1, 0, -1}),
+                   sqrt(2) * depth);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 /* The faces of the long mothers are known less well than those of the small block that is flush with them. */
 START_TEST(flush_daughter_is_not_cut_by_the_rounding_of_its_mothers)
 {
@@ -423,6 +442,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, ray_beside_a_short_far_mother_stays_on_its_side, 0, 6);
     tcase_add_loop_test(tests, row_of_far_rods_keeps_its_chords, 0, 6);
     tcase_add_loop_test(tests, chord_across_a_corner_keeps_its_length, 0, 6);
+    tcase_add_loop_test(tests, chord_that_barely_cuts_a_corner_keeps_its_length, 0, 6);
     tcase_add_loop_test(tests, flush_daughter_is_not_cut_by_the_rounding_of_its_mothers, 0, 6);
     tcase_add_loop_test(tests, tangent_to_a_bore_keeps_its_gap, 0, 6);
     tcase_add_loop_test(tests, huge_cutter_leaves_an_exact_face, 0, 6);
