@@ -70,7 +70,8 @@ TRACE void stakes_offer(const struct pass *pass, const struct region *region, co
     if (!any_lane(stake > 0) || (pass->output.kind == OUTPUT_IMAGE && pass->output.image.subtract))
         return;
     uint32_t group = stake_group(state->mean_weight);
-    uint32_t best_bits = (uint32_t)(shared_read64(&pass->output.board->best[group]) >> 32) & -STAKE_GROUPS;
+    uint32_t best_bits =
+        (uint32_t)(shared_read64(&pass->output.board->best[group]) >> 32) & ~(STAKE_GROUPS - 1U);
     float best;
     memcpy(&best, &best_bits, sizeof best);
     FOR_SET_LANES (i, pairs->wanted & (stake > 0) & (stake >= best)) {
