@@ -69,13 +69,26 @@ struct mesh_hits {
 
 #define GRAZING_ANGLE ((scalar)1e-4)
 
-/* How far the crossing of a triangle may be off. `area` is twice that of its shadow along the ray. */
-TRACE real triangle_slack(struct real3 a, struct real3 b, struct real3 c, real area,
-                          const struct tolerance *tolerance)
+struct triangle_crossing {
+    real t, slack;
+};
+
+/* From the edge functions that face b and c, and the sum of all three. Those of a long, narrow triangle have
+ * few digits, and give a point of it that is well off the ray: its plane leads from there to the ray. */
+TRACE struct triangle_crossing triangle_crossing_of(struct real3 a, struct real3 b, struct real3 c, real of_b,
+                                                    real of_c, real area, const struct tolerance *tolerance)
 {
     struct real3 e = {b.x - a.x, b.y - a.y, b.z - a.z}, f = {c.x - a.x, c.y - a.y, c.z - a.z};
-    real x = e.y * f.z - e.z * f.y, y = e.z * f.x - e.x * f.z;
-    return 2 * LIKELY_SHARE * face_slack(tolerance, vsqrt(x * x + y * y + area * area) / area);
+    real inverse = 1 / area;
+    struct real3 point = advance(advance(a, e, of_b * inverse), f, of_c * inverse);
+    if (TRACE_DOUBLE) {
+        struct triangle_crossing crossing = {point.z, splat(0)};
+        return crossing;
+    }
+    real x = (e.y * f.z - e.z * f.y) * inverse, y = (e.z * f.x - e.x * f.z) * inverse;
+    struct triangle_crossing crossing = {point.z + (x * point.x + y * point.y),
+                                         2 * LIKELY_SHARE * face_slack(tolerance, vsqrt(x * x + y * y + 1))};
+    return crossing;
 }
 
 TRACE void mesh_hits_add(struct mesh_hits *found, struct real3 a, struct real3 b, struct real3 c, mask met,
@@ -93,14 +106,14 @@ TRACE void mesh_hits_add(struct mesh_hits *found, struct real3 a, struct real3 b
     hit &= area != 0;
     if (!any_lane(hit))
         return;
-    area = pick(hit, area, splat(1));
-    real t = a.z + (v.area * (b.z - a.z) + w.area * (c.z - a.z)) / area;
+    struct triangle_crossing crossing =
+        triangle_crossing_of(a, b, c, v.area, w.area, pick(hit, area, splat(1)), tolerance);
+    real t = crossing.t;
     mask ahead = hit & (t > found->from), leaves = ahead & u.left, enters = unless(ahead, u.left);
     real entry = pick(enters, t, splat(FAR)), sign = pick(u.left, splat(1), splat(-1));
     if (!TRACE_DOUBLE) {
-        real slack = triangle_slack(a, b, c, area, tolerance);
-        found->entry_slack = pick(entry < found->entry, slack, found->entry_slack);
-        found->exit_slack = pick(leaves & (t < found->exit), slack, found->exit_slack);
+        found->entry_slack = pick(entry < found->entry, crossing.slack, found->entry_slack);
+        found->exit_slack = pick(leaves & (t < found->exit), crossing.slack, found->exit_slack);
     }
     found->passed += pick(unless(hit & (t > found->since), ahead), sign, splat(0));
     found->beyond += pick(ahead, sign, splat(0));
