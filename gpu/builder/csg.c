@@ -29,6 +29,17 @@ static double linear_distance(const struct affine *a, const struct affine *b)
     return distance;
 }
 
+/* How many times a map shortens a length, at most. Exact if it only turns before or after it scales. */
+static double squeeze_of(const struct affine *map)
+{
+    struct affine inverse = affine_inverse(map);
+    double most = 0;
+    for (int i = 0; i < 3; i++)
+        most = max_of(most, max_of(vec3_length(inverse.row[i]),
+                                   vec3_length(affine_direction(&inverse, AFFINE_IDENTITY.row[i]))));
+    return most;
+}
+
 void csg_move(struct csg_builder *csg, const struct affine *inner)
 {
     if (linear_distance(inner, &AFFINE_IDENTITY) == 0 && vec3_length(inner->shift) == 0)
@@ -43,6 +54,13 @@ void csg_move(struct csg_builder *csg, const struct affine *inner)
                                     affine_direction(map, map->row[2])}};
     transform->rigid = linear_distance(&square, &AFFINE_IDENTITY) < 1e-13;
     csg->transform = transform;
+    if (!transform->rigid)
+        csg_note_gain(csg, squeeze_of(map));
+}
+
+void csg_note_gain(struct csg_builder *csg, double gain)
+{
+    csg->gain = max_of(csg->gain, gain);
 }
 
 void csg_note_wall(struct csg_builder *csg, double thickness)

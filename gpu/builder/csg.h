@@ -42,6 +42,7 @@ struct csg_builder {
     const struct csg_transform *transform; /* of the nodes made next */
     size_t primitives;                     /* made so far */
     double reach, thinnest; /* of the current solid: its operands' largest coordinate, and least wall */
+    double gain;            /* and how many times one of them magnifies the rounding of a ray; at least 1 */
 };
 
 void *csg_allocate(struct csg_builder *csg, size_t count, size_t size);
@@ -51,6 +52,8 @@ bool csg_is_full(const struct csg_builder *csg);
 void csg_move(struct csg_builder *csg, const struct affine *inner);
 /* Notes a wall that a node's box does not show. */
 void csg_note_wall(struct csg_builder *csg, double thickness);
+/* Notes a surface whose equation changes by `gain` for each mm that a point moves. */
+void csg_note_gain(struct csg_builder *csg, double gain);
 
 struct csg_node *csg_primitive(struct csg_builder *csg, enum op_code code, uint32_t at, uint32_t count);
 /* These take their operands, and give one node that may be one of them. */

@@ -6,6 +6,7 @@
 #include "gpu/model/arb8.h"
 #include "gpu/model/outline.h"
 
+#define USUAL_LEAN 2   /* of a twisted side; the tolerance allows for so much */
 #define FLAT_WARP 1e-6 /* mm, or this share of a side smaller than 1 mm: as flat as Geant4 asks of a trap */
 #define NO_EDGE 1e-9   /* of the shape's size */
 enum { MAX_CONVEX_SIDES = 64 }; /* a polygon with more is cut up, so that a hierarchy can pass over most */
@@ -111,6 +112,17 @@ static struct ruling side_ruling(struct ruled_face s)
                            {turn.x, turn.y}};
 }
 
+/* How fast a side's edge moves across itself with z, at most. */
+static double side_lean(struct ruled_face s)
+{
+    struct vec3 edges[] = {vec3_sub(s.b, s.a), vec3_sub(s.d, s.c)},
+                rises[] = {vec3_sub(s.c, s.a), vec3_sub(s.d, s.b)};
+    double most = 0;
+    for (int i = 0; i < 4; i++)
+        most = max_of(most, fabs(vec3_cross(edges[i / 2], rises[i % 2]).z));
+    return most / (side_width(s) * rises[0].z);
+}
+
 /* The corners of a prism in the arena, anticlockwise: the lower end, then the upper. NULL if it is flat. */
 static struct vec3 *prism_corners(struct csg_builder *csg, const struct point2 *low,
                                   const struct point2 *high, size_t count, double z_low, double z_high)
@@ -154,8 +166,10 @@ static struct csg_node *prism_csg(struct csg_builder *csg, const struct vec3 *co
     struct csg_node *node = csg_primitive(csg, OP_SLICE, at, planes);
     for (size_t i = 0; i < count; i++) {
         struct ruled_face s = side_of(corners, count, i);
-        if (side_width(s) > least_width && !side_is_flat(s))
+        if (side_width(s) > least_width && !side_is_flat(s)) {
+            csg_note_gain(csg, side_lean(s) / USUAL_LEAN);
             node = csg_intersect(csg, node, shapes_ruled_side(csg, side_ruling(s), side_width(s)));
+        }
     }
     struct hull hull = {.points = corners,
                         .point_count = (uint32_t)(2 * count),
@@ -246,7 +260,7 @@ static struct csg_node *twisted_side(struct csg_builder *csg, struct ruled_face 
 
 struct csg_node *shapes_twisted_trap(struct csg_builder *csg, const struct shape *shape)
 {
-    double half_z = shape->twisted_trap.half_z, radius = 0;
+    double half_z = shape->twisted_trap.half_z, rate = shape->twisted_trap.twist / (2 * half_z), radius = 0;
     struct point2 ends[2][4], slope = shape->twisted_trap.centre_slope;
     for (int i = 0; i < 8; i++) {
         int end = i / 4, corner = i % 4;
@@ -264,9 +278,10 @@ struct csg_node *shapes_twisted_trap(struct csg_builder *csg, const struct shape
     struct csg_node *node = shapes_cone_primitive(csg, &hull);
     for (size_t i = 0; i < 4; i++) {
         struct ruled_face s = side_of(corners, 4, i);
-        if (side_width(s) > least_side_width(corners, 4))
-            node = csg_intersect(csg, node,
-                                 twisted_side(csg, s, shape->twisted_trap.twist / (2 * half_z), radius));
+        if (side_width(s) > least_side_width(corners, 4)) {
+            csg_note_gain(csg, (side_lean(s) + fabs(rate) * radius) / USUAL_LEAN);
+            node = csg_intersect(csg, node, twisted_side(csg, s, rate, radius));
+        }
     }
     return csg_enclose(csg, node, &hull);
 }

@@ -9,6 +9,7 @@
 #define THIN_WALL 1e-6  /* of the operands' reach */
 #define THIN_SOLID 1e-3 /* likewise */
 #define OPERAND_STEPS 4 /* roundings on the way into an operand; so many are allowed for in any solid */
+#define SURE_GAIN 100   /* its square leaves every chord of a solid to double precision */
 #define MAX_EXCESS 1e9  /* mm: enough to rule out single precision, and no threat to double */
 
 static shape_maker *const MAKERS[] = {
@@ -133,7 +134,10 @@ static void judge_rounding(const struct csg_builder *csg, struct solid *solid)
         return;
     struct bounds box = solid->node->bounds;
     double beyond = csg->reach - OPERAND_STEPS * bounds_reach(box, (struct vec3){0});
-    solid->excess = min_of(OPERAND_STEPS * max_of(0, beyond), MAX_EXCESS);
+    /* Squared: the tracer also takes a face's rate, and a quadric's terms, as they are in the operand's
+     * frame. */
+    double magnified = csg->reach * (csg->gain * min_of(csg->gain, SURE_GAIN) - 1);
+    solid->excess = min_of(OPERAND_STEPS * max_of(0, beyond) + magnified, MAX_EXCESS);
     solid->thinnest = min_of(csg->thinnest, 2 * vec3_length(bounds_half(box)));
     solid->thin =
         csg->thinnest < THIN_WALL * csg->reach || vec3_length(bounds_half(box)) < THIN_SOLID * csg->reach;
@@ -146,6 +150,7 @@ static bool make_solid(struct maker *maker, const struct volume *volume, struct 
     const char *name = shape->name ? shape->name : "";
     maker->csg.transform = &AT_REST;
     maker->csg.reach = 0;
+    maker->csg.gain = 1;
     maker->csg.thinnest = INFINITY;
     struct csg_node *node =
         shape->kind == SHAPE_ENVELOPE ? make_envelope(maker, volume) : make_csg(maker, volume->shape);
