@@ -38,6 +38,8 @@ static void describe_solid(const struct scene *scene, uint32_t volume, struct re
     bool hollow = node->op.code == OP_SLICE && scene->tables.quads.items[node->op.at].z != 0;
     bool centred = vec3_length(bounds_centre(node->bounds)) < vec3_length(bounds_half(node->bounds));
     record->head.traits = TRAIT_SIMPLE | (node->op.code != OP_TUBE && !hollow && centred ? 0 : TRAIT_ROUGH);
+    static const uint8_t plates[] = {TRAIT_PLATE_X, TRAIT_PLATE_Y, TRAIT_PLATE_Z};
+    record->head.traits |= solids_is_plate(node) ? plates[solids_thinnest_axis(node)] : 0;
 }
 
 static void count_daughters(struct scene *scene, uint32_t mother)
@@ -81,7 +83,6 @@ static void finish_volume(struct scene_builder *builder, uint32_t index)
     record->head.material = volume->material;
     describe_solid(scene, index, record);
     record->head.traits |= scene_solid(scene, index)->thin ? TRAIT_THIN : 0;
-    record->head.traits |= solids_plate_trait(box);
     record->head.traits |= record->first_node < record->end_node ? TRAIT_MOTHER : 0;
     siblings_place_record(scene, scene_top_record(scene, index), index, &AFFINE_IDENTITY);
 }

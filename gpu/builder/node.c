@@ -71,8 +71,7 @@ static void find_slant(const struct tables *tables, const struct csg_node *whole
 
 static void set_plate(const struct tables *tables, const struct csg_node *csg, struct draw_node *node)
 {
-    uint8_t trait = solids_plate_trait(csg->bounds);
-    int axis = trait == TRAIT_PLATE_X ? 0 : trait == TRAIT_PLATE_Y ? 1 : 2;
+    int axis = solids_thinnest_axis(csg);
     node->plate[axis] = 1;
     node->plate_middle = node->centre[axis];
     struct slant slant = {.width = vec3_axis(bounds_half(csg->bounds), axis)};
@@ -106,7 +105,7 @@ static void set_shell(const struct tables *tables, const struct csg_node *csg, s
     node->count = op.count;
     node->at = op.at;
     node->first_quad = (struct quad32){(float)first.x, (float)first.y, (float)first.z, (float)first.w};
-    node->is_round = op.code == OP_CONE || (op.code == OP_TUBE && !op.count);
+    node->is_plate = solids_is_plate(csg);
     node->sparse = node->bore > 0.3 * node->radius ||
                    (op.code == OP_TUBE ? op.count > 0 : csg->kind == CSG_INTERSECTION);
     if (op.code == OP_TUBE && first.z - first.w < THIN_TUBE * first.z)

@@ -192,8 +192,15 @@ bool solids_build(const struct model *model, struct solid *solids, struct arena 
     return ok;
 }
 
-uint8_t solids_plate_trait(struct bounds box)
+int solids_thinnest_axis(const struct csg_node *node)
 {
-    struct vec3 half = bounds_half(box);
-    return half.x < min_of(half.y, half.z) ? TRAIT_PLATE_X : half.y < half.z ? TRAIT_PLATE_Y : 0;
+    struct vec3 half = bounds_half(node->bounds);
+    return half.x < min_of(half.y, half.z) ? 0 : half.y < half.z ? 1 : 2;
+}
+
+bool solids_is_plate(const struct csg_node *node)
+{
+    bool is_round = node->op.code == OP_TUBE || node->op.code == OP_CONE;
+    return node->one_op && op_is_shell(node->op.code) && node->op.frame == NO_INDEX &&
+           (!is_round || solids_thinnest_axis(node) == 2);
 }

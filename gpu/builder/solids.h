@@ -29,11 +29,12 @@ struct solid {
     bool thin;            /* the rounding of single precision may lose a whole crossing */
     struct pieces pieces; /* once it is split */
     double thinnest;      /* mm: its least wall */
-    double excess;        /* mm to add to its reach, for the rounding of operands far larger than itself */
+    double excess; /* mm to add to its reach, for operands that are far larger than itself, or have a gain */
 };
 
-/* TRAIT_PLATE_X, TRAIT_PLATE_Y or 0, for a solid with this box. */
-uint8_t solids_plate_trait(struct bounds box);
+int solids_thinnest_axis(const struct csg_node *node);
+/* As for TRAIT_PLATE. */
+bool solids_is_plate(const struct csg_node *node);
 
 /* Fills solids[shape] for each shape that a volume has. Nodes go into the arena. */
 bool solids_build(const struct model *model, struct solid *solids, struct arena *arena, struct tables *tables,

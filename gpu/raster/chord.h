@@ -19,6 +19,7 @@ struct pair_rays {
     struct interval range;
     struct tolerance tolerance;
     real range_error; /* of an end of the range that lies in the box */
+    real plate_rate;  /* across the node's thinnest axis, even if it is no plate */
 };
 
 struct chord {
@@ -59,7 +60,9 @@ TRACE struct pair_rays pair_rays_of(const struct region *region, const struct dr
     result.range = interval_of(pick(pairs->wanted, vmax(near - shift, splat(-size)), splat(FAR)),
                                vmin(far - shift, splat(size)));
     result.range_error = 2 * ROUNDING * vabs(shift);
-    result.tolerance = tolerance_of(splat(size), rays->offset, along_plate_axis(node, result.ray.d));
+    result.plate_rate = plate_rate_of(along_plate_axis(node, result.ray.d));
+    result.tolerance =
+        tolerance_of(splat(size), rays->offset, node->is_plate ? result.plate_rate : splat(NO_PLATE_RATE));
     result.tolerance.radial = radial;
     return result;
 }
@@ -73,7 +76,7 @@ TRACE struct chord chord_of(const struct draw_node *node, const struct pair_rays
     struct chord chord = {length, slack_error, pick(hit, ROUNDING * ends, splat(0)), splat(0)};
     if (node->is_thin)
         chord.bias = pick(rays->range.lo < rays->range.hi, ROUNDING * (ends + node->reach), splat(0));
-    chord.bias += pick(hit, slop * rays->tolerance.plate_rate, splat(0));
+    chord.bias += pick(hit, slop * rays->plate_rate, splat(0));
     chord.error = vmax(chord.error, chord.bias) + pick(hit & cut, rays->range_error, splat(0));
     return chord;
 }
@@ -81,20 +84,23 @@ TRACE struct chord chord_of(const struct draw_node *node, const struct pair_rays
 /* The faces of a plate that is off centre were rounded where they stand. */
 TRACE real plate_ends(const struct draw_node *node, const struct pair_rays *rays)
 {
-    return 2 * fabsf(node->plate_middle) * rays->tolerance.plate_rate;
+    return 2 * fabsf(node->plate_middle) * rays->plate_rate;
 }
 
-/* What the slack leaves out of a chord across a corner, as in corner_rate(). */
-TRACE real corner_error(const struct draw_node *node, const struct pair_rays *rays, struct interval body)
+/* What the slack leaves out of a chord across a corner, as in corner_rate(). One that is shorter than
+ * `body` has met the edge of a gap. */
+TRACE real corner_error(const struct draw_node *node, const struct pair_rays *rays, struct interval body,
+                        real length)
 {
-    if (node->is_round)
+    if (!node->is_plate)
         return splat(0);
     real across = along_plate_axis(node, rays->ray.d);
     real height =
         2 * (along_plate_axis(node, rays->ray.p) - node->plate_middle) + across * (body.lo + body.hi);
-    return pick((body.lo < body.hi) & cuts_a_corner(height, across * (body.hi - body.lo),
-                                                    node->code == OP_BOX, rays->tolerance.offset),
-                rays->tolerance.offset / 4 * rays->tolerance.plate_rate, splat(0));
+    bool may_taper = node->code == OP_SLICE || node->code == OP_PLANES;
+    mask at_an_edge = cuts_a_corner(height, across * (body.hi - body.lo), may_taper, rays->tolerance.offset) |
+                      (length < interval_length(body));
+    return pick((length > 0) & at_an_edge, rays->tolerance.offset / 4 * rays->plate_rate, splat(0));
 }
 
 /* Where a ray goes right through the sides of a thin tube, their length follows from the difference of the
@@ -139,8 +145,9 @@ TRACE struct chord shell_chord(const struct draw_node *node, const struct draw_s
     struct interval body = interval_intersect(shell.body.exact, rays->range);
     real ends = vmin(vabs(body.lo) + vabs(body.hi), 2 * rays->tolerance.size);
     ends = (shell.hollow ? 1.5F * ends : ends) + plate_ends(node, rays);
-    return chord_of(node, rays, shell_length(&shell, rays->range), ends,
-                    shell_slack(&shell, rays->range) + corner_error(node, rays, body), state->slop);
+    real length = shell_length(&shell, rays->range);
+    return chord_of(node, rays, length, ends,
+                    shell_slack(&shell, rays->range) + corner_error(node, rays, body, length), state->slop);
 }
 
 /* As primitive_shell(), but each common case runs to its end on its own, which takes fewer instructions. */

@@ -61,7 +61,7 @@ struct ALIGNED draw_node {
 
     uint16_t piece_count;
     bool one_shell; /* its own solid is that of a simple one */
-    bool is_round;  /* a whole tube or cone */
+    bool is_plate;  /* as for TRAIT_PLATE */
     bool is_thin;   /* as for TRAIT_THIN */
     bool sparse;    /* it may fill little of its box */
     bool takes_beams;

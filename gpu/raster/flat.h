@@ -200,7 +200,7 @@ TRACE struct chord flat_chord(const struct pass *pass, const struct region *regi
         struct gapped now = run.now;
         real left = gapped_length(now.body, now.gap);
         length += left;
-        error = node->one_shell ? run.error + corner_error(node, rays, now.body) : run.error;
+        error = run.error + corner_error(node, rays, now.body, left);
         real both = vabs(now.body.lo) + vabs(now.body.hi) + program_ends(node, rays);
         ends += pick(left > 0, pick(now.gap.lo < now.gap.hi, 1.5F * both, both), splat(0));
         stake += stake_of(run.lost, run.rate, error, rays);

@@ -47,12 +47,17 @@ TRACE real record_shift(const struct scene_view *scene, uint32_t item, struct ra
     return dot(real3_of(middle.x - p.x, middle.y - p.y, middle.z - p.z), ray.d);
 }
 
+TRACE real record_plate_rate(struct record_head head, struct real3 d)
+{
+    return head.traits & TRAIT_PLATE ? plate_rate_of(across_plate(head.traits, d)) : splat(NO_PLATE_RATE);
+}
+
 /* Of a ray in the record's own frame. */
 TRACE struct tolerance record_tolerance(const struct scene_view *scene, uint32_t item,
                                         struct record_head head, struct ray ray, real shift)
 {
     return tolerance_of(splat(QUADS(scene)[(size_t)item * RECORD_QUADS + FRAME_QUADS].w),
-                        4 * ROUNDING * (head.reach + vabs(shift)), across_plate(head.traits, ray.d));
+                        4 * ROUNDING * (head.reach + vabs(shift)), record_plate_rate(head, ray.d));
 }
 
 /* The same, for a ray that was not rounded before it came into that frame. */
@@ -62,7 +67,7 @@ TRACE struct tolerance record_own_tolerance(const struct scene_view *scene, uint
     const quad *frame = QUADS(scene) + (size_t)item * RECORD_QUADS;
     struct real3 place = {splat(frame[0].w), splat(frame[1].w), splat(frame[2].w)};
     real size = splat(frame[FRAME_QUADS].w), reach = vmax(head.reach - vsqrt(dot(place, place)), size);
-    return tolerance_of(size, 4 * ROUNDING * reach, across_plate(head.traits, ray.d));
+    return tolerance_of(size, 4 * ROUNDING * reach, record_plate_rate(head, ray.d));
 }
 
 /* The ray in a record's frame, starting from the point of it closest to the record's middle. */

@@ -94,8 +94,11 @@ enum record_trait {
     TRAIT_MOTHER = 4,
     TRAIT_CANDIDATES = 8,       /* overlap candidates: earlier siblings that may overlap it */
     TRAIT_FIRM_CANDIDATES = 16, /* and by more than single precision can tell from touching */
-    TRAIT_PLATE_X = 64,         /* it is thinnest along x, or else along y, and otherwise along z */
+    /* A plate is one primitive with two flat faces across the axis along which it is thinnest. */
+    TRAIT_PLATE_X = 64,
     TRAIT_PLATE_Y = 128,
+    TRAIT_PLATE_Z = TRAIT_PLATE_X | TRAIT_PLATE_Y,
+    TRAIT_PLATE = TRAIT_PLATE_Z, /* the bits of all three */
     TRAIT_THIN =
         32 /* single precision may miss it altogether, so a miss adds to the error estimate as a hit does */
 };

@@ -37,10 +37,10 @@ TRACE real dot_quad(quad q, struct real3 a)
     return q.x * a.x + q.y * a.y + q.z * a.z;
 }
 
-/* A direction's component along the axis in which a solid with these traits is thinnest. */
+/* A direction's component across the faces of a plate with these traits. */
 TRACE real across_plate(uint32_t traits, struct real3 d)
 {
-    return traits & TRAIT_PLATE_X ? d.x : traits & TRAIT_PLATE_Y ? d.y : d.z;
+    return !(traits & TRAIT_PLATE_Y) ? d.x : !(traits & TRAIT_PLATE_X) ? d.y : d.z;
 }
 
 TRACE struct real3 advance(struct real3 p, struct real3 d, real t)

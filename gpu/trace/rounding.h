@@ -42,7 +42,7 @@ TRACE real corner_rate(const struct crossing *c)
 {
     real across = across_plate(c->record.traits, c->ray.d);
     real height = 2 * across_plate(c->record.traits, c->ray.p) + across * (c->lo + c->hi);
-    return pick(cuts_a_corner(height, across * (c->hi - c->lo), c->record.code == OP_BOX, c->offset),
+    return pick(cuts_a_corner(height, across * (c->hi - c->lo), c->record.code == OP_SLICE, c->offset),
                 plate_rate_of(across), splat(0));
 }
 
@@ -53,7 +53,7 @@ TRACE real crossing_error(const struct crossing *c, const struct level *level, r
     real scale = vabs(c->lo) + vabs(c->hi), size = c->record.reach + vabs(c->shift);
     if (c->record.traits & TRAIT_ROUGH)
         scale += c->record.reach / 2;
-    else
+    if (c->record.traits & TRAIT_PLATE)
         scale += size * pick(c->clipped, splat(1), corner_rate(c));
     real missed = c->record.traits & TRAIT_THIN
                       ? pick(level->lo < level->hi, splat(c->record.reach), splat(0))

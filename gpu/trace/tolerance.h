@@ -27,18 +27,21 @@ TRACE real plate_rate_of(real across)
     return pick(rate < MAX_PLATE_RATE, rate, splat(1));
 }
 
-TRACE struct tolerance tolerance_of(real size, real offset, real across)
+/* For a solid that may be entered and left by any two faces. A move across the ray shifts a crossing by the
+ * tangent of its angle of incidence, and the secant less this is never much under that. */
+#define NO_PLATE_RATE ((scalar)0.5)
+
+TRACE struct tolerance tolerance_of(real size, real offset, real plate_rate)
 {
-    struct tolerance tolerance = {size, offset, offset, plate_rate_of(across), splat(0)};
+    struct tolerance tolerance = {size, offset, offset, plate_rate, splat(0)};
     return tolerance;
 }
 
 /* Whether a chord leaves a plate by another face than the two that move alike. `height` is twice that of its
- * middle over the plate's middle plane, and `rise` how far it runs across that. Only a box has no taper to
- * allow for. */
-TRACE mask cuts_a_corner(real height, real rise, bool is_box, real offset)
+ * middle over the plate's middle plane, and `rise` how far it runs across that. */
+TRACE mask cuts_a_corner(real height, real rise, bool may_taper, real offset)
 {
-    return vabs(height) > (is_box ? vmin(vabs(rise) / 16, 2 * offset) : vabs(rise) / 16);
+    return vabs(height) > (may_taper ? vabs(rise) / 16 : vmin(vabs(rise) / 16, 2 * offset));
 }
 
 /* Of a bracket's width, the error to expect. The bracket is the worst case of many roundings that seldom
