@@ -4,7 +4,8 @@
 
 enum { CAMERAS = 6 };
 
-size_t compare_methods(const struct rig *rig, struct camera camera, unsigned samples)
+/* `first` is ON_CPU for the walks, or RASTER_ON_CPU. */
+static size_t compare_from(int first, const struct rig *rig, struct camera camera, unsigned samples)
 {
     static float want[PIXELS], got[PIXELS], again[PIXELS];
     struct image_job job = rig_job(rig, ON_CPU, camera);
@@ -13,7 +14,7 @@ size_t compare_methods(const struct rig *rig, struct camera camera, unsigned sam
     render(ON_CPU, &job, want);
     backend_engine(ON_CPU)->method = METHOD_WALK;
     size_t rounded = 0;
-    for (int backend = RASTER_ON_CPU; backend < backend_count(); backend += RASTER_ON_GPU - RASTER_ON_CPU) {
+    for (int backend = first; backend < backend_count(); backend += RASTER_ON_GPU - RASTER_ON_CPU) {
         job.selection = rig_selection(rig, backend);
         render(backend, &job, got);
         render(backend, &job, again);
@@ -26,6 +27,16 @@ size_t compare_methods(const struct rig *rig, struct camera camera, unsigned sam
         }
     }
     return rounded;
+}
+
+size_t compare_methods(const struct rig *rig, struct camera camera, unsigned samples)
+{
+    return compare_from(RASTER_ON_CPU, rig, camera, samples);
+}
+
+size_t compare_walks(const struct rig *rig, struct camera camera)
+{
+    return compare_from(ON_CPU, rig, camera, 1);
 }
 
 static struct camera camera_number(struct random *random, int number, double reach)
