@@ -10,7 +10,7 @@ enum { TRIM_MAX_PRIMITIVES = 10 }; /* in a cut's terms; with more, the solid's o
 struct cut_terms {
     const struct cut *cut;
     struct csg_node *terms;      /* as in a struct residue; NULL for the whole cut */
-    const struct quad64 *planes; /* their pool */
+    const struct quad64 *planes; /* their pool; NULL if they have none */
 };
 
 struct plane_list {

@@ -32,14 +32,14 @@ static void write_planes(struct cut_writer *writer, const struct quad64 *pool, s
     if (node->kind != CSG_PRIMITIVE || (node->op.code != OP_PLANES && node->op.code != OP_SLICE))
         return;
     struct affine map = affine_compose(to_target, &node->transform->to_solid);
-    const struct quad64 *planes = pool + node->op.at;
+    uint32_t in_pool = node->op.at;
     node->op.at = (uint32_t)tables->quads.count;
     node->op.frame = node->transform->frame;
     double beyond = 2 * bounds_reach(writer->target->bounds, map.shift);
     if (node->op.code == OP_SLICE)
         tables_add_quad(tables, -beyond, beyond, 0, 0);
     for (uint32_t i = 0; i < node->op.count; i++) {
-        struct quad64 plane = residue_plane_before(planes[i], &map);
+        struct quad64 plane = residue_plane_before(pool[in_pool + i], &map);
         tables_add_quad(tables, plane.x, plane.y, plane.z, plane.w);
     }
 }
