@@ -3,15 +3,16 @@
 #include "gpu/builder/separation.h"
 
 enum {
-    MAX_STEPS = 2000, /* for one pair; what is unproven by then is left to the tracer */
-    MAX_CORNERS = 16, /* of a hull that is clipped; a larger one is taken as its box */
+    MAX_STEPS = 2000,  /* for one pair; what is unproven by then is left to the tracer */
+    MAX_NESTING = 100, /* likewise: each level has kilobytes of hulls on the stack */
+    MAX_CORNERS = 16,  /* of a hull that is clipped; a larger one is taken as its box */
     MAX_CLIPPED = MAX_CORNERS + MAX_CORNERS * MAX_CORNERS / 2,
 };
 
 struct containment {
     const struct tables *tables;
     double tolerance;
-    int steps_left;
+    int steps_left, nesting;
 };
 
 /* A node, and the map from its solid to the outer one. */
@@ -284,10 +285,8 @@ static bool hull_within(struct containment *proof, struct inner_node inner, cons
                                      : within_primitive(proof, inner, outer));
 }
 
-static bool within(struct containment *proof, struct inner_node inner, const struct csg_node *outer)
+static bool parts_within(struct containment *proof, struct inner_node inner, const struct csg_node *outer)
 {
-    if (--proof->steps_left < 0 || !csg_is_bounded(inner.node))
-        return false;
     if (outer->kind == CSG_INTERSECTION) {
         for (const struct csg_node *child = outer->first; child; child = child->next)
             if (!(child->negative ? avoids : within)(proof, inner, child))
@@ -312,6 +311,16 @@ static bool within(struct containment *proof, struct inner_node inner, const str
     return needs_all;
 }
 
+static bool within(struct containment *proof, struct inner_node inner, const struct csg_node *outer)
+{
+    if (--proof->steps_left < 0 || proof->nesting == MAX_NESTING || !csg_is_bounded(inner.node))
+        return false;
+    proof->nesting++;
+    bool is_within = parts_within(proof, inner, outer);
+    proof->nesting--;
+    return is_within;
+}
+
 bool containment_prove(const struct tables *tables, const struct csg_node *inner,
                        const struct csg_node *outer, const struct affine *to_outer, double tolerance)
 {
@@ -322,6 +331,6 @@ bool containment_prove(const struct tables *tables, const struct csg_node *inner
         if (moved <= tolerance)
             return true;
     }
-    struct containment proof = {tables, tolerance, MAX_STEPS};
+    struct containment proof = {tables, tolerance, MAX_STEPS, 0};
     return within(&proof, (struct inner_node){inner, to_outer}, outer);
 }
