@@ -302,19 +302,25 @@ START_TEST(row_of_far_rods_keeps_its_chords)
 }
 END_TEST
 
+static struct rig open_far_block(double half_z, struct random *random, int number, struct affine *pose)
+{
+    *pose = then(random_pose(random, 0), moved(1500.1, -900.7, 1200.3));
+    struct model *model = model_new();
+    struct placement block = placed(add_leaf(model, add_box(model, 3, 2, half_z), 1), *pose);
+    add_volume(model, add_box(model, 3000, 3000, 3000), VACUUM, &block, 1);
+    return rig_open(model, 3000, "a block %g mm thick in pose %d", 2 * half_z, number);
+}
+
 /* Along a diagonal, the ray meets the two faces of a corner at the same angle, as it would those of a plate.
  */
 START_TEST(chord_across_a_corner_keeps_its_length)
 {
     struct random random = {_i};
-    struct model *model = model_new();
-    struct placement block = placed(add_leaf(model, add_box(model, 3, 2, 1), 1),
-                                    then(random_pose(&random, 0), moved(1500.1, -900.7, 1200.3)));
-    add_volume(model, add_box(model, 3000, 3000, 3000), VACUUM, &block, 1);
-    struct rig rig = rig_open(model, 3000, "a corner in pose %d", _i);
+    struct affine pose;
+    struct rig rig = open_far_block(1, &random, _i, &pose);
     for (int i = 0; i < 40; i++) {
         double depth = random_between(&random, 0.02, 0.5);
-        verify_sum(&rig, line_in(&block.to_mother, (struct vec3){3 - depth, 0, 1}, (struct vec3){1, 1, -1}),
+        verify_sum(&rig, line_in(&pose, (struct vec3){3 - depth, 0, 1}, (struct vec3){1, 1, -1}),
                    sqrt(3) * depth);
     }
     rig_close(&rig);
@@ -325,15 +331,11 @@ END_TEST
 START_TEST(chord_that_barely_cuts_a_corner_keeps_its_length)
 {
     struct random random = {_i};
-    struct model *model = model_new();
-    struct placement block = placed(add_leaf(model, add_box(model, 3, 2, 0.25), 1),
-                                    then(random_pose(&random, 0), moved(1500.1, -900.7, 1200.3)));
-    add_volume(model, add_box(model, 3000, 3000, 3000), VACUUM, &block, 1);
-    struct rig rig = rig_open(model, 3000, "nearly a plate in pose %d", _i);
+    struct affine pose;
+    struct rig rig = open_far_block(0.25, &random, _i, &pose);
     for (int i = 0; i < 40; i++) {
         double depth = random_between(&random, 0.475, 0.495);
-        verify_sum(&rig,
-                   line_in(&block.to_mother, (struct vec3){3 - depth, 0, 0.25}, (struct vec3){1, 0, -1}),
+        verify_sum(&rig, line_in(&pose, (struct vec3){3 - depth, 0, 0.25}, (struct vec3){1, 0, -1}),
                    sqrt(2) * depth);
     }
     rig_close(&rig);

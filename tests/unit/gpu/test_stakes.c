@@ -5,23 +5,29 @@ static const struct vec3 ORIGIN = {0, 0, 0}, ALONG_Z = {0, 0, 1};
 
 enum { LEAD, CALORIMETER, ENVELOPE, FIRST_PIPE, SECOND_PIPE };
 
-/* At x < 0 an envelope swallows a calorimeter of its own material, which holds 20 mm of lead. At x > 0 two
- * pipes of nearly the same weight share 100 mm. */
-static struct rig open_swallowed(void)
+/* At x < 0 are a calorimeter, which holds 20 mm of lead, and an empty envelope of its own material that is
+ * placed first. At x > 0 two pipes of nearly the same weight share 100 mm. */
+static struct rig open_overlaps(const char *name, double calorimeter_half_z, double lead_z, double envelope_z)
 {
     static const double weights[MATERIALS] = {0, 1, 1.1, [7] = 7};
     struct model *model = model_new();
-    struct placement lead = placed(add_leaf(model, add_box(model, 20, 50, 10), 7), AFFINE_IDENTITY);
-    add_volume(model, add_box(model, 20, 50, 20), 1, &lead, 1);
+    struct placement lead = placed(add_leaf(model, add_box(model, 20, 50, 10), 7), moved(0, 0, lead_z));
+    add_volume(model, add_box(model, 20, 50, calorimeter_half_z), 1, &lead, 1);
     add_leaf(model, add_box(model, 25, 60, 30), 1);
     add_leaf(model, add_box(model, 20, 50, 50), 1);
     add_leaf(model, add_box(model, 20, 50, 50), 2);
-    struct placement all[] = {placed(ENVELOPE, moved(-30, 0, 0)), placed(CALORIMETER, moved(-30, 0, 0)),
-                              placed(FIRST_PIPE, moved(30, 0, 0)), placed(SECOND_PIPE, moved(30, 0, 0))};
+    struct placement all[] = {placed(ENVELOPE, moved(-30, 0, envelope_z)),
+                              placed(CALORIMETER, moved(-30, 0, 0)), placed(FIRST_PIPE, moved(30, 0, 0)),
+                              placed(SECOND_PIPE, moved(30, 0, 0))};
     add_volume(model, add_box(model, 90, 90, 90), VACUUM, all, COUNT(all));
-    struct rig rig = rig_open(model, 90, "a swallowed calorimeter");
+    struct rig rig = rig_open(model, 90, "%s", name);
     rig.selection.weights = weights;
     return rig;
+}
+
+static struct rig open_swallowed(void)
+{
+    return open_overlaps("a swallowed calorimeter", 20, 0, 0);
 }
 
 static void verify_names_the_calorimeter(struct overlap_hint hint)
@@ -46,29 +52,17 @@ START_TEST(hint_ranks_by_stake_with_contents)
 }
 END_TEST
 
-/* At x < 0 the envelope of a lead block overlaps a sibling with its empty end, which changes nothing although
- * its mean weight promises most. */
+/* The envelope overlaps only the calorimeter's empty end, which changes nothing although its mean weight
+ * promises most. */
 START_TEST(hint_looks_past_envelopes_that_share_nothing)
 {
-    enum { BLOCK, ITS_ENVELOPE, EMPTY, FIRST, SECOND };
-    static const double weights[MATERIALS] = {0, 1, 1.1, [7] = 7};
-    struct model *model = model_new();
-    struct placement block = placed(add_leaf(model, add_box(model, 20, 50, 10), 7), moved(0, 0, -20));
-    add_volume(model, add_box(model, 20, 50, 30), 1, &block, 1);
-    add_leaf(model, add_box(model, 25, 60, 30), 1);
-    add_leaf(model, add_box(model, 20, 50, 50), 1);
-    add_leaf(model, add_box(model, 20, 50, 50), 2);
-    struct placement all[] = {placed(EMPTY, moved(-30, 0, 30)), placed(ITS_ENVELOPE, moved(-30, 0, 0)),
-                              placed(FIRST, moved(30, 0, 0)), placed(SECOND, moved(30, 0, 0))};
-    add_volume(model, add_box(model, 90, 90, 90), VACUUM, all, COUNT(all));
-    struct rig rig = rig_open(model, 90, "envelopes");
-    rig.selection.weights = weights;
+    struct rig rig = open_overlaps("envelopes", 30, -20, 30);
     for (int backend = 0; backend < backend_count(); backend++) {
         float pixels[16 * 16];
         struct image_job job = rig_job(&rig, backend, parallel_camera(ORIGIN, ALONG_Z, 80, 16));
         struct overlap_hint hint = render(backend, &job, pixels).overlap;
         ck_assert(hint.found);
-        ck_assert_uint_eq(hint.volumes[0], SECOND);
+        ck_assert_uint_eq(hint.volumes[0], SECOND_PIPE);
         ck_assert_double_eq_tol(hint.stake, 100 * (1.1 - 1), 1e-6);
     }
     rig_close(&rig);
