@@ -1010,6 +1010,7 @@ components:
         `first` and `second` are the two volumes with the most at stake: a sibling and one placed before it, or a
         daughter and the mother that it leaves. `point` is where, and `stake` is the most that they change one
         ray, in the answer's unit. That ray is in an image's `column` and `row`, or in a budget's `bin`, from 0.
+        The rays are ranked by an estimate, so another may have more at stake.
       schema: {type: string, example: "column=12&row=40&point=1.5,-20,300&first=Pipe&second=Flange&stake=3.1"}
     X-Xray-Backend: {required: true, schema: {type: string, enum: [cuda, cpu]}}
 
